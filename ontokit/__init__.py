@@ -14,6 +14,7 @@ from ontokit.errors import (
     FileError,
     LimitError,
     LinkError,
+    MissingExtraError,
     OntokitError,
     OntokitWarning,
     OptionError,
@@ -26,17 +27,26 @@ if TYPE_CHECKING:
     from ontokit.embedding.concepts import embed
     from ontokit.embedding.encoder import HierarchyEncoder
     from ontokit.embedding.stored import read_embedding
+    from ontokit.evaluation.categories import evaluate_categories
+    from ontokit.evaluation.pairs import evaluate_pairs
     from ontokit.linking.annotations import read_annotations
     from ontokit.ontology import Ontology, load
     from ontokit.poset import Poset
     from ontokit.similarity import Similarity
+    from ontokit.similarity.blend import Blend
+    from ontokit.text.vectors import ConceptVectors
+    from ontokit.words.counting import count_concepts
+    from ontokit.words.similarity import WordSimilarity
 
 __all__ = [
     "AmbiguousConceptError",
+    "Blend",
+    "ConceptVectors",
     "FileError",
     "HierarchyEncoder",
     "LimitError",
     "LinkError",
+    "MissingExtraError",
     "OntokitError",
     "OntokitWarning",
     "Ontology",
@@ -46,8 +56,12 @@ __all__ = [
     "RemoteError",
     "Similarity",
     "UnknownConceptError",
+    "WordSimilarity",
     "__version__",
+    "count_concepts",
     "embed",
+    "evaluate_categories",
+    "evaluate_pairs",
     "load",
     "read_annotations",
     "read_embedding",
@@ -55,11 +69,17 @@ __all__ = [
 
 # Imported on first use, so that `import ontokit` loads no heavy library.
 _HOMES = {
+    "Blend": "similarity.blend",
+    "ConceptVectors": "text.vectors",
     "HierarchyEncoder": "embedding.encoder",
     "Ontology": "ontology",
     "Poset": "poset",
     "Similarity": "similarity",
+    "WordSimilarity": "words.similarity",
+    "count_concepts": "words.counting",
     "embed": "embedding.concepts",
+    "evaluate_categories": "evaluation.categories",
+    "evaluate_pairs": "evaluation.pairs",
     "load": "ontology",
     "read_annotations": "linking.annotations",
     "read_embedding": "embedding.stored",

@@ -33,6 +33,7 @@ _CODE = (
     "cache.py",
     "files.py",
     "loading.py",
+    "nltk_data.py",
     "options.py",
     "poset",
     "sources",

@@ -45,6 +45,10 @@ class LimitError(OntokitError):
     """The work is past a stated limit, or would not fit in memory."""
 
 
+class MissingExtraError(OntokitError, ImportError):
+    """A feature needs a library that is not installed. The message gives the command."""
+
+
 class OntokitWarning(UserWarning):
     """The result stands, but something in the input deserves a look."""
 

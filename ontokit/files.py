@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, TypeAlias
 
-from ontokit.errors import FileError, LimitError, quote, suggestion
+from ontokit.errors import FileError, LimitError, listing, quote, suggestion
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Stream: TypeAlias = "io.BufferedReader[Any]"
@@ -135,6 +135,23 @@ def _unpack(
         raise FileError(
             f"{name}: the zip archive is cut short, damaged or locked ({_reason(error)})."
         ) from None
+
+
+@contextmanager
+def only_member(path: StrPath) -> Iterator[Stream]:
+    """The one file at a path, unpacked."""
+    with open_file(path) as stream:
+        members = unpack(str(path), stream)
+        if (first := next(members, None)) is None:
+            raise FileError(f"{path}: the archive is empty.")
+        if stream.seekable() and first[0] != str(path) and len(names := _listed(path)) > 1:
+            raise FileError(f"{path}: the archive holds {listing(names)}. Unpack the one you want.")
+        yield first[1]
+
+
+def _listed(path: StrPath) -> list[str]:
+    with open_file(path) as stream:
+        return [name.removeprefix(f"{path}/") for name, _ in unpack(str(path), stream)]
 
 
 def in_memory(data: bytes) -> Stream:

@@ -6,7 +6,6 @@ import json
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ontokit.errors import warn
@@ -17,7 +16,7 @@ from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.poset import check_format, from_state
 from ontokit.poset.report import Report
 from ontokit.runtime import lazy
-from ontokit.sources.source import Document, built_in, documents_of
+from ontokit.sources.source import document_again, documents_of
 from ontokit.store.library import query_text
 
 if TYPE_CHECKING:
@@ -44,6 +43,7 @@ def load(
     relations: Several = None,
     ids: str = "short",
     language: str = "en",
+    pos: str | None = None,
     reduce: bool = False,
     vocabulary: str | None = None,
     predicate: str | None = None,
@@ -84,12 +84,14 @@ def load(
         ``"short"`` names concepts by their codes, and ``"iri"`` by their IRIs.
     language
         The language of labels, where there is a choice.
+    pos
+        For a WordNet: ``"noun"`` (the default) or ``"verb"``.
     reduce
         Drop edges that others imply.
     vocabulary, predicate, edge_query
-        In place of detection: ``"owl"``, ``"skos"``, ``"mesh"`` or ``"wikidata"``; a predicate from
-        child to parent (with ``^`` in front for the other way); or a query, as text or a file,
-        that selects ``?child`` and ``?parent``.
+        In place of detection: ``"owl"``, ``"skos"``, ``"mesh"``, ``"wikidata"`` or ``"wordnet"``; a
+        predicate from child to parent (with ``^`` in front for the other way); or a query, as
+        text or a file, that selects ``?child`` and ``?parent``.
     graph, scheme
         Read only this named graph, or keep only this SKOS scheme.
     imports
@@ -317,11 +319,6 @@ class Ontology:
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         check_format("Ontology", state.get("format"), FORMAT)
-        documents = [
-            Document(
-                name, held if isinstance(held, bytes) else built_in().get(name, Path(held)), sheet
-            )
-            for name, held, sheet in state["documents"]
-        ]
+        documents = [document_again(*saved) for saved in state["documents"]]
         origin = Origin(state["name"], documents, Options(**state["options"]), state["digests"])
         Ontology.__init__(self, from_state(state["poset"]), state["report"], origin)

@@ -11,6 +11,7 @@ from typing import Any
 from ontokit.errors import OptionError, check_choice, check_whole, quote
 
 LAYOUTS = ("parents", "levels", "paths", "prefixes")
+PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.
 TABLE_OPTIONS = (
     "layout",
     "id_column",
@@ -35,6 +36,7 @@ class Options:
     relations: Sequence[str] = ()
     ids: str = "short"
     language: str = "en"
+    pos: str | None = None
     reduce: bool = False
     vocabulary: str | None = None
     predicate: str | None = None
@@ -57,6 +59,7 @@ class Options:
     def checked(cls, **given: Any) -> Options:
         options = cls(**{k: _normal(k, v) for k, v in given.items() if v is not None})
         check_choice("ids", options.ids, ("short", "iri"))
+        check_choice("pos", options.pos or "noun", PARTS_OF_SPEECH)
         check_choice("layout", options.layout or LAYOUTS[0], LAYOUTS)
         check_choice("same_label", options.same_label or "merge", ("merge", "separate"))
         if sum(map(bool, (options.vocabulary, options.predicate, options.edge_query))) > 1:
@@ -75,6 +78,8 @@ def _normal(name: str, value: Any) -> Any:
         return bool(value)
     if name in _COUNTS:
         return check_whole(name, value)
+    if name == "pos":
+        return next((pos for pos, letter in PARTS_OF_SPEECH.items() if value == letter), value)
     if name not in _LISTS:
         return _text(name, value)
     is_one = isinstance(value, str) or not isinstance(value, Iterable)

@@ -8,10 +8,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast
 
-from ontokit.errors import LimitError, check_whole
+from ontokit.errors import LimitError, MissingExtraError, check_whole
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -29,6 +30,16 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         compiled = numba.njit(nogil=True, error_model="numpy")(function)
     return cast(Callable[P, R], compiled)
+
+
+def need_extra(extra: str, *modules: str) -> None:
+    """Call this before the work, and before importing these optional libraries."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise MissingExtraError(
+                f"This needs {module}, which is not installed. Get it with: "
+                f'pip install "ontokit[{extra}]"'
+            )
 
 
 class lazy(Generic[T]):

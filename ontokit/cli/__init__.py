@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ontokit._version import __version__
-from ontokit.cli import embed, link, ontology, sets, similarity
+from ontokit.cli import embed, evaluate, link, ontology, sets, similarity
 from ontokit.cli.common import say
 from ontokit.errors import OntokitError, OntokitWarning
 
@@ -34,6 +34,16 @@ for command in (
     ontology.query,
 ):
     app.command()(command)
+
+evaluations = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+for command in (evaluate.pairs, evaluate.categories):
+    evaluations.command()(command)
+app.add_typer(
+    evaluations,
+    name="evaluate",
+    help="Measure a method against known answers.\n\n\b\nExample:\n"
+    "  ontokit evaluate pairs wordnet rg65.tsv",
+)
 
 
 def _print_version(wanted: bool) -> None:

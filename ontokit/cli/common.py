@@ -102,8 +102,11 @@ class Source:
     ] = None
     ids: Annotated[Literal["short", "iri"], loading("Name concepts by code or by IRI.")] = "short"
     language: Annotated[str, loading("The language of labels.", "TAG")] = "en"
+    pos: Annotated[str | None, loading("A WordNet's noun (the default) or verb.", "NAME")] = None
     reduce: Annotated[bool, option("Drop edges that others imply.", "--reduce")] = False
-    vocabulary: Annotated[str | None, loading("owl, skos, mesh or wikidata.", "NAME")] = None
+    vocabulary: Annotated[str | None, loading("owl, skos, mesh, wikidata or wordnet.", "NAME")] = (
+        None
+    )
     predicate: Annotated[str | None, loading("The predicate from child to parent.", "IRI")] = None
     edge_query: Annotated[
         str | None, loading("SPARQL, or a file of it, that selects ?child ?parent.", "QUERY")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
 from ontokit.cli.link import RestoreZeros
-from ontokit.cli.similarity import Measure
+from ontokit.cli.scoring import Measure, Scoring
 from ontokit.errors import FileError, OptionError, plural, warn
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Features:
         option("Compress to this many columns. For concepts the default is 256.", metavar="N"),
     ] = None
     compression: Annotated[
-        Literal["random", "svd"] | None, option("How --dim compresses (random).")
+        Literal["random", "svd", "autoencoder"] | None, option("How --dim compresses (random).")
     ] = None
     random_state: Annotated[int | None, option("The seed of the compression (0).", metavar="N")] = (
         None
@@ -106,6 +106,7 @@ def embed(
     ] = None,
     features: Features,
     measure: Measure,
+    scoring: Scoring,
     cells: Cells,
     missing: Annotated[
         list[str] | None,
@@ -134,7 +135,7 @@ def embed(
     if features.compression and table and not (features.dim or encoder):
         raise OptionError("--compression needs --dim.")
     check_paths(
-        [source.source, table, encoder, measure.counts, measure.annotations],
+        [source.source, table, encoder, scoring.vectors, *measure.files],
         [output, f"{output}.json", save_encoder],
     )
 
@@ -144,9 +145,9 @@ def embed(
 
     export_format(output)
     if encoder:
-        transformer = _saved(encoder, source, _given(features, measure))
+        transformer = _saved(encoder, source, _given(features, measure, scoring))
     else:
-        transformer = _new(source, features, measure, for_concepts=table is None)
+        transformer = _new(source, features, measure, scoring, for_concepts=table is None)
     transformer.set_params(**_given(cells))
 
     if table is None:
@@ -177,7 +178,7 @@ def embed(
 
 
 def _new(
-    source: Source, features: Features, measure: Measure, for_concepts: bool
+    source: Source, features: Features, measure: Measure, scoring: Scoring, for_concepts: bool
 ) -> HierarchyEncoder:
     from ontokit.embedding.concepts import DEFAULT_DIM
     from ontokit.embedding.encoder import HierarchyEncoder
@@ -185,7 +186,7 @@ def _new(
 
     options = _given(features)
     if for_concepts and "method" not in options:
-        is_sparse = (measure.measure or "ps") in SPARSE_MEASURES
+        is_sparse = scoring.is_plain and (measure.measure or "ps") in SPARSE_MEASURES
         options = {
             "method": "ancestors" if is_sparse else "similarity",
             "dim": DEFAULT_DIM,
@@ -193,6 +194,8 @@ def _new(
     if features.min_frequency and features.min_frequency.is_integer():
         options["min_frequency"] = int(features.min_frequency)
     poset = source.load().poset
+    if not scoring.is_plain:
+        return HierarchyEncoder(scoring.on(poset, measure), **options)
     if _given(measure).keys() - {"measure", "decay"}:
         return HierarchyEncoder(poset, measure.on(poset), **options)
     return HierarchyEncoder(poset, **_given(measure), **options)
@@ -202,12 +205,15 @@ def _saved(path: str, source: Source, fixed: dict[str, Any]) -> HierarchyEncoder
     from ontokit.embedding.stored import read_encoder
 
     encoder = read_encoder(path)
-    saved = encoder.get_params()
+    scorer = encoder._model.spaces[0].scorer
+    saved = encoder.get_params() | {"words": type(scorer).__name__ == "WordSimilarity"}
+    saved["measure"] = getattr(scorer, "measure", None)
     if changed := [name for name, value in fixed.items() if saved.get(name) != value]:
         flags = ", ".join("--" + name.replace("_", "-") for name in changed)
         raise OptionError(f"{path} was fitted with another {flags}. Leave that out, or fit anew.")
     try:
-        if source.load().poset.fingerprint != encoder._model.sim.poset.fingerprint:
+        fitted = [space.metadata()["fingerprint"] for space in encoder._model.spaces]
+        if any(fitted) and source.load().poset.fingerprint not in fitted:
             warn(f"{path} was fitted on another hierarchy than {source.source}, and uses its own.")
     except FileError as error:
         warn(f"{error} The hierarchy inside {path} is used.")

@@ -15,7 +15,7 @@ from ontokit.cli.common import (
     option,
     say,
 )
-from ontokit.cli.similarity import Measure
+from ontokit.cli.scoring import Measure
 from ontokit.errors import OptionError, plural
 
 

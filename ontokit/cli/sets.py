@@ -6,7 +6,7 @@ import os
 from typing import Annotated, Any, Literal
 
 from ontokit.cli.common import Output, Source, argument, grouped, option
-from ontokit.cli.similarity import Measure
+from ontokit.cli.scoring import Measure
 from ontokit.errors import OptionError
 
 
@@ -64,7 +64,7 @@ def nearest_sets(
 
     if query and queries:
         raise OptionError("Give --query or --queries, not both.")
-    out.check(source.source, table, queries, measure.counts, measure.annotations)
+    out.check(source.source, table, queries, *measure.files)
     poset = source.load().poset
     filters: dict[str, Any] = {"database": database, "aspect": aspect, "on_unmatched": on_unmatched}
     named: dict[str, Any] = {"group_by": group_by, "column": column}

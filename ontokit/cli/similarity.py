@@ -2,84 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
-from ontokit.cli.common import Output, Source, argument, assignments, check_paths, grouped, option
+from ontokit.cli.common import Output, Source, argument, check_paths, grouped, option
+from ontokit.cli.scoring import Measure, Scoring
 from ontokit.errors import OptionError
-
-if TYPE_CHECKING:
-    from ontokit.poset import Poset
-    from ontokit.similarity import Similarity
-
-
-@dataclass
-class Measure:
-    measure: Annotated[
-        str | None,
-        option(
-            "ps (the default), or another that `ontokit measures` lists.",
-            "--measure",
-            "-m",
-            metavar="NAME",
-        ),
-    ] = None
-    decay: Annotated[float | None, option("The factor for each step in ps and level (0.7).")] = None
-    ic: Annotated[
-        str | None,
-        option(
-            "Information content: seco (the default), sanchez, zhou, leaves or depth.",
-            metavar="NAME",
-        ),
-    ] = None
-    annotations: Annotated[
-        str | None,
-        option(
-            "Information content from GAF, HPOA, or a table of entity and term.", metavar="FILE"
-        ),
-    ] = None
-    counts: Annotated[
-        str | None,
-        option("Information content from a table of concept and count.", metavar="TABLE"),
-    ] = None
-    across_roots: Annotated[
-        Literal["join", "zero"] | None,
-        option("Score pairs with no common ancestor by a virtual root (join), or lowest (zero)."),
-    ] = None
-
-    parameter: Annotated[
-        list[str] | None, option("alpha or beta for li, or k for wpath.", metavar="NAME=VALUE")
-    ] = None
-    weight: Annotated[
-        list[str] | None, option("A relation's weight in wang.", metavar="NAME=VALUE")
-    ] = None
-    n_jobs: Annotated[int | None, option("Threads to use. The default is all.", metavar="N")] = None
-
-    def on(self, poset: Poset, annotations: dict[str, list[str]] | None = None) -> Similarity:
-        """``annotations`` are those of --annotations, if the caller has read that file already."""
-        from ontokit.similarity import Similarity
-
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        for name in {"parameter", "weight"} & given.keys():
-            try:
-                given[f"{name}s"] = {k: float(v) for k, v in assignments(given.pop(name)).items()}
-            except ValueError:
-                raise OptionError(f"--{name} takes NAME=NUMBER.") from None
-        if self.counts:
-            from ontokit.linking.tables import read_counts
-
-            given["counts"] = read_counts(poset, self.counts)
-        if self.annotations:
-            from ontokit.linking.annotations import read_annotations
-
-            given["annotations"] = annotations or read_annotations(self.annotations, poset)
-        return Similarity(poset, **given)
 
 
 @grouped
 def sim(
     source: Source,
     measure: Measure,
+    scoring: Scoring,
     out: Output,
     a: Annotated[str | None, argument("A concept's id, IRI or label.", "A")] = None,
     b: Annotated[str | None, argument("Another.", "B")] = None,
@@ -97,15 +31,18 @@ def sim(
     """Print the similarity of two concepts, or of each pair in a table.
 
     \b
-    Example:
+    Examples:
       ontokit sim icd9cm 428.0 413.9 --explain
+      ontokit sim wordnet car automobile --words
     """
     if pairs is None:
         if a is None or b is None:
             raise OptionError("Give two concepts, or a table of them with --pairs.")
         if column or out != Output():
             raise OptionError("--column, --output and --format go with --pairs.")
-        scorer = measure.on(source.load().poset)
+        if explain and scoring.vectors:
+            raise OptionError("--explain shows paths in the hierarchy, so not with --vectors.")
+        scorer = scoring.on(source.load().poset, measure, [a, b])
         print(scorer.explain(a, b) if explain else f"{scorer(a, b):.6g}")
         return
     if a is not None or explain:
@@ -113,9 +50,9 @@ def sim(
     from ontokit.linking.tables import read_pairs
     from ontokit.tables.columns import joined
 
-    out.check(source.source, pairs, measure.counts, measure.annotations)
-    scorer = measure.on(source.load().poset)
-    table, xs, ys = read_pairs(scorer.poset, pairs, column or [])
+    out.check(source.source, pairs, scoring.vectors, *measure.files)
+    scorer = scoring.on(poset := source.load().poset, measure)
+    table, xs, ys = read_pairs(poset if scoring.is_plain else scorer, pairs, column or [])
     out.send(joined(table, {"score": scorer.pairs(xs, ys)}))
 
 
@@ -123,6 +60,7 @@ def sim(
 def nearest(
     source: Source,
     measure: Measure,
+    scoring: Scoring,
     out: Output,
     concept: Annotated[
         str | None, argument("A concept's id, IRI or label. Without one, every concept.", "CONCEPT")
@@ -135,8 +73,11 @@ def nearest(
     Example:
       ontokit nearest icd9cm 428.0 -k 5
     """
-    inputs = source.source, measure.counts, measure.annotations
-    if out.output and out.output.lower().endswith((".ttl", ".ttl.gz")):
+    inputs = source.source, scoring.vectors, *measure.files
+    is_turtle = out.output and out.output.lower().endswith((".ttl", ".ttl.gz"))
+    if not scoring.is_plain and (is_turtle or not concept):
+        raise OptionError("With --words or --vectors, name one concept, and write a table.")
+    if out.output and is_turtle:
         check_paths(inputs, [out.output])
         ontology = source.load()
         ontology.export_nearest(
@@ -144,7 +85,7 @@ def nearest(
         )
         return
     out.check(*inputs)
-    scorer = measure.on(source.load().poset)
+    scorer = scoring.on(source.load().poset, measure)
     out.send(scorer.nearest(concept, k) if concept else scorer.neighbours(k=k))
 
 

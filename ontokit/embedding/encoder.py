@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -18,16 +20,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ontokit.embedding import state as stored
 from ontokit.embedding.export import export_rows
 from ontokit.embedding.inputs import as_frame, names_of, variable_names
-from ontokit.embedding.model import Model, Rows, Settings
-from ontokit.embedding.vectors import SPARSE_MEASURES
+from ontokit.embedding.model import Model, Rows, Settings, check_method
+from ontokit.embedding.space import Space
 from ontokit.errors import LinkError, OptionError, check_choice, check_whole, quote
 from ontokit.files import StrPath
 from ontokit.linking.cells import ON_UNMATCHED, Linked, link_cells
+from ontokit.linking.terms import link_terms
 from ontokit.ontology import as_poset
-from ontokit.poset import Poset
-from ontokit.poset.arrays import Ints, Ragged
+from ontokit.poset.arrays import Ints
 from ontokit.poset.poset import check_format
 from ontokit.similarity import Similarity
+from ontokit.similarity.partial import key_in
+from ontokit.similarity.scorer import Scorer, is_scorer
 
 
 class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -43,9 +47,10 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     source
-        An Ontology, a Poset, or anything that ``ontokit.load`` takes.
+        An Ontology, a Poset, or anything that ``ontokit.load`` takes. Or a scorer, in place of
+        both this and ``measure``: with a WordSimilarity, the cells hold words.
     measure
-        A measure's name, or a Similarity on the same hierarchy, for its other options.
+        A measure's name; a Similarity on the same hierarchy, for its other options; or any scorer.
     method
         ``"similarity"`` (Mumtaz & Giese 2021) is dense: a column for each code seen in ``fit``,
         holding the similarity to it. ``"ancestors"`` is sparse: a column for each ancestor of
@@ -66,7 +71,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Compress each variable to this many dense columns.
     compression
         ``"random"`` projects the sparse rows, whatever ``method`` is, in a way that is the same
-        for every file. ``"svd"`` is fitted to the rows of the codes seen.
+        for every file. ``"svd"`` and ``"autoencoder"`` (extra ``nn``) are fitted to the rows of
+        the codes seen.
     delimiter
         What parts the codes in a string. With None, a string that does not link as a whole is
         split at semicolons, bars, commas or spaces.
@@ -96,7 +102,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         source: object,
-        measure: str | Similarity = "ps",
+        measure: str | Scorer = "ps",
         method: str = "similarity",
         *,
         decay: float = 0.7,
@@ -131,11 +137,11 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_transform(self, X: Any, y: object = None) -> Rows:
         """``fit`` and ``transform``, linking once."""
-        return self._output(self._fit(X).bags)
+        return self._output(self._fit(X))
 
     def transform(self, X: Any) -> Rows:
         """A float32 array; for ``method="ancestors"`` without ``dim``, a CSR matrix."""
-        return self._output(self._link_fitted(X).bags)
+        return self._output(self._link_fitted(X))
 
     def export(self, X: Any, path: StrPath, *, ids: Iterable[object] | None = None) -> None:
         """Write ``transform(X)`` to a file in chunks, so that it need not fit in memory.
@@ -147,7 +153,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         frame = as_frame(X, self.n_features_in_ == 1)
         index = frame.index.to_flat_index()
         keys = pd.Series(index if ids is None else ids if isinstance(ids, pd.Series) else list(ids))
-        export_rows(self._model, self._link_fitted(frame).bags, keys, path)
+        linked = self._link_fitted(frame)
+        export_rows(self._model.knowing(linked.terms), linked.bags, keys, path)
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[Any]:
         """The output columns, such as ``diagnosis_428.0``."""
@@ -181,22 +188,14 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"coef has shape {np.shape(coef)}, but the encoder has {self._model.width:,} "
                 "features. In a ColumnTransformer, slice coef by its output_indices_."
             )
-        concepts = None
-        if codes is not None:
-            frame = as_frame(codes, is_one_column=True)
-            concepts = self._link(self._model.sim.poset, frame, pool=True).bags[0].items
-        return self._model.effects(weights, concepts)
+        if codes is None:
+            return self._model.effects(weights, None)
+        linked = self._link(self._model.spaces[0], as_frame(codes, is_one_column=True), pool=True)
+        return self._model.knowing(linked.terms).effects(weights, linked.bags[0].items)
 
     def _fit(self, X: Any, groups: Ints | None = None) -> Linked:
-        settings, sim = self._settings(), self._similarity()
-        if settings.uses_ancestors and sim.measure not in SPARSE_MEASURES:
-            option = "dim=" if settings.is_projected else 'method="ancestors"'
-            raise OptionError(
-                f"{option} needs the measure ps or resnik. For {quote(sim.measure)}, use "
-                'method="similarity", and with dim= also compression="svd" (--compression svd).'
-            )
-        if settings.uses_ancestors and sim._engine.zero_across_roots:
-            raise OptionError('across_roots="zero" needs method="similarity".')
+        settings, space = self._settings(), self._space(self.source)
+        check_method(settings, space)
         frame = as_frame(X, is_one_column=bool(self.pool))
         if 0 in frame.shape:
             raise OptionError(
@@ -204,11 +203,13 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"(shape={frame.shape}) while a minimum of 1 is required."
             )
         columns = names_of(frame) or [f"x{n}" for n in range(frame.shape[1])]
-        linked = self._link(sim.poset, frame, self.pool, groups, is_batch=False)
+        linked = self._link(space, frame, self.pool, groups, is_batch=False)
         if not linked.codes_linked:
             raise LinkError("Nothing to fit: no cell holds a code that links.")
         names, bags = variable_names(columns, self.pool), linked.bags
-        model = Model.fit(sim, settings, names, bags, self._least_support(bags[0].length))
+        space = replace(space, terms=linked.terms)
+        least = self._least_support(bags[0].length)
+        model = Model.fit(settings, [(name, space) for name in names], bags, least)
         if not any(v.columns is None or len(v.columns) for v in model.variables):
             raise OptionError(f"min_frequency={self.min_frequency} leaves no feature. Lower it.")
         validate_data(self, frame, skip_check_array=True)
@@ -222,7 +223,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def _is_pooled(self) -> bool:
-        return len(self._model.variables) == 1
+        return len(self._model.names) == 1
 
     def _link_fitted(self, X: Any, groups: Ints | None = None) -> Linked:
         check_is_fitted(self)
@@ -233,11 +234,11 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 validate_data(self, frame, reset=False, skip_check_array=True)
             except ValueError as error:
                 raise OptionError(str(error)) from None
-        return self._link(self._model.sim.poset, frame, self._is_pooled, groups)
+        return self._link(self._model.spaces[0], frame, self._is_pooled, groups)
 
     def _link(
         self,
-        poset: Poset,
+        space: Space,
         frame: pd.DataFrame,
         pool: bool,
         groups: Ints | None = None,
@@ -246,19 +247,17 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
         if self.delimiter is not None and not (isinstance(self.delimiter, str) and self.delimiter):
             raise OptionError(f"delimiter must be a string or None, not {quote(self.delimiter)}.")
+        columns = [column for _, column in frame.items()]
+        options: dict[str, Any] = {"pool": pool, "groups": groups, "delimiter": self.delimiter}
+        options["on_unmatched"] = self.on_unmatched
+        if space.terms is not None:
+            return link_terms(partial(key_in, space.scorer), space.terms, columns, **options)
         return link_cells(
-            poset,
-            [column for _, column in frame.items()],
-            pool=pool,
-            groups=groups,
-            on_unmatched=self.on_unmatched,
-            delimiter=self.delimiter,
-            restore_zeros=self.restore_zeros,
-            is_batch=is_batch,
+            space.sim.poset, columns, restore_zeros=self.restore_zeros, is_batch=is_batch, **options
         )
 
-    def _output(self, bags: Sequence[Ragged]) -> Rows:
-        rows = self._model.transform(bags)
+    def _output(self, linked: Linked) -> Rows:
+        rows = self._model.knowing(linked.terms).transform(linked.bags)
         if not isinstance(rows, csr_matrix):
             return rows
         config = get_config()
@@ -273,18 +272,23 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _settings(self) -> Settings:
         check_choice("method", self.method, ("similarity", "ancestors"))
         check_choice("aggregate", self.aggregate, ("max", "sum", "mean"))
-        check_choice("compression", self.compression, ("random", "svd"))
+        check_choice("compression", self.compression, ("random", "svd", "autoencoder"))
         dim = None if self.dim is None else check_whole("dim", self.dim)
         seed = check_whole("random_state", self.random_state or 0, least=0)
         return Settings(str(self.method), str(self.aggregate), dim, str(self.compression), seed)
 
-    def _similarity(self) -> Similarity:
-        poset = as_poset(self.source)
-        if not isinstance(self.measure, Similarity):
-            return Similarity(poset, self.measure, decay=self.decay)
-        if self.measure.poset.fingerprint != poset.fingerprint:
-            raise OptionError("measure is a Similarity on another hierarchy than source.")
-        return self.measure
+    def _space(self, source: object) -> Space:
+        scorer: Any = self.measure
+        if is_scorer(source) and scorer == "ps":
+            scorer = source
+        elif not is_scorer(scorer):
+            scorer = Similarity(as_poset(source), scorer, decay=self.decay)
+        elif (own := getattr(scorer, "poset", None)) and (
+            own.fingerprint != as_poset(source).fingerprint
+        ):
+            kind = type(scorer).__name__
+            raise OptionError(f"measure is a {kind} on another hierarchy than source.")
+        return Space(scorer, None if isinstance(scorer, Similarity) else ())
 
     def _least_support(self, rows: int) -> int | None:
         least = self.min_frequency

@@ -74,12 +74,12 @@ def export_rows(model: Model, bags: Sequence[Ragged], ids: pd.Series, path: StrP
     metadata = {
         "format": FORMAT,
         "ontokit": __version__,
-        "fingerprint": model.sim.poset.fingerprint,
-        "measure": model.sim.measure,
-        "decay": model.sim._engine.context.decay,
+        **model.spaces[0].metadata(),
         **asdict(model.settings),
         "id_column": id_name,
     }
+    if model.spaces[0].version is not None:
+        metadata["versions"] = {s.version: s.sim.poset.fingerprint for s in model.spaces}
     with progress(f"Writing {path}", len(ids)) as advance, ExitStack() as files:
 
         def chunks() -> Iterator[tuple[slice, Rows]]:

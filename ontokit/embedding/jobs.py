@@ -34,7 +34,7 @@ def embed_concepts(encoder: HierarchyEncoder, output: StrPath) -> int:
     if not encoder.__sklearn_is_fitted__():
         fit_to_concepts(encoder)
     model = encoder._model
-    ids = pd.Series(model.sim.concepts, name="concept")
+    ids = pd.Series(model.spaces[0].ids, name="concept")
     export_rows(model, every_concept(model), ids, output)
     return len(ids)
 
@@ -72,7 +72,7 @@ def embed_table(
         else:
             linked = encoder._fit(codes, groups)
     bags = linked.bags
-    export_rows(encoder._model, bags, ids, output)
+    export_rows(encoder._model.knowing(linked.terms), bags, ids, output)
     empty = len(ids) - int(np.count_nonzero(sum(lists.sizes for lists in bags)))
     return Summary(
         list(codes.columns), len(table), linked.codes, linked.codes_linked, len(ids), empty

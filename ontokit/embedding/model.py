@@ -11,16 +11,16 @@ import pandas as pd
 from scipy.sparse import csr_matrix, hstack
 
 from ontokit.embedding import vectors
-from ontokit.errors import OptionError
+from ontokit.embedding.autoencoder import Layers, encode, train_autoencoder
+from ontokit.embedding.space import VIRTUAL_ROOT_NAME, Space
+from ontokit.errors import OptionError, quote
 from ontokit.poset.arrays import Floats, Ints, Ragged
 from ontokit.runtime import check_memory, spans
-from ontokit.similarity import Similarity
 
 Rows: TypeAlias = "Floats | csr_matrix"
 
 CHUNK_CELLS = 1 << 25
 MAX_CHUNK_ROWS = 1 << 16
-VIRTUAL_ROOT_NAME = "virtual_root"
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,31 @@ class Settings:
     compression: str
     seed: int
 
-    @property
-    def is_projected(self) -> bool:
-        return self.dim is not None and self.compression == "random"
+    def is_projected(self, space: Space) -> bool:
+        """Whether rows are a random projection of ancestors, which needs nothing from ``fit``."""
+        return self.dim is not None and self.compression == "random" and space.is_hierarchy
 
-    @property
-    def uses_ancestors(self) -> bool:
-        return self.method == "ancestors" or self.is_projected
+    def uses_ancestors(self, space: Space) -> bool:
+        return self.method == "ancestors" or self.is_projected(space)
 
     @property
     def is_sparse(self) -> bool:
         return self.method == "ancestors" and self.dim is None
+
+
+def check_method(settings: Settings, space: Space) -> None:
+    if not settings.uses_ancestors(space):
+        return
+    if not space.is_hierarchy:
+        raise OptionError(f'method="ancestors" is for codes, not for {space.scorer!r}.')
+    if space.sim.measure not in vectors.SPARSE_MEASURES:
+        option = "dim=" if settings.is_projected(space) else 'method="ancestors"'
+        raise OptionError(
+            f"{option} needs the measure ps or resnik. For {quote(space.sim.measure)}, use "
+            'method="similarity", and with dim= also compression="svd" (--compression svd).'
+        )
+    if space.sim._engine.zero_across_roots:
+        raise OptionError('across_roots="zero" needs method="similarity".')
 
 
 @dataclass(frozen=True)
@@ -52,67 +66,96 @@ class Variable:
     """
 
     name: str
+    space: Space
     seen: Ints
     seen_support: Ints
     columns: Ints | None
     support: Ints
     components: Floats | None = None
+    layers: Layers = ()
+
+    @property
+    def title(self) -> str:
+        return self.name if self.space.version is None else f"{self.name}_{self.space.version}"
 
 
 @dataclass(frozen=True)
 class Model:
     """Methods take ``bags``: for each variable, each row's concepts, sorted and without repeats."""
 
-    sim: Similarity
     settings: Settings
     variables: Sequence[Variable]
 
     @classmethod
     def fit(
         cls,
-        sim: Similarity,
         settings: Settings,
-        names: Sequence[str],
+        named: Sequence[tuple[str, Space]],
         bags: Sequence[Ragged],
         least: int | None,
     ) -> Model:
-        model = cls(sim, settings, ())
-        variables = [model._fit_variable(*pair, least) for pair in zip(names, bags, strict=True)]
-        return replace(model, variables=variables)
+        model, pairs = cls(settings, ()), zip(named, bags, strict=True)
+        return cls(settings, [model._fit_variable(*pair, lists, least) for pair, lists in pairs])
 
-    def _fit_variable(self, name: str, bags: Ragged, least: int | None) -> Variable:
+    @property
+    def spaces(self) -> list[Space]:
+        return list({id(v.space): v.space for v in self.variables}.values())
+
+    def knowing(self, terms: Sequence[str] | None) -> Model:
+        """For bags that number these terms, of which the first are the fitted ones."""
+        if terms is None:
+            return self
+        space = replace(self.spaces[0], terms=terms)
+        return replace(self, variables=[replace(v, space=space) for v in self.variables])
+
+    def _fit_variable(self, name: str, space: Space, bags: Ragged, least: int | None) -> Variable:
         seen, lists = bags.compacted()
         seen_support = np.bincount(lists.items)
         nodes: Ints = seen
         support: Ints = seen_support
-        if self.settings.is_projected and least is None:
-            return Variable(name, seen, seen_support, None, support[:0])
-        if self.settings.uses_ancestors:
-            support = vectors.ancestor_support(self.sim, seen, lists)
+        settings = self.settings
+        if settings.is_projected(space) and least is None:
+            return Variable(name, space, seen, seen_support, None, support[:0])
+        if settings.uses_ancestors(space):
+            support = vectors.ancestor_support(space.sim, seen, lists)
             nodes = np.arange(len(support))
         kept = support >= (least or 1)
-        variable = Variable(name, seen, seen_support, nodes[kept], support[kept])
-        if self.settings.dim is None or self.settings.is_projected:
+        variable = Variable(name, space, seen, seen_support, nodes[kept], support[kept])
+        if settings.dim is None or settings.is_projected(space):
             return variable
-        return replace(variable, components=self._components(variable, self.settings.dim))
+        return self._compressed(variable, settings.dim)
 
-    def _components(self, variable: Variable, dim: int) -> Floats:
+    def _compressed(self, variable: Variable, dim: int) -> Variable:
+        settings, width = self.settings, len(variable.support)
+        if settings.compression == "random":
+            assert variable.columns is not None
+            signs = vectors.directions(variable.space.named(variable.columns), dim, settings.seed)
+            return replace(variable, components=signs.T)
+        most = min(len(variable.seen), width) if settings.compression == "svd" else width
+        if dim > most:
+            how = "SVD" if settings.compression == "svd" else "an autoencoder"
+            raise OptionError(
+                f"dim={dim} is more than the {most} that {how} can give for {variable.title}."
+            )
+        if not settings.uses_ancestors(variable.space):
+            size = 4 * len(variable.seen) * width
+            check_memory(size, "The matrix to compress", 'Use method="ancestors".')
+        rows = self._uncompressed(variable, Ragged.singles(variable.seen))
+        if settings.compression == "autoencoder":
+            return replace(variable, layers=train_autoencoder(rows, dim, settings.seed))
         from sklearn.utils.extmath import randomized_svd
 
-        rank = min(len(variable.seen), len(variable.support))
-        if dim > rank:
-            raise OptionError(
-                f"dim={dim} is more than the {rank} that SVD can give for {variable.name}."
-            )
-        if not self.settings.uses_ancestors:
-            size = 4 * len(variable.seen) * len(variable.support)
-            check_memory(size, "The matrix for SVD", 'Use method="ancestors".')
-        rows = self._uncompressed(variable, Ragged.singles(variable.seen))
-        return np.asarray(randomized_svd(rows, dim, random_state=self.settings.seed)[2], np.float32)
+        axes = randomized_svd(rows, dim, random_state=settings.seed)[2]
+        return replace(variable, components=np.asarray(axes, np.float32))
 
     def renamed(self, names: Sequence[str]) -> Model:
-        pairs = zip(self.variables, names, strict=True)
-        return replace(self, variables=[replace(variable, name=name) for variable, name in pairs])
+        """A name for each variable, which its versions share."""
+        new = dict(zip(self.names, names, strict=True))
+        return replace(self, variables=[replace(v, name=new[v.name]) for v in self.variables])
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(variable.name for variable in self.variables))
 
     def width_of(self, variable: Variable) -> int:
         return self.settings.dim or len(variable.support)
@@ -148,7 +191,9 @@ class Model:
 
     def _spans(self, count: int) -> list[slice]:
         widest = max(
-            self.width, *(len(v.support) for v in self.variables if v.components is not None), 1
+            self.width,
+            *(len(v.support) for v in self.variables if v.components is not None or v.layers),
+            1,
         )
         return spans(count, min(CHUNK_CELLS // widest, MAX_CHUNK_ROWS))
 
@@ -162,63 +207,58 @@ class Model:
         rows = self._uncompressed(variable, bags)
         if variable.components is not None:
             return np.asarray(rows @ variable.components.T)
-        if self.settings.dim is not None:
-            return vectors.project(
-                self.sim, rows, variable.columns, self.settings.dim, self.settings.seed
-            )
+        if variable.layers:
+            return np.where(bags.sizes[:, np.newaxis] > 0, encode(variable.layers, rows), 0)
+        if (dim := self.settings.dim) is not None:
+            sim = variable.space.sim
+            return vectors.project(sim, rows, variable.columns, dim, self.settings.seed)
         return rows
 
     def _uncompressed(self, variable: Variable, bags: Ragged) -> Rows:
-        concepts, lists = bags.compacted()
-        if self.settings.uses_ancestors:
-            sparse = vectors.ancestor_vectors(self.sim, concepts)
+        (concepts, lists), space = bags.compacted(), variable.space
+        if self.settings.uses_ancestors(space):
+            sparse = vectors.ancestor_vectors(space.sim, concepts)
             sparse = sparse if variable.columns is None else sparse[:, variable.columns]
             return vectors.aggregate_sparse(lists, sparse, self.settings.aggregate)
         assert variable.columns is not None
         return vectors.aggregate_similarities(
-            self.sim, concepts, lists, variable.columns, self.settings.aggregate
+            space, concepts, lists, variable.columns, self.settings.aggregate
         )
 
     def features(self) -> pd.DataFrame:
-        names, dag = self.sim.poset._names, self.sim.poset._dag
         rows: list[tuple[object, ...]] = []
         for variable in self.variables:
+            title, version = variable.title, variable.space.version
             if self.settings.dim is not None:
-                suffixes = (f"dim{number}" for number in range(self.settings.dim))
                 rows += [
-                    (f"{variable.name}_{suffix}", None, None, None, None) for suffix in suffixes
+                    (f"{title}_dim{n}", *[None] * 4, version) for n in range(self.settings.dim)
                 ]
                 continue
             assert variable.columns is not None
-            depths, supports = dag.levels[variable.columns].tolist(), variable.support.tolist()
-            for node, depth, support in zip(
-                variable.columns.tolist(), depths, supports, strict=True
-            ):
-                id_, label = (
-                    (names.ids[node], names.label(node)) if node < dag.size else (None, None)
-                )
-                rows.append(
-                    (f"{variable.name}_{id_ or VIRTUAL_ROOT_NAME}", id_, label, depth, support)
-                )
-        return pd.DataFrame(rows, columns=["name", "concept", "label", "depth", "support"])
+            for node, n in zip(variable.columns.tolist(), variable.support.tolist(), strict=True):
+                id_, label, depth = variable.space.described(node)
+                rows.append((f"{title}_{id_ or VIRTUAL_ROOT_NAME}", id_, label, depth, n, version))
+        columns = ["name", "concept", "label", "depth", "support", "version"]
+        frame = pd.DataFrame(rows, columns=columns)
+        return frame if self.spaces[0].version is not None else frame.drop(columns="version")
 
     def effects(self, weights: Floats, concepts: Ints | None) -> pd.DataFrame:
         """For each variable and concept, its row times each row of ``weights``."""
-        names, frames, start = self.sim.poset._names, [], 0
+        frames, start = [], 0
         titles = ["effect"] if len(weights) == 1 else [f"effect_{n}" for n in range(len(weights))]
         for variable in self.variables:
-            codes = variable.seen if concepts is None else concepts
+            codes, space = variable.seen if concepts is None else concepts, variable.space
             own = weights[:, start : (start := start + self.width_of(variable))].T
             alone = replace(self, variables=[variable])
             effects = np.empty((len(codes), len(weights)))
             for span, rows in alone.chunks([Ragged.singles(codes)]):
                 effects[span] = rows @ own
-            support = np.zeros(len(names.ids), np.int64)
+            support = np.zeros(len(space.ids), np.int64)
             support[variable.seen] = variable.seen_support
             columns = {
-                "variable": variable.name,
-                "concept": [names.ids[p] for p in codes.tolist()],
-                "label": [names.label(p) for p in codes.tolist()],
+                "variable": variable.title,
+                "concept": space.named(codes),
+                "label": [space.described(p)[1] for p in codes.tolist()],
                 "support": support[codes],
             }
             frames.append(pd.DataFrame(columns | dict(zip(titles, effects.T, strict=True))))

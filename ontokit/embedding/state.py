@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 
 from ontokit.embedding.model import Model, Settings, Variable
+from ontokit.embedding.space import Space
 from ontokit.linking.cells import UNMATCHED_COLUMNS
-from ontokit.poset import HasPoset, Poset
+from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.poset import from_state
-from ontokit.similarity import Similarity
+from ontokit.similarity.scorer import is_scorer, scorer_from, scorer_state
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has one "similarity" where this has "spaces".
 
 _DERIVED = ("_model", "features_", "unmatched_", "feature_names_in_")
 _INTEGERS = ("seen", "seen_support", "columns", "support")
@@ -66,16 +67,20 @@ def restore(state: Mapping[str, Any]) -> tuple[dict[str, Any], Model | None, dic
 
 
 def _model_state(model: Model) -> dict[str, Any]:
+    spaces = model.spaces
+
     def variable_state(variable: Variable) -> dict[str, Any]:
         arrays = {name: _to_bytes(getattr(variable, name), "<i8") for name in _INTEGERS}
         return {
             "name": variable.name,
+            "space": [space is variable.space for space in spaces].index(True),
             "components": _to_bytes(variable.components, "<f4"),
+            "layers": [[_to_bytes(part, "<f4") for part in layer] for layer in variable.layers],
             **arrays,
         }
 
     return {
-        "similarity": model.sim.__getstate__(),
+        "spaces": [(scorer_state(s.scorer), s.terms, s.version) for s in spaces],
         "settings": asdict(model.settings),
         "variables": list(map(variable_state, model.variables)),
     }
@@ -83,45 +88,49 @@ def _model_state(model: Model) -> dict[str, Any]:
 
 def _restore_model(state: Mapping[str, Any]) -> Model:
     settings = Settings(**state["settings"])
+    described = state.get("spaces") or [(("Similarity", state["similarity"]),)]
+    spaces = [Space(scorer_from(*scorer), *rest) for scorer, *rest in described]
 
     def variable(saved: Mapping[str, Any]) -> Variable:
         arrays = {name: _from_bytes(saved[name], "<i8") for name in _INTEGERS}
         components = _from_bytes(saved["components"], "<f4")
         if components is not None:
             components = components.reshape(settings.dim, -1)
-        return Variable(name=saved["name"], components=components, **arrays)
+        parts = [[_from_bytes(part, "<f4") for part in layer] for layer in saved.get("layers", ())]
+        layers = [(weights.reshape(len(bias), -1), bias) for weights, bias in parts]
+        space = spaces[saved.get("space", 0)]
+        return Variable(saved["name"], space, components=components, layers=layers, **arrays)
 
-    return Model(
-        _similarity(state["similarity"]), settings, list(map(variable, state["variables"]))
-    )
+    return Model(settings, list(map(variable, state["variables"])))
 
 
 def _parameter_state(name: str, value: Any, model: Model | None) -> tuple[str, Any]:
-    """A constructor argument with a tag for its kind. The fitted poset is not stored twice."""
-    if isinstance(value, Similarity):
-        return (
-            ("fitted similarity", None)
-            if model and value is model.sim
-            else ("similarity", value.__getstate__())
-        )
+    """A constructor argument with a tag for its kind. What was fitted is not stored twice."""
+    scorers = [space.scorer for space in model.spaces] if model else []
+    if is_scorer(value):
+        places = [place for place, scorer in enumerate(scorers) if scorer is value]
+        return ("fitted similarity", places[0]) if places else ("scorer", scorer_state(value))
     if isinstance(value, Poset | HasPoset):
-        poset = value if isinstance(value, Poset) else value.poset
-        return (
-            ("fitted poset", None)
-            if model and poset is model.sim.poset
-            else ("poset", poset.__getstate__())
-        )
-    if model and name == "source" and not _is_plain(_plain(value)):  # A Graph, say.
-        return "fitted poset", None
+        poset = poset_of(value)
+        places = [p for p, scorer in enumerate(scorers) if getattr(scorer, "poset", None) is poset]
+        return ("fitted poset", places[0]) if places else ("poset", poset.__getstate__())
+    if isinstance(value, Mapping):
+        return "mapping", {_plain(k): _parameter_state("", v, model) for k, v in value.items()}
+    is_loaded = bool(scorers) and hasattr(scorers[0], "poset") and name == "source"
+    if is_loaded and not _is_plain(_plain(value)):  # A Graph, say.
+        return "fitted poset", 0
     return "plain", _plain(value)
 
 
 def _restore_parameter(kind: str, value: Any, model: Model | None) -> Any:
     if kind.startswith("fitted"):
         assert model
-        return model.sim if kind == "fitted similarity" else model.sim.poset
-    if kind == "similarity":
-        return _similarity(value)
+        scorer = model.spaces[value or 0].scorer
+        return scorer if kind == "fitted similarity" else poset_of(scorer)
+    if kind == "mapping":
+        return {key: _restore_parameter(k, v, model) for key, (k, v) in value.items()}
+    if kind in ("similarity", "scorer"):
+        return scorer_from(*value) if kind == "scorer" else scorer_from("Similarity", value)
     return from_state(value) if kind == "poset" else value
 
 
@@ -137,12 +146,6 @@ def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
     return value is None or isinstance(value, str | int | float)
-
-
-def _similarity(state: Mapping[str, Any]) -> Similarity:
-    sim = Similarity.__new__(Similarity)
-    sim.__setstate__(state)
-    return sim
 
 
 def _to_bytes(array: Any, dtype: str) -> bytes | None:

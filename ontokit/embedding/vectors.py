@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 
 from ontokit.embedding.kernels import combine_sparse, count_lists
+from ontokit.embedding.space import Space
 from ontokit.poset.arrays import Floats, Ints, Ragged, frozen
 from ontokit.poset.draft import VIRTUAL_ROOT_IRI
 from ontokit.runtime import in_threads, spans
@@ -20,12 +21,11 @@ ROWS_PER_TASK = 1 << 14
 MAX_VECTOR_CELLS = 1 << 25
 
 
-def similarity_vectors(sim: Similarity, concepts: Ints, columns: Ints) -> Floats:
+def similarity_vectors(space: Space, concepts: Ints, columns: Ints) -> Floats:
     """Each concept's similarity to each column, in [0, 1], and 1 to itself (eq. 1)."""
-    ids = sim.poset._names.ids
-    vectors = unit_matrix(
-        sim, [ids[p] for p in concepts.tolist()], [ids[p] for p in columns.tolist()]
-    )
+    vectors = unit_matrix(space.scorer, space.named(concepts), space.named(columns))
+    if not space.is_hierarchy:  # A blend may cover two terms, but not by one scorer.
+        vectors = np.ascontiguousarray(np.nan_to_num(vectors, copy=False))
     _, rows, places = np.intersect1d(concepts, columns, assume_unique=True, return_indices=True)
     vectors[rows, places] = 1
     return vectors
@@ -67,13 +67,13 @@ def ancestor_support(sim: Similarity, concepts: Ints, lists: Ragged) -> Ints:
 
 
 def aggregate_similarities(
-    sim: Similarity, concepts: Ints, lists: Ragged, columns: Ints, aggregate: str
+    space: Space, concepts: Ints, lists: Ragged, columns: Ints, aggregate: str
 ) -> Floats:
     """A row for each list of places in ``concepts`` (eq. 2 for ``max``)."""
     out = np.empty((lists.length, len(columns)), np.float32)
 
     def fill(block: slice) -> None:
-        vectors = similarity_vectors(sim, concepts, columns[block])
+        vectors = similarity_vectors(space, concepts, columns[block])
 
         def work(span: slice) -> None:
             reduce_rows(
@@ -122,8 +122,11 @@ def project(sim: Similarity, rows: csr_matrix, nodes: Ints | None, dim: int, see
     used = np.flatnonzero(np.bincount(rows.indices))
     wanted = used if nodes is None else nodes[used]
     names = (iris[node] if node < len(iris) else VIRTUAL_ROOT_IRI for node in wanted.tolist())
+    return np.asarray(rows[:, used] @ directions(list(names), dim, seed))
+
+
+def directions(names: list[str], dim: int, seed: int) -> Floats:
     size = -(-dim // 8)
-    hashes = b"".join(hashlib.shake_256(f"{seed} {iri}".encode()).digest(size) for iri in names)
-    bits = np.unpackbits(np.frombuffer(hashes, np.uint8).reshape(len(used), size), 1, dim)
-    directions = (np.array([-1, 1]) / np.sqrt(dim)).astype(np.float32)[bits]
-    return np.asarray(rows[:, used] @ directions)
+    hashes = b"".join(hashlib.shake_256(f"{seed} {name}".encode()).digest(size) for name in names)
+    bits = np.unpackbits(np.frombuffer(hashes, np.uint8).reshape(len(names), size), 1, dim)
+    return np.asarray((np.array([-1, 1]) / np.sqrt(dim)).astype(np.float32)[bits])

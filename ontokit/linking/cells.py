@@ -40,6 +40,7 @@ class Linked:
     codes: int
     codes_linked: int
     unmatched: pd.DataFrame
+    terms: list[str] | None = None  # What the bags number, if not the nodes of a poset.
 
 
 def link_cells(
@@ -56,7 +57,7 @@ def link_cells(
 ) -> Linked:
     """Link the cells of these columns. Each distinct value is matched once."""
     linker = Linker(poset, restore_zeros)
-    rows, which, cells, column_ends = _flatten(columns)
+    rows, which, cells, column_ends = flatten(columns)
 
     def place(is_wanted: Any) -> str:
         entries = np.flatnonzero(is_wanted)
@@ -117,7 +118,7 @@ def link_cells(
     codes = sum(
         int(n) for n, match in zip(counts, matches, strict=True) if match.method != "missing"
     )
-    _warn_of_unmatched(unmatched, codes)
+    warn_of_unmatched(unmatched, codes)
     positions = np.array([match.position for match in matches], np.int32)[value_of]
     if not (linked := positions >= 0).all():
         value_rows, positions = value_rows[linked], positions[linked]
@@ -135,7 +136,7 @@ def _ends_after(repeats: NDArray[Any], ends: Ints) -> Ints:
     return np.concatenate([[0], np.cumsum(repeats)])[ends]
 
 
-def _flatten(columns: Sequence[pd.Series]) -> tuple[Ints, Ints, list[Any], Ints]:
+def flatten(columns: Sequence[pd.Series]) -> tuple[Ints, Ints, list[Any], Ints]:
     """For each value in the columns, its row and its place among the distinct values.
 
     Also those values, and where each column's entries end.
@@ -186,13 +187,13 @@ class _Splitter:
         if not isinstance(cell, str):
             return (cell,)
         if self.delimiter:
-            return _pieces(cell.split(self.delimiter))
+            return pieces(cell.split(self.delimiter))
         if self.match(cell) is not UNMATCHED:
             return (cell,)
         if printed := _PRINTED_LIST.fullmatch(cell):  # A list as Python, JSON or SQL prints it.
             quoted = [single or double for single, double in _QUOTED.findall(printed[1])]
             if not _QUOTED.sub("", printed[1]).strip(", \n"):
-                return _pieces(quoted)
+                return pieces(quoted)
             return (
                 self._split_plain(printed[1])
                 if self.match(printed[1]) is UNMATCHED
@@ -202,20 +203,20 @@ class _Splitter:
 
     def _split_plain(self, cell: str) -> list[str]:
         if re.search(r"[;|\n]", cell):
-            return _pieces(re.split(r"[;|\n]", cell))
+            return pieces(re.split(r"[;|\n]", cell))
         if "," in cell:
-            pieces = _pieces(cell.split(","))
+            parts = pieces(cell.split(","))
             is_decimal_comma = re.fullmatch(r"\s*\w+,\w+\s*", cell) and (
                 self.linker.code(cell.replace(",", ".")).found
             )
             # Titles hold commas too, and a piece of an unknown title may be some other title.
-            has_code = any(self.linker.code(piece).found for piece in pieces if _has_digit(piece))
-            is_list = has_code or all(self.match(piece).found for piece in pieces)
-            return pieces if is_list and not is_decimal_comma else [cell]
+            has_code = any(self.linker.code(part).found for part in parts if _has_digit(part))
+            is_list = has_code or all(self.match(part).found for part in parts)
+            return parts if is_list and not is_decimal_comma else [cell]
         return cell.split() if all(map(_has_digit, cell.split())) else [cell]
 
 
-def _pieces(texts: list[str]) -> list[str]:
+def pieces(texts: list[str]) -> list[str]:
     return [text.strip() for text in texts if text.strip()]
 
 
@@ -235,7 +236,7 @@ def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: In
     )
 
 
-def _warn_of_unmatched(unmatched: pd.DataFrame, codes: int) -> None:
+def warn_of_unmatched(unmatched: pd.DataFrame, codes: int) -> None:
     replaced = unmatched["method"] == "ancestor"
     for part, action in (
         (unmatched[replaced], "Took the nearest ancestor for"),

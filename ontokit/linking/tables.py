@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -13,9 +14,10 @@ from ontokit.files import StrPath
 from ontokit.linking.link import distinct
 from ontokit.linking.linker import Linker
 from ontokit.poset import Poset
-from ontokit.tables import find_columns, place_of, read_table
+from ontokit.tables import as_text, find_columns, place_of, read_table
 from ontokit.tables.columns import header_key
 
+TERM_COLUMN = re.compile(r"(word|term|w|label|concept|name)s?[12ab]")
 _COUNT = re.compile(r"n|counts?|freq(uency)?")
 _CONCEPT = re.compile(r"concept|term|id|.*code")
 
@@ -40,19 +42,26 @@ def concepts_in(poset: Poset, column: pd.Series) -> list[str]:
 
 
 def read_pairs(
-    poset: Poset, path: StrPath, columns: Sequence[str]
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """The table, and the ids in its two columns of concepts."""
+    source: Any, path: StrPath, columns: Sequence[str]
+) -> tuple[pd.DataFrame, list[Any], list[Any]]:
+    """The table, and the ids in its two columns of concepts; for a scorer, their text."""
     table = read_table(path, columns)
     with placed(path):
-        names = find_columns(table.columns, columns) if columns else list(table.columns)
+        header = list(table.columns)
+        names = find_columns(header, columns) if columns else header
+        if len(names) != 2 and not columns:
+            names = [name for name in header if TERM_COLUMN.fullmatch(header_key(name))] or header
         if len(names) != 2:
             raise FileError(
                 f"expected two columns, not {listing(names, 30)}. Name them with --column."
             )
-        if not columns and all(Linker(poset).code_or_title(name).found for name in names):
-            raise _no_header(names)
-        return table, concepts_in(poset, table[names[0]]), concepts_in(poset, table[names[1]])
+        if isinstance(source, Poset):
+            if not columns and all(Linker(source).code_or_title(name).found for name in names):
+                raise _no_header(names)
+            return table, concepts_in(source, table[names[0]]), concepts_in(source, table[names[1]])
+        if not columns and source.covers(names).all() and min(map(len, names)) > 1:
+            raise FileError(f"{_no_header(names)} If it is the header, name both with --column.")
+        return table, as_text(table[names[0]]).tolist(), as_text(table[names[1]]).tolist()
 
 
 def read_counts(poset: Poset, path: StrPath) -> dict[str, float]:

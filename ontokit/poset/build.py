@@ -248,6 +248,11 @@ class _Builder:
         further["replaced"] += [
             (new, text) for n, text in old for new in self.successors.get(n, ())
         ]
+        senses = [
+            (place, word, number)
+            for iri, word, number in self.draft.senses
+            if iri in self.node and (place := places[self.node[iri]]) >= 0
+        ]
         live = self.live.tolist()
         return Names.from_lists(
             list(compress(self.ids, live)),
@@ -259,6 +264,7 @@ class _Builder:
                 for kind, entries in further.items()
             },
             {text: self.absent[node] for node, text in old if node in self.absent},
+            (self.draft.pos, senses),
         )
 
     def finish_report(self, dag: Dag) -> Report:

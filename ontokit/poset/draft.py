@@ -36,6 +36,8 @@ class Draft:
     notations: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     further: dict[Kind, list[tuple[str, str]]] = field(default_factory=dict)
+    senses: list[tuple[str, str, int]] = field(default_factory=list)  # concept, word, number or 0
+    pos: str = ""  # The part of speech of those words.
     notes: list[str] = field(default_factory=list)  # On how a table was read.
 
     def declare(self, concept: str, iri: str | None = None) -> str:

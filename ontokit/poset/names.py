@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import chain
 from numbers import Integral
 from operator import itemgetter
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -53,6 +53,18 @@ def _packed(names: Sequence[str]) -> Ints:
     return np.frombuffer("\0".join(names).encode() + b"\0", np.uint8)
 
 
+class Senses(NamedTuple):
+    """A WordNet's words, in lower case and sorted, each once for each of its concepts.
+
+    ``numbers`` has the concept's place among the word's senses, or 0 if that is not known.
+    """
+
+    pos: str
+    words: list[str]
+    numbers: list[int]
+    positions: list[int]
+
+
 class Names:
     """Ids, IRIs, labels and further names, each kept as JSON until it is first needed.
 
@@ -61,6 +73,8 @@ class Names:
 
     def __init__(self, sections: Mapping[str, Section]) -> None:
         self.sections = {name: sections[name] for name in SECTIONS}
+        if "senses" in sections:  # Only a WordNet has them.
+            self.sections["senses"] = sections["senses"]
 
     @classmethod
     def from_lists(
@@ -71,6 +85,7 @@ class Names:
         labels: Sequence[str],
         further: Mapping[Kind, Iterable[tuple[int, str]]],
         absent: Mapping[str, str],
+        senses: tuple[str, Iterable[tuple[int, str, int]]],
     ) -> Names:
         parts: dict[str, object] = {"ids": ids, "iris": iris, "labels": labels}
         parts["codes"] = [] if codes == ids else codes
@@ -79,6 +94,8 @@ class Names:
             entries = sorted(set(further.get(kind, ())), key=itemgetter(1))
             entries.sort(key=itemgetter(0))  # Twice as fast as comparing the pairs.
             parts[kind] = [[position for position, _ in entries], [text for _, text in entries]]
+        if ordered := sorted({(word.lower(), number, p) for p, word, number in senses[1]}):
+            parts["senses"] = [senses[0], *zip(*ordered, strict=True)]
         return cls({k: json.dumps(v, separators=(",", ":")).encode() for k, v in parts.items()})
 
     def _decode(self, section: str) -> Any:
@@ -111,6 +128,10 @@ class Names:
 
     def further(self, kind: Kind) -> Iterator[tuple[int, str]]:
         return zip(*self._decode(kind), strict=True)
+
+    @lazy
+    def senses(self) -> Senses | None:
+        return Senses(*self._decode("senses")) if "senses" in self.sections else None
 
     @lazy
     def by_id(self) -> dict[str, int]:
@@ -178,7 +199,8 @@ class Names:
         if found:
             raise AmbiguousConceptError(
                 f"{quote(name)} names {len(found)} concepts: "
-                f"{listing((self.ids[p] for p in found), 20)}. Use one of these ids."
+                f"{listing((self.ids[p] for p in found), 20)}. Use one of these ids"
+                + (", or WordSimilarity (--words)." if "senses" in self.sections else ".")
             )
         if not isinstance(name, str):
             raise UnknownConceptError(

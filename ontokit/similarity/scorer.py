@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from importlib import import_module
+from typing import Any, Protocol
 
 import numpy as np
 
-from ontokit.errors import check_whole
+from ontokit.errors import FileError, check_whole
 from ontokit.poset.arrays import Floats, Ints, Mask
+
+_STORED = ("Similarity", "WordSimilarity", "ConceptVectors", "Blend")
 
 
 class Scorer(Protocol):
@@ -35,12 +38,45 @@ def best(scorer: Scorer, name: str, candidates: Sequence[str], k: int) -> tuple[
     return places, scores[places]
 
 
-def unit_matrix(scorer: Scorer, xs: Sequence[str], ys: Sequence[str]) -> Floats:
-    """``matrix``, scaled to [0, 1] by the scorer's bounds and never by the data."""
-    scores = scorer.matrix(xs, ys)
+def is_scorer(value: object) -> bool:
+    return set(dir(value)) >= {"concepts", "bounds", "covers", "pairs", "matrix"}
+
+
+def to_unit(scorer: Scorer, scores: Floats) -> Floats:
+    """Scale in place to [0, 1], by the scorer's bounds and never by the data.
+
+    A negative cosine counts as 0: it means no more than that two things are unrelated.
+    """
     low, high = scorer.bounds
-    if (low, high) != (0, 1) and high > low:
+    low = 0 if (low, high) == (-1, 1) else low
+    if scorer.bounds != (0, 1) and high > low:
         scores -= low
         scores /= high - low
         np.clip(scores, 0, 1, out=scores)
     return scores
+
+
+def unit_matrix(scorer: Scorer, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+    return to_unit(scorer, np.asarray(scorer.matrix(xs, ys), np.float32))
+
+
+def short_float(value: np.floating[Any]) -> float:
+    """The shortest decimal that is this float32: 0.343, not 0.34299999475479126."""
+    return float(str(value))
+
+
+def scorer_state(scorer: Scorer) -> tuple[str, Any]:
+    """One of our scorers as its kind and plain data. A user's own is left to pickle."""
+    kind = type(scorer).__name__
+    is_ours = kind in _STORED and type(scorer).__module__.startswith("ontokit.")
+    return (kind, scorer.__getstate__()) if is_ours else ("object", scorer)
+
+
+def scorer_from(kind: str, state: Any) -> Any:
+    if kind == "object":
+        return state
+    if kind not in _STORED:
+        raise FileError(f"This holds a {kind}, which this version of ontokit lacks. Upgrade it.")
+    scorer = object.__new__(getattr(import_module("ontokit"), kind))
+    scorer.__setstate__(state)
+    return scorer

@@ -74,6 +74,12 @@ def set_scores(engine: Engine, rows: Sets, columns: Sets, combine: str) -> Score
     return Scores((rows.lists.length, columns.lists.length), fill, engine.n_jobs)
 
 
+def best_of_pairs(engine: Engine, rows: Ragged, columns: Ragged) -> Floats:
+    """For each list of rows and each of columns, the best score of any two of their nodes."""
+    sets = Sets(rows, engine.context), Sets(columns, engine.context)
+    return np.asarray(set_scores(engine, *sets, "max").result(None, None))
+
+
 def _tile(engine: Engine, a: Sets, b: Sets, combine: str) -> Floats:
     if combine in OVERLAPS:
         return _overlap(engine, getattr(a, combine), getattr(b, combine))

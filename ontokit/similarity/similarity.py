@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ontokit.errors import OptionError, check_choice
+from ontokit.errors import OptionError
 from ontokit.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.arrays import Floats, Mask
@@ -18,8 +19,10 @@ from ontokit.similarity import information
 from ontokit.similarity.context import Context
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
+from ontokit.similarity.ic_files import read_ic_file
+from ontokit.similarity.partial import check_same_length
 from ontokit.similarity.results import Scores
-from ontokit.similarity.scorer import best
+from ontokit.similarity.scorer import best, short_float
 from ontokit.similarity.settings import Formula, Settings, checked
 
 if TYPE_CHECKING:
@@ -48,7 +51,8 @@ class Similarity:
         The factor for each step apart in ``ps`` and ``level``; between 0 and 1.
     ic, counts, annotations
         The source of information content; give at most one. ``ic`` is ``"seco"`` (the default),
-        ``"sanchez"``, ``"zhou"``, ``"leaves"``, ``"depth"`` or ``{concept: value}``.
+        ``"sanchez"``, ``"zhou"``, ``"leaves"``, ``"depth"`` or ``{concept: value}``; on WordNet
+        also ``"brown"``, ``"semcor"``, or another of NLTK's IC files by name or path.
         ``counts`` is ``{concept: own count}``. ``annotations`` is ``{entity: [concepts]}``.
     smoothing
         Added to every concept's own count.
@@ -78,7 +82,7 @@ class Similarity:
         measure: str | Formula = "ps",
         *,
         decay: float = 0.7,
-        ic: str | Mapping[str, float] | None = None,
+        ic: StrPath | Mapping[str, float] | None = None,
         counts: Mapping[str, float] | None = None,
         annotations: Mapping[Any, Iterable[str]] | None = None,
         smoothing: float = 1.0,
@@ -98,9 +102,10 @@ class Similarity:
             content = information.from_counts(poset, counts, smoothing)
         elif annotations is not None:
             content = information.from_annotations(poset, annotations)
-        elif ic is None or isinstance(ic, str):
+        elif ic is None or (isinstance(ic, str) and ic in information.STRUCTURAL):
             content = "seco" if ic is None else ic
-            check_choice("ic", content, information.STRUCTURAL)
+        elif isinstance(ic, str | PathLike):
+            content = information.from_values(poset, read_ic_file(poset, ic))
         else:
             content = information.from_values(poset, ic)
         self._configure(poset, settings, content)
@@ -147,21 +152,17 @@ class Similarity:
 
     def ic(self, concept: str) -> float:
         """The concept's information content."""
-        return _short_float(self._engine.context.ic[self._poset._names.position(concept)])
+        return short_float(self._engine.context.ic[self._poset._names.position(concept)])
 
     def __call__(self, a: str, b: str) -> float:
         names = self._poset._names
         meets = self._engine.one(names.position(a), names.position(b))
-        return _short_float(self._engine.score(meets)[0])
+        return short_float(self._engine.score(meets)[0])
 
     def pairs(self, xs: Iterable[str], ys: Iterable[str], *, n_jobs: int | None = None) -> Floats:
         """The score of ``xs[i]`` and ``ys[i]`` for each i, as float32."""
         left, right = self._poset.positions(xs), self._poset.positions(ys)
-        if len(left) != len(right):
-            raise OptionError(
-                f"pairs needs two lists of one length, not {len(left):,} and {len(right):,}. "
-                "For every x with every y, use matrix."
-            )
+        check_same_length(len(left), len(right))
         return self._engine.with_jobs(n_jobs).pairs(left, right)
 
     def matrix(
@@ -300,8 +301,3 @@ class Similarity:
         ic = state["ic"] if isinstance(state["ic"], str) else np.frombuffer(state["ic"], "<f8")
         settings = Settings(**{f.name: state[f.name] for f in fields(Settings) if f.name in state})
         self._configure(from_state(state["poset"]), settings, ic)
-
-
-def _short_float(value: np.floating[Any]) -> float:
-    """The shortest decimal that is this float32: 0.343, not 0.34299999475479126."""
-    return float(str(value))

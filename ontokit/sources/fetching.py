@@ -88,6 +88,7 @@ def _keep_concepts(draft: Draft) -> None:
     kept = draft.declared.union(*chain(*draft.edges.values()))
     draft.labels = {iri: text for iri, text in draft.labels.items() if iri in kept}
     draft.notations = {iri: text for iri, text in draft.notations.items() if iri in kept}
+    draft.senses = [sense for sense in draft.senses if sense[0] in kept]
     draft.further = {
         kind: [e for e in entries if e[0] in kept] for kind, entries in draft.further.items()
     }

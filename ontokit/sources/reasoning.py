@@ -18,7 +18,7 @@ def add_inferences(store: ox.Store, draft: Draft) -> None:
     """Add the direct superclasses, equivalences and unsatisfiable classes that follow."""
     inferred = ox.Store()
     inferred.bulk_load(_classify(store), ox.RdfFormat.N_TRIPLES, lenient=True)
-    found = Extraction(Local(inferred), Vocabulary.shipped("owl", "en"), Options(), [])
+    found = Extraction(Local(inferred), Vocabulary.shipped("owl", Options()), Options(), [])
     asserted = set(draft.edges[IS_A])
     edges = ((child.value, parent.value) for child, parent in found.rows("edges"))
     draft.inferred = [edge for edge in edges if edge not in asserted]

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from ontokit.errors import FileError, OptionError, listing, suggestion, warn
 from ontokit.files import Stream, in_memory, open_file, shipped, split_sheet, unpack
+from ontokit.nltk_data import find_package, need_package, read_member
 from ontokit.options import Access
 
 BUILT_IN_SUFFIX = ".ttl.gz"
+WORDNET = "wordnet"
 CATALOG = "catalog-v001.xml"
 
 _PACKED = r"(\.(gz|bz2|xz|zip))*$"
@@ -49,6 +51,34 @@ class Document:
             yield name, files.pop(name)
 
 
+class WordNetDatabase(Document):
+    """NLTK's ``wordnet`` package: a zip file or a folder."""
+
+    def digest(self) -> str:
+        from ontokit.sources.wordnet import FILES
+
+        assert isinstance(self.content, Path)
+        if not self.content.is_dir():
+            return super().digest()
+        files = b"".join(read_member(self.content, name) for name in FILES)
+        return hashlib.sha256(files).hexdigest()
+
+    def members(self) -> Iterator[tuple[str, bytes]]:
+        from ontokit.sources.wordnet import wordnet_turtle
+
+        assert isinstance(self.content, Path)
+        yield self.name, wordnet_turtle(self.content)
+
+
+def document_again(name: str, held: bytes | str, sheet: str | None) -> Document:
+    """A pickled document. A built-in one may lie elsewhere on this machine."""
+    if isinstance(held, bytes):
+        return Document(name, held, sheet)
+    if name == WORDNET:
+        return WordNetDatabase(name, find_package(name) or Path(held))
+    return Document(name, built_in().get(name, Path(held)), sheet)
+
+
 def built_in() -> dict[str, Path]:
     paths = shipped("ontologies").glob(f"*{BUILT_IN_SUFFIX}")
     return dict(sorted((path.name.removesuffix(BUILT_IN_SUFFIX), path) for path in paths))
@@ -66,6 +96,8 @@ def documents_of(source: object, access: Access) -> list[Document]:
         return [document for part in parts for document in documents_of(part, access)]
     if isinstance(source, str) and source in built_in():
         return [Document(source, built_in()[source])]
+    if isinstance(source, str) and source == WORDNET:
+        return [WordNetDatabase(source, need_package(source))]
     if is_url(source):
         from ontokit.sources.http import download
 
@@ -85,9 +117,10 @@ def _on_disk(given: str) -> list[Document]:
     name, sheet = split_sheet(given)
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if not name or (not os.path.exists(path) and not path.suffix and len(path.parts) < 2):  # noqa: PTH110
+        known = [*built_in(), WORDNET]
         raise FileError(
             f"{name or 'An empty name'}: no such file or built-in ontology."
-            f"{suggestion(name, built_in())} The built-in ones are: {', '.join(built_in())}."
+            f"{suggestion(name, known)} The built-in ones are: {', '.join(known)}."
         )
     if os.path.isdir(path):  # noqa: PTH112
         files = [

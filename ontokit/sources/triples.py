@@ -44,6 +44,9 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
     texts = [("skos:notation", draft.notations.items()), (has_label, draft.labels.items())]
     for predicate, entries in (*texts, *((_PREDICATES[k], v) for k, v in draft.further.items())):
         yield from (f"{iri(concept)} {predicate} {literal(text)} .\n" for concept, text in entries)
+    for concept, word, number in draft.senses:
+        sense = f"ok:word {literal(word)} ; ok:senseNumber {number}"
+        yield f"{iri(concept)} ok:sense [ {sense} ; ok:partOfSpeech {literal(draft.pos)} ] .\n"
     for concept, replacements in draft.obsolete.items():
         yield f"{iri(concept)} owl:deprecated true .\n"
         yield from (f"{iri(concept)} obo:IAO_0100001 {literal(new)} .\n" for new in replacements)
@@ -57,7 +60,10 @@ def draft_of(poset: Poset) -> Draft:
     names, iris = poset._names, poset._names.iris
     children, parents, _ = poset._dag.edges()
     edges = [(iris[c], iris[p]) for c, p in zip(children.tolist(), parents.tolist(), strict=True)]
+    pos, words, numbers, positions = names.senses or ("", [], [], [])
     return Draft(
+        senses=[(iris[p], w, n) for p, w, n in zip(positions, words, numbers, strict=True)],
+        pos=pos,
         declared=set(iris),
         edges={IS_A: edges},
         notations=dict(zip(iris, names.ids, strict=True)),

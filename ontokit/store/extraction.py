@@ -73,6 +73,7 @@ class Extraction:
         self._read_schemes()
         self._read_notations()
         self._read_labels()
+        self._read_senses()
         return draft
 
     def _ends(self) -> set[str]:
@@ -137,6 +138,24 @@ class Extraction:
             elif concept in labels:
                 merit = min(merit, merits[concept])
             labels[concept], merits[concept] = text, merit
+
+    def _read_senses(self) -> None:
+        """A WordNet's words in the best language. All are synonyms, and may stand in as labels."""
+        draft, by_language = self.draft, defaultdict(list)
+        for concept, text, number, pos in self.rows("senses"):
+            place = int(number.value) if number.value.isdecimal() else 0
+            word = text.value.strip().replace("_", " ")
+            by_language[text.language or ""].append((concept.value, word, place))
+            draft.pos = pos.value
+        if self.options.pos and self.vocabulary.name != "wordnet" and draft.pos != self.options.pos:
+            raise OptionError(f"pos= is for WordNets, and this is {self.vocabulary.name}.")
+        best = min(by_language, key=self._standing, default="").lower().partition("-")[0]
+        for tag, senses in sorted(by_language.items(), key=lambda item: self._standing(item[0])):
+            if tag.lower().partition("-")[0] in (best, ""):
+                draft.senses += senses
+            for concept, word, _ in sorted(senses):
+                if draft.labels.setdefault(concept, word) != word:
+                    draft.further["synonym"].append((concept, word))
 
     def _standing(self, tag: str) -> tuple[int, str]:
         """The language asked for, its other regions, no language, English, then the rest."""

@@ -18,7 +18,7 @@ from ontokit.errors import (
     quote,
     suggestion,
 )
-from ontokit.options import Options
+from ontokit.options import PARTS_OF_SPEECH, Options
 from ontokit.poset.draft import curie, local_name, relation_iri
 from ontokit.store import library
 from ontokit.store.guard import check_local, malformed
@@ -58,8 +58,16 @@ class Vocabulary:
     own_queries: Mapping[str, str | None] = field(default_factory=dict)
 
     @classmethod
-    def shipped(cls, name: str, language: str) -> Vocabulary:
-        return cls(name, f"vocabularies/{name}", {"language": library.literal(language)})
+    def shipped(cls, name: str, options: Options) -> Vocabulary:
+        pos = options.pos or "noun"
+        parameters = {
+            "language": library.literal(options.language),
+            "pos": pos,
+            "letter": PARTS_OF_SPEECH[pos],
+            "synset_class": f"{pos.title()}Synset",
+            "sense_class": f"{pos.title()}WordSense",
+        }
+        return cls(name, f"vocabularies/{name}", parameters)
 
     def query(self, part: str, **parameters: str) -> str | None:
         if part in self.own_queries:
@@ -85,9 +93,9 @@ def choose(asker: Asker, options: Options, notes: list[str]) -> Vocabulary:
         )
     if options.vocabulary:
         check_choice("vocabulary", options.vocabulary, library.vocabularies())
-        return Vocabulary.shipped(options.vocabulary, options.language)
+        return Vocabulary.shipped(options.vocabulary, options)
 
-    known = {name: Vocabulary.shipped(name, options.language) for name in library.vocabularies()}
+    known = {name: Vocabulary.shipped(name, options) for name in library.vocabularies()}
     for part in ("edges", "concepts"):
         queries = {name: text for name, v in known.items() if (text := v.query(part))}
         counts = {name: 1 for name, text in queries.items() if asker.first(text, 1)}
@@ -97,6 +105,8 @@ def choose(asker: Asker, options: Options, notes: list[str]) -> Vocabulary:
                 counts = {name: sum(1 for _ in asker.rows(queries[name])) for name in counts}
         if counts:
             best = max(counts, key=counts.__getitem__)
+            if best == "wordnet":  # Its files come with their schema, which is OWL.
+                counts.pop("owl", None)
             notes += [
                 f'It also has {count:,} {part} in the vocabulary {name}; vocabulary="{name}" '
                 "reads those."

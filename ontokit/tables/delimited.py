@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ontokit.errors import FileError, quote, warn
-from ontokit.files import encoding_of
+from ontokit.files import Stream, encoding_of
 from ontokit.tables.header import (
     SAMPLE_ROWS,
     EmptyRows,
@@ -59,8 +60,28 @@ def read_delimited(
         raise FileError(f"starts as UTF-16, but is cut short or damaged ({error}).") from None
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    for line in io.TextIOWrapper(io.BytesIO(data), *encoding_of(data[:4])):
+def delimited_parts(
+    name: str,
+    head: bytes,
+    whole: Stream,
+    test: HeaderTest,
+    choose: Callable[[list[str]], list[int]],
+) -> Iterator[pd.DataFrame]:
+    """A stream in parts. ``head`` is a copy of its start, which decides the dialect."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    try:
+        separator, skip = _dialect(head, test)
+        is_unquoted = separator == "\t" and re.search(rb'(\t|\n)"[^"\t\n]*"[^"\t\r\n]', head)
+        parser = _Parser(
+            name, head, separator, csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
+        )
+        yield from parser.parts(_lines(head, whole), skip, choose, "skip", BATCH_ROWS)
+    except UnicodeError as error:
+        raise FileError(f"starts as UTF-16, but is cut short or damaged ({error}).") from None
+
+
+def _lines(data: bytes, whole: Stream | None = None) -> Iterator[str]:
+    for line in io.TextIOWrapper(whole or io.BytesIO(data), *encoding_of(data[:4])):
         yield line.rstrip(" \n\x1a") + "\n"
 
 
@@ -101,7 +122,18 @@ class _Parser:
     def read(
         self, skip: int, choose: Callable[[list[str]], list[int]], empty_rows: EmptyRows
     ) -> pd.DataFrame:
-        batches = self._batches(skip)
+        return next(self.parts(_lines(self.data), skip, choose, empty_rows, math.inf))
+
+    def parts(
+        self,
+        text: Iterator[str],
+        skip: int,
+        choose: Callable[[list[str]], list[int]],
+        empty_rows: EmptyRows,
+        size: float,
+    ) -> Iterator[pd.DataFrame]:
+        """Tables of about ``size`` rows."""
+        batches = self._batches(text, skip)
         (first, *rest), numbers = next(batches)
         self.header, names = trimmed(first), column_names(first, len(first))
         self.width = len(first)  # With any unnamed columns at the end.
@@ -116,8 +148,16 @@ class _Parser:
             for place, chunk in zip(places, chunks, strict=True):
                 chunk.append(pa.array(list(map(itemgetter(place), rows)), pa.large_string()))
             batch = next(batches, None)
+            if batch and len(lines) >= size:
+                yield self._frame(names, places, chunks, lines)
+                chunks, lines = [[] for _ in places], []
         self._report_short_lines(lines)
         warn_of_empty_rows(self.name, "line", self.empty_lines, lines, empty_rows)
+        yield self._frame(names, places, chunks, lines)
+
+    def _frame(
+        self, names: list[str], places: list[int], chunks: list[list[pa.Array]], lines: list[int]
+    ) -> pd.DataFrame:
         columns = {
             place: pd.arrays.ArrowStringArray(cells)
             for place, cells in zip(places, map(_clean, chunks), strict=True)
@@ -128,10 +168,12 @@ class _Parser:
         frame.index = pd.Index(np.array(lines, np.int64), name="line")
         return frame
 
-    def _batches(self, skip: int) -> Iterator[tuple[list[list[str]], list[int]]]:
+    def _batches(
+        self, text: Iterator[str], skip: int
+    ) -> Iterator[tuple[list[list[str]], list[int]]]:
         """Rows, with the line on which each starts."""
         reader = csv.reader(
-            islice(_lines(self.data), skip, None),
+            islice(text, skip, None),
             delimiter=self.separator,
             quoting=self.quoting,  # type: ignore[arg-type]
             skipinitialspace=True,

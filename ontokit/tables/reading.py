@@ -58,12 +58,7 @@ def parse_table(
     test: HeaderTest | None = None,
 ) -> pd.DataFrame:
     """``read_table`` for unpacked bytes. ``test`` finds the header if no columns are named."""
-
-    def choose(header: list[str]) -> list[int]:
-        places = [header.index(column) for column in find_columns(header, columns)]
-        places += [place for extra in also for place in places_of(header, extra)[:1]]
-        return list(dict.fromkeys(places) if only else range(len(header)))
-
+    choose = chooser(columns, only, also)
     test = holding(columns) if columns else test
     with placed(name):
         if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
@@ -71,6 +66,19 @@ def parse_table(
         if data.startswith(b"PK\x03\x04"):
             return read_workbook(name, data, sheet, test, choose, empty_rows)
         return read_delimited(name, data, test, choose, empty_rows)
+
+
+def chooser(
+    columns: Sequence[str], only: bool, also: Sequence[str]
+) -> Callable[[list[str]], list[int]]:
+    """From a header to the places of the columns to read."""
+
+    def choose(header: list[str]) -> list[int]:
+        places = [header.index(column) for column in find_columns(header, columns)]
+        places += [place for extra in also for place in places_of(header, extra)[:1]]
+        return list(dict.fromkeys(places) if only else range(len(header)))
+
+    return choose
 
 
 def _read_parquet(data: bytes, choose: Callable[[list[str]], list[int]]) -> pd.DataFrame:
@@ -82,6 +90,10 @@ def _read_parquet(data: bytes, choose: Callable[[list[str]], list[int]]) -> pd.D
         table = file.read([header[place] for place in choose(header)])
     except (pa.ArrowException, OSError) as error:
         raise FileError(f"the Parquet file is cut short or damaged ({error}).") from None
+    return parquet_frame(table, 1)
+
+
+def parquet_frame(table: pa.Table | pa.RecordBatch, first_row: int) -> pd.DataFrame:
     frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
+    frame.index = pd.RangeIndex(first_row, first_row + len(frame), name="row")
     return frame

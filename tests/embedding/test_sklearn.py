@@ -91,7 +91,7 @@ from sklearn.pipeline import make_pipeline
 def loads(pipeline, X, y):
     "Scores 1 if this worker has neither parsed a file nor made a second poset."
     seen = sys.__dict__.setdefault("posets", [])
-    seen.append(pipeline[0].transformers_[0][1]._model.sim.poset)
+    seen.append(pipeline[0].transformers_[0][1]._model.spaces[0].sim.poset)
     return float("pyoxigraph" not in sys.modules and seen[0] is seen[-1])
 
 ontokit.load(sys.argv[1])

@@ -1,0 +1,57 @@
+"""What the numbers in a variable's bags stand for, and how two of them are scored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ontokit.poset.arrays import Ints
+from ontokit.similarity import Similarity
+from ontokit.similarity.partial import PartialScorer
+from ontokit.similarity.scorer import Scorer
+
+VIRTUAL_ROOT_NAME = "virtual_root"
+
+
+@dataclass(frozen=True)
+class Space:
+    """For a Similarity they are its nodes. For any other scorer they are places in ``terms``."""
+
+    scorer: Scorer
+    terms: Sequence[str] | None = None
+    version: str | None = None
+
+    @property
+    def sim(self) -> Similarity:
+        assert isinstance(self.scorer, Similarity)
+        return self.scorer
+
+    @property
+    def is_hierarchy(self) -> bool:
+        return self.terms is None
+
+    @property
+    def ids(self) -> Sequence[str]:
+        return self.sim.poset._names.ids if self.terms is None else self.terms
+
+    def named(self, numbers: Ints) -> list[str]:
+        return list(map(self.ids.__getitem__, numbers.tolist()))
+
+    def described(self, number: int) -> tuple[str | None, str | None, int | None]:
+        """The id, the label and the depth. The virtual root has only the last."""
+        if self.terms is not None:
+            term, scorer = self.terms[number], self.scorer
+            return term, scorer._label(term) if isinstance(scorer, PartialScorer) else term, None
+        names, dag = self.sim.poset._names, self.sim.poset._dag
+        if number >= dag.size:
+            return None, None, 0
+        return names.ids[number], names.label(number), int(dag.levels[number])
+
+    def metadata(self) -> dict[str, Any]:
+        if self.terms is None:
+            sim = self.sim
+            decay = sim._engine.context.decay
+            return {"fingerprint": sim.poset.fingerprint, "measure": sim.measure, "decay": decay}
+        poset = getattr(self.scorer, "poset", None)
+        return {"fingerprint": poset and poset.fingerprint, "measure": repr(self.scorer)}

@@ -1,0 +1,119 @@
+"""Concept categorisation (Mumtaz & Giese, section 5): do the embeddings cluster by category?"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.cluster import contingency_matrix
+
+from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.errors import FileError, OptionError, check_whole, warn
+from ontokit.evaluation.gold import read_categories
+from ontokit.evaluation.pairs import comparisons, named
+from ontokit.poset.arrays import Floats
+from ontokit.runtime import tracked
+from ontokit.similarity.scorer import Scorer
+from ontokit.text.vectors import ConceptVectors
+
+MANY_WORDS = 1000  # Past this, k-means starts once for each seed, and not ten times.
+COLUMNS = [
+    "method",
+    "words",
+    "covered",
+    "total",
+    "categories",
+    "purity",
+    "purity_low",
+    "purity_high",
+]
+
+
+def evaluate_categories(
+    scorers: Scorer | Mapping[str, Scorer],
+    words: Any,
+    *,
+    column: str | None = None,
+    category_column: str | None = None,
+    choose_senses: bool = False,
+    dim: int | None = None,
+    compression: str = "autoencoder",
+    seeds: int = 5,
+) -> pd.DataFrame:
+    """Cluster words by k-means into as many groups as they have categories, and give the purity.
+
+    Purity is the percentage of words that belong to the commonest category of their cluster. The
+    result has its mean over the seeds, with the least as ``purity_low`` and the greatest as
+    ``purity_high``. ``words`` is ``"own"`` or ``"shared"``, as ``pairs`` is in ``evaluate_pairs``.
+
+    A word's embedding is its similarity to each word of the list (eq. 1); ConceptVectors give
+    their own vectors, at unit length. Only the number of categories reaches the clustering.
+    As in the paper, a word that is listed more than once is left out.
+
+    Parameters
+    ----------
+    scorers
+        A scorer, or ``{name: scorer}``.
+    words
+        A file or a DataFrame with ``word`` and ``category``, or ``{word: category}``.
+    column, category_column
+        Those two columns, if they have other names.
+    choose_senses
+        Apply ``WordSimilarity.choose_senses`` to the list first.
+    dim, compression
+        Compress the similarities first, as HierarchyEncoder does.
+    seeds
+        How many times to cluster.
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> codes = {"428.0": "heart", "428.1": "heart", "481": "lung", "486": "lung"}
+    >>> evaluate_categories(ontokit.Similarity(ontokit.load("icd9cm")), codes).purity.item()
+    100.0
+    """
+    check_whole("seeds", seeds)
+    table = read_categories(words, column, category_column)
+    if (repeated := table["word"].duplicated(keep=False)).any():
+        warn(f"Left out {repeated.sum():,} of {len(table):,} rows, whose words are listed again.")
+    table = table[~repeated]
+    if table["category"].nunique() < 2:
+        raise FileError("There must be words of at least two categories.")
+    scorers = named(scorers)
+    if choose_senses and not any(hasattr(s, "choose_senses") for s in scorers.values()):
+        raise OptionError("choose_senses needs a WordSimilarity.")
+    jobs = comparisons({name: s.covers(table["word"].tolist()) for name, s in scorers.items()})
+    rows = []
+    for name, which, mask in tracked(jobs, len(jobs), "Clustering"):
+        scorer, listed, gold = scorers[name], table["word"][mask].tolist(), table["category"][mask]
+        purities = [np.nan]
+        if gold.nunique() > 1:
+            if choose_senses and hasattr(scorer, "choose_senses"):
+                scorer = scorer.choose_senses(listed)
+            vectors = _embedded(scorer, listed, dim, compression)
+            purities = [purity(vectors, gold, seed) for seed in tracked(range(seeds), seeds, name)]
+        elif which == "own":
+            warn(f"{name} has no purity: it covers {len(listed):,} words, of under two categories.")
+        spread = np.mean(purities), min(purities), max(purities)
+        rows.append((name, which, len(listed), len(table), gold.nunique(), *spread))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _embedded(scorer: Scorer, words: list[str], dim: int | None, compression: str) -> Any:
+    if isinstance(scorer, ConceptVectors):
+        return scorer._unit_rows([scorer._need(word) for word in words])
+    encoder = HierarchyEncoder(scorer, dim=dim, compression=compression, delimiter="\0")
+    return np.asarray(encoder.fit_transform(words))
+
+
+def purity(vectors: Floats, gold: pd.Series, seed: int) -> float:
+    starts = 1 if len(gold) > MANY_WORDS else 10
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Synonyms share a vector.
+        clusters = KMeans(gold.nunique(), n_init=starts, random_state=seed).fit_predict(vectors)
+    return float(100 * contingency_matrix(gold, clusters).max(axis=0).sum() / len(gold))

@@ -1,0 +1,130 @@
+"""Files of rated pairs, and of words with their categories."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ontokit.errors import FileError, OptionError, listing, placed, quote
+from ontokit.linking.tables import TERM_COLUMN
+from ontokit.tables import as_text, find_column, find_columns, place_of, read_table
+from ontokit.tables.columns import header_key
+
+_RATING = re.compile(r"score|rating|sim(ilarity)?|relatedness|(human)?mean|gold|simlex\d*|distance")
+_WORD = re.compile(r"word|term|noun|concept|name|item")
+_CATEGORY = re.compile(r"category|class|label|group|cluster")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def read_ratings(
+    ratings: Any, columns: Sequence[str], rating_column: str | None, distances: bool | None
+) -> pd.DataFrame:
+    """The columns ``a``, ``b`` and ``rating``, in which higher is closer.
+
+    A column that is called ``distance`` is turned round unless ``distances`` says otherwise.
+    """
+    table, name = _table(ratings, [*columns, *filter(None, [rating_column])])
+    with placed(name):
+        if not columns and not rating_column:
+            table = _with_header(table, not isinstance(ratings, pd.DataFrame))
+        header = list(table.columns)
+        terms = find_columns(header, columns) if columns else _called(header, TERM_COLUMN)
+        if len(terms) != 2 and not columns and len(header) == 3:
+            terms = [column for column in header if _share_of_numbers(table[column]) < 0.5]
+            terms = terms if len(terms) == 2 else header[:2]
+        if len(terms) != 2:
+            raise FileError(
+                f"cannot tell which two of {listing(header, 30)} hold the terms. Give --column."
+            )
+        others = [column for column in header if column not in terms]
+        found = [find_column(header, rating_column)] if rating_column else _called(others, _RATING)
+        found = found or [column for column in others if _share_of_numbers(table[column]) > 0.5]
+        if len(found) != 1:
+            raise FileError(
+                f"cannot tell which of {listing(found or header, 30)} holds the ratings. "
+                "Give --rating-column."
+            )
+        sign = -1 if (header_key(found[0]) == "distance" if distances is None else distances) else 1
+        a, b = (_filled(table[column]) for column in terms)
+        return pd.DataFrame({"a": a, "b": b, "rating": sign * _numbers(table[found[0]])})
+
+
+def read_categories(words: Any, column: str | None, category_column: str | None) -> pd.DataFrame:
+    """The columns ``word`` and ``category``."""
+    if isinstance(words, dict | pd.Series):
+        words = pd.DataFrame(list(words.items()), columns=["word", "category"])
+    table, name = _table(words, [given for given in (column, category_column) if given])
+    with placed(name):
+        header = list(table.columns)
+        terms = [find_column(header, column)] if column else _called(header, _WORD)
+        classes = [find_column(header, category_column)] if category_column else []
+        classes = classes or _called([c for c in header if c not in terms], _CATEGORY)
+        if len(header) == 2 and (terms or classes):
+            terms = terms or [c for c in header if c not in classes]
+            classes = [c for c in header if c not in terms]
+        if len(terms) != 1 or len(classes) != 1:
+            raise FileError(
+                f"expected a header with word and category, not {listing(header, 30)}. "
+                "Add one, or give --column and --category-column."
+            )
+        words, categories = _filled(table[terms[0]]), _filled(table[classes[0]])
+        return pd.DataFrame({"word": words, "category": categories})
+
+
+def _table(given: Any, columns: Sequence[str]) -> tuple[pd.DataFrame, str]:
+    if isinstance(given, str | os.PathLike):
+        return read_table(given, columns), str(given)
+    try:
+        table = pd.DataFrame(given)
+    except (ValueError, TypeError):
+        raise OptionError(f"Expected a file or a DataFrame, not {quote(given)}.") from None
+    return table.rename(columns=lambda c: c if isinstance(c, str) else f"column {c}"), "The table"
+
+
+def _with_header(table: pd.DataFrame, is_file: bool) -> pd.DataFrame:
+    """Most rating files have no header, and some are parted by spaces."""
+    if not is_file:
+        return table
+    first = int(table.index[0]) - 1 if len(table) else 1
+    index = pd.Index([first, *table.index], name=table.index.name)
+    rows = pd.DataFrame([list(table.columns), *table.to_numpy(object)], index)
+    if rows.shape[1] == 1:
+        rows = rows[0].str.split(expand=True)
+        if rows.shape[1] > 3 and len(long := np.flatnonzero(rows[3].notna())) < len(rows):
+            raise FileError(f"line {rows.index[long[0]]}: over three cells. Part them by tabs.")
+    if rows.shape[1] == 3 and any(_NUMBER.fullmatch(str(cell)) for cell in rows.iloc[0]):
+        return rows.set_axis(["column 1", "column 2", "column 3"], axis=1)
+    return rows.iloc[1:].set_axis(list(map(str, rows.iloc[0])), axis=1)
+
+
+def _called(header: list[str], pattern: re.Pattern[str]) -> list[str]:
+    return [find_column(header, name) for name in header if pattern.fullmatch(header_key(name))]
+
+
+def _share_of_numbers(column: pd.Series) -> float:
+    cells = as_text(column).dropna().tolist()
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) / max(len(cells), 1)
+
+
+def _filled(column: pd.Series) -> list[str]:
+    if not len(column):
+        raise FileError("the table has no rows.")
+    if len(empty := np.flatnonzero(column.isna())):
+        raise FileError(f"{place_of(column, int(empty[0]))}: the cell is empty.")
+    return [cell.strip() for cell in as_text(column)]
+
+
+def _numbers(column: pd.Series) -> Any:
+    cells = _filled(column)
+    has_points = any("." in cell for cell in cells)
+    for row, cell in enumerate(cells):
+        is_number = _NUMBER.fullmatch(cell) and not (has_points and "," in cell)
+        if not is_number or math.isinf(float(cell.replace(",", "."))):
+            raise FileError(f"{place_of(column, row)}: {quote(cell)} is not a number.")
+    return np.array([float(cell.replace(",", ".")) for cell in cells])

@@ -1,0 +1,122 @@
+"""Agreement with people's ratings of pairs."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import pearsonr, rankdata
+
+from ontokit.errors import OptionError, check_whole, warn
+from ontokit.evaluation.gold import read_ratings
+from ontokit.poset.arrays import Floats, Mask
+from ontokit.runtime import spans
+from ontokit.similarity.scorer import Scorer, is_scorer
+
+LEAST_PAIRS = 3
+STATISTICS = [f"{name}{end}" for name in ("pearson", "spearman") for end in ("", "_low", "_high")]
+
+
+def evaluate_pairs(
+    scorers: Scorer | Mapping[str, Scorer],
+    ratings: Any,
+    *,
+    columns: Sequence[str] = (),
+    rating_column: str | None = None,
+    distances: bool | None = None,
+    resamples: int = 1000,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """Correlate scores with ratings, over the pairs that are covered.
+
+    The result has ``method``, ``pairs``, ``covered``, ``total``, and ``pearson`` and ``spearman``,
+    each with the ends of its 95% bootstrap interval (``pearson_low`` and so on). ``pairs`` is
+    ``"own"``. Scorers that differ in coverage each get a second row, ``"shared"``, on the pairs
+    that all of them cover: compare them by that.
+
+    Parameters
+    ----------
+    scorers
+        A scorer, or ``{name: scorer}``.
+    ratings
+        A file or a DataFrame of two terms and a rating. Three columns need no header.
+    columns, rating_column
+        The columns of the terms and of the rating, where the header does not make them plain.
+    distances
+        Whether a lower rating means closer. By default, only in a column called ``distance``.
+    resamples, random_state
+        Of the bootstrap, which draws pairs.
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> rated = [("428.0", "428.1", 9), ("428.0", "413.9", 6), ("428.0", "486", 3)]
+    >>> result = evaluate_pairs(ontokit.Similarity(ontokit.load("icd9cm")), rated)
+    >>> result[["covered", "spearman"]]
+       covered  spearman
+    0        3       1.0
+    """
+    check_whole("resamples", resamples, 0), check_whole("random_state", random_state, 0)
+    table = read_ratings(ratings, columns, rating_column, distances)
+    scores = {name: pair_scores(scorer, table) for name, scorer in named(scorers).items()}
+    return correlations(scores, table["rating"].to_numpy(), resamples, random_state)
+
+
+def named(scorers: Scorer | Mapping[str, Scorer]) -> Mapping[str, Scorer]:
+    if not isinstance(scorers, Mapping):
+        scorers = {str(getattr(scorers, "measure", type(scorers).__name__)): scorers}
+    if not scorers or not all(map(is_scorer, scorers.values())):
+        raise OptionError("Give a scorer, such as WordSimilarity(wordnet), or a dict of them.")
+    return scorers
+
+
+def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
+    """Each method on what it covers and, if they differ in that, on what they all cover."""
+    jobs = [(name, "own", mask) for name, mask in masks.items()]
+    shared = np.logical_and.reduce(list(masks.values()))
+    if any((mask != shared).any() for mask in masks.values()):
+        jobs += [(name, "shared", shared) for name in masks]
+    return jobs
+
+
+def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
+    covered = scorer.covers(table["a"].tolist()) & scorer.covers(table["b"].tolist())
+    scores = np.full(len(table), np.nan)
+    scores[covered] = scorer.pairs(table["a"][covered].tolist(), table["b"][covered].tolist())
+    return scores
+
+
+def correlations(
+    scores: Mapping[str, Floats], ratings: Floats, resamples: int, seed: int
+) -> pd.DataFrame:
+    rows = []
+    for name, which, mask in comparisons({name: ~np.isnan(s) for name, s in scores.items()}):
+        x, y = scores[name][mask], ratings[mask]
+        statistics = [np.nan] * len(STATISTICS)
+        if len(x) >= LEAST_PAIRS and np.ptp(x) and np.ptp(y):
+            statistics = _statistics(x, y, resamples, seed)
+        elif which == "own":
+            cause = "too few" if len(x) < LEAST_PAIRS else "whose scores or ratings are all equal"
+            warn(
+                f"{name} has no correlation: it covers {len(x):,} of {len(mask):,} pairs, {cause}."
+            )
+        rows.append((name, which, len(x), len(mask), *statistics))
+    return pd.DataFrame(rows, columns=["method", "pairs", "covered", "total", *STATISTICS])
+
+
+def _statistics(x: Floats, y: Floats, resamples: int, seed: int) -> list[float]:
+    def both(x: Floats, y: Floats) -> Floats:
+        ranks = rankdata(x, axis=1), rankdata(y, axis=1)
+        return np.array([pearsonr(x, y, axis=1).statistic, pearsonr(*ranks, axis=1).statistic])
+
+    random, drawn = np.random.default_rng(seed), [np.full((2, 1), np.nan)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # A draw may hold just one value.
+        for span in spans(resamples, (1 << 21) // len(x)):
+            picks = random.integers(len(x), size=(span.stop - span.start, len(x)))
+            drawn.append(both(x[picks], y[picks]))
+        ends = np.nanpercentile(np.hstack(drawn), [2.5, 97.5], axis=1)
+        return list(np.column_stack([both(x[np.newaxis], y[np.newaxis]), *ends]).ravel())

@@ -1,0 +1,1 @@
+"""Concepts in text, and what a corpus says of them."""

@@ -1,0 +1,1 @@
+"""Words, by way of the concepts that they name."""

@@ -1,0 +1,94 @@
+"""From a word to its senses, the concepts that it may name."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import groupby
+
+from ontokit.poset import Poset
+from ontokit.poset.names import Senses, fold
+from ontokit.runtime import lazy
+from ontokit.words.morphology import Morphology
+
+_JOINT = re.compile(r"(?<=[^\W\d])[ .-]+(?=[^\W\d]|$)|(?<=[^\W\d])[ -](?=\d)")
+
+
+def spelling(word: str) -> str:
+    return fold(word.replace("_", " "))
+
+
+def _loose(word: str) -> str:
+    """Without accents, and without what joins its parts: "e-mail" is "email"."""
+    if not word.isascii():
+        letters = unicodedata.normalize("NFD", word)
+        word = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", letters)
+    return word if word.isalpha() else _JOINT.sub("", word)
+
+
+class Lexicon:
+    """A WordNet's words; or any other hierarchy's labels, with its synonyms as later senses."""
+
+    def __init__(self, poset: Poset, morphology: Morphology | None = None) -> None:
+        self._names = poset._names
+        self.is_wordnet = self._names.senses is not None
+        self._senses = self._names.senses or self._from_labels()
+        self.morphology = morphology or Morphology.of(self._senses.pos)
+
+    def _from_labels(self) -> Senses:
+        names = self._names
+        exact = (enumerate(names.labels), names.further("short_title"), names.further("synonym"))
+        numbers: dict[tuple[str, int], int] = {}
+        for number, entries in zip((1, 2, 2), exact, strict=True):
+            for position, text in entries:
+                # Where there are no labels, as in a table of categories, the ids are the words.
+                numbers.setdefault((spelling(text or names.codes[position]), position), number)
+        known = {word for word, _ in numbers}
+        related = ((spelling(text), p) for p, text in names.further("related_synonym"))
+        numbers |= {entry: 3 for entry in related if entry[0] not in known}
+        rows = sorted((word, number, position) for (word, position), number in numbers.items())
+        words, places, positions = zip(*rows, strict=True)
+        return Senses("noun", list(words), list(places), list(positions))
+
+    @lazy
+    def words(self) -> list[str]:
+        return list(dict.fromkeys(self._senses.words))
+
+    @lazy
+    def is_ordered(self) -> bool:
+        return all(self._senses.numbers)
+
+    @lazy
+    def _by_loose(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in self.words:
+            found.setdefault(_loose(word), []).append(word)
+        return found
+
+    def _span(self, word: str) -> range:
+        words = self._senses.words
+        return range(start := bisect_left(words, word), bisect_right(words, word, start))
+
+    def entries(self, word: str, loosely: bool = True) -> list[str]:
+        """The listed words that this spelling is a form of.
+
+        In a WordNet those are all its bases, as in NLTK. Elsewhere a name that is listed is taken
+        as it stands, so that "aids" is no plural.
+        """
+        forms = self.morphology.forms(word)
+        found = list(filter(self._span, forms))
+        if not found and loosely:
+            near = (entry for form in forms for entry in self._by_loose.get(_loose(form), ()))
+            return list(dict.fromkeys(near))
+        return found[:1] if found[:1] == [word] and not self.is_wordnet else found
+
+    def senses(self, entries: Iterable[str], most: int | None = None) -> list[int]:
+        """The first ``most`` senses of these entries in turn. Those of one rank stay together."""
+        found: list[int] = []
+        for entry in entries:
+            for _, tied in groupby(self._span(entry), self._senses.numbers.__getitem__):
+                if most is None or len(found) < most:
+                    found += map(self._senses.positions.__getitem__, tied)
+        return list(dict.fromkeys(found))

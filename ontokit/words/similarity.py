@@ -1,0 +1,203 @@
+"""WordSimilarity. Pickles name this module, so the class must stay importable from here."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from ontokit.errors import OptionError, check_whole, quote, warn
+from ontokit.linking.matcher import matcher_for
+from ontokit.nltk_data import download_command
+from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.arrays import Floats, Ragged
+from ontokit.poset.poset import check_format
+from ontokit.similarity import Similarity
+from ontokit.similarity.partial import PartialScorer, as_list
+from ontokit.similarity.scorer import scorer_from
+from ontokit.similarity.settings import Formula
+from ontokit.words.lexicon import Lexicon, spelling
+from ontokit.words.morphology import Morphology
+
+FORMAT = 1
+DEFAULT_MEASURE = "faith"
+MAX_REMEMBERED = 1 << 18
+FEW_PAIRS = 400  # Of senses. So few are scored sooner than the compiled kernels are loaded.
+
+
+class WordSimilarity(PartialScorer):
+    """How alike two words are: the best score of any of their senses (Mumtaz & Giese, eq. 13).
+
+    In a WordNet, a word's senses are its synsets, commonest first. In any other hierarchy they
+    are the concepts that have it as a label, and then those that have it as a synonym. Inflected
+    forms are reduced to their bases, and case, underscores and hyphens do not matter. A concept's
+    id stands for that one sense. A word that is not covered scores NaN, with a warning.
+
+    Parameters
+    ----------
+    source
+        An Ontology or a Poset.
+    measure
+        A measure's name or formula, or a Similarity on the same hierarchy.
+    senses
+        ``"all"``, or how many of each word's first senses to use. The paper uses 3.
+    **options
+        Those of Similarity, such as ``decay`` or ``ic``.
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> words = WordSimilarity(ontokit.load("icd9cm"), "ps")
+    >>> words("Left heart failures", "heart_failure") == words("428.1", "428")
+    True
+    """
+
+    _unit = "word"
+
+    def __init__(
+        self,
+        source: Poset | HasPoset,
+        measure: str | Formula | Similarity = DEFAULT_MEASURE,
+        senses: int | str | None = "all",
+        **options: Any,
+    ) -> None:
+        poset = poset_of(source)
+        if not isinstance(measure, Similarity):
+            measure = Similarity(poset, measure, **options)
+        elif options or measure.poset.fingerprint != poset.fingerprint:
+            raise OptionError("A Similarity as measure must be on source, and takes no options.")
+        most = None if senses in (None, "all") else check_whole('senses, unless "all",', senses)
+        self._configure(measure, Lexicon(measure.poset), most, {})
+        if most and not self._lexicon.is_ordered:
+            warn(f"senses={most}: the source lacks sense numbers, and words without keep them all.")
+
+    def _configure(
+        self, sim: Similarity, lexicon: Lexicon, most: int | None, chosen: Mapping[str, list[int]]
+    ) -> None:
+        self._sim, self._lexicon, self._most, self._chosen = sim, lexicon, most, chosen
+        self._known: dict[str, tuple[str | None, list[int]]] = {}
+
+    def __repr__(self) -> str:
+        return f"<WordSimilarity {self.measure!r} over {self._most or 'all'} senses>"
+
+    @property
+    def poset(self) -> Poset:
+        return self._sim.poset
+
+    @property
+    def measure(self) -> str:
+        return self._sim.measure
+
+    @property
+    def concepts(self) -> list[str]:
+        """The listed words, in lower case and sorted."""
+        return list(self._lexicon.words)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self._sim.bounds
+
+    def senses_of(self, word: str) -> list[str]:
+        """The ids of the senses that are in use for a word, in order."""
+        if not isinstance(word, str):
+            raise OptionError(f"A word must be a string, not {quote(word)}.")
+        return [self.poset._names.ids[node] for node in self._look_up(word)[1]]
+
+    def explain(self, a: str, b: str) -> Any:
+        """``Similarity.explain`` for the two senses that give the words their score."""
+        self._need(a), self._need(b)
+        pairs = [(x, y) for x in self.senses_of(a) for y in self.senses_of(b)]
+        return self._sim.explain(*max(pairs, key=lambda pair: self._sim(*pair)))
+
+    def choose_senses(self, words: Iterable[str]) -> Self:
+        """A copy in which each of these words has only the sense that best fits the others.
+
+        Among instruments, "bass" is then no fish. It needs no labels, but it does need a list in
+        which words have company of their kind. Other words keep their senses.
+        """
+        from ontokit.words.choice import choose
+
+        keys, which = self._keyed(names := as_list(words))
+        self._report(names, which)
+        keys.sort()  # So that the order of the list does not matter.
+        nodes = choose(self.poset, self._bags(keys)).tolist() if keys else []
+        chosen = {key: [node] for key, node in zip(keys, nodes, strict=True)}
+        result = copy.copy(self)
+        result._configure(self._sim, self._lexicon, self._most, {**self._chosen, **chosen})
+        return result
+
+    def _look_up(self, name: str) -> tuple[str | None, list[int]]:
+        if (found := self._known.get(name)) is None:
+            if len(self._known) >= MAX_REMEMBERED:
+                self._known.clear()
+            key, nodes = self._resolve(name)
+            found = self._known[name] = (key, self._chosen.get(key, nodes)) if nodes else (None, [])
+        return found
+
+    def _resolve(self, name: str) -> tuple[str, list[int]]:
+        names, lexicon, word = self.poset._names, self._lexicon, spelling(name)
+        nodes = lexicon.senses(lexicon.entries(word, loosely=False), self._most)
+        # An id is that concept alone, unless it is also just one of the concept's words.
+        if (own := names.by_id.get(name)) is not None and own not in nodes:
+            return name, [own]
+        if nodes:
+            return (name if word != name and word in names.by_id else word), nodes
+        if any(map(str.isdigit, name)) or ":" in name:
+            node = matcher_for(self.poset).by_code(name).position
+            if node >= 0:
+                return names.ids[node], [node]
+        return word, lexicon.senses(lexicon.entries(word), self._most)
+
+    def _key(self, name: str) -> str | None:
+        return self._look_up(name)[0]
+
+    def _label(self, key: str) -> str:
+        return self.poset._names.label(self._look_up(key)[1][0])
+
+    def _advice(self) -> str:
+        if self._lexicon.morphology.irregular:
+            return ""
+        return f" Irregular forms such as 'mice' need NLTK's data: {download_command('wordnet')}"
+
+    def _bags(self, keys: Sequence[str]) -> Ragged:
+        lists = [self._look_up(key)[1] for key in keys]
+        return Ragged.from_sizes(list(map(len, lists)), list(chain.from_iterable(lists)))
+
+    def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+        left, right, engine = self._bags(xs), self._bags(ys), self._sim._engine
+        if len(xs) == 1 and len(left.items) * len(right.items) <= FEW_PAIRS:
+            senses = [(x, y) for x in left.items.tolist() for y in right.items.tolist()]
+            return np.array([max(engine.score(engine.one(x, y))[0] for x, y in senses)])
+        from ontokit.similarity.sets import best_matches
+
+        return np.maximum.reduceat(best_matches(engine, left, right)[1], left.starts[:-1])
+
+    def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+        from ontokit.similarity.sets import best_of_pairs
+
+        return best_of_pairs(self._sim._engine, self._bags(xs), self._bags(ys))
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        morphology = self._lexicon.morphology
+        return {
+            "format": FORMAT,
+            "similarity": self._sim.__getstate__(),
+            "senses": self._most,
+            "chosen": dict(self._chosen),
+            "pos": morphology.pos,
+            "irregular": dict(morphology.irregular),
+        }
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        check_format("WordSimilarity", state.get("format"), FORMAT)
+        sim = scorer_from("Similarity", state["similarity"])
+        lexicon = Lexicon(sim.poset, Morphology(state["pos"], state["irregular"]))
+        self._configure(sim, lexicon, state["senses"], state["chosen"])
