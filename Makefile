@@ -19,10 +19,11 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/.installed
+benchmark: .venv/.installed-test
 	$(BIN)/python -m benchmarks.main_job
 	$(BIN)/python -m benchmarks.loading
 	$(BIN)/python -m benchmarks.similarity
+	$(BIN)/python -m benchmarks.words
 
 clean:
 	rm -rf .venv build dist

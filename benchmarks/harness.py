@@ -62,6 +62,12 @@ def peak_memory(command):
     )
 
 
+def show(title, header, rows):
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
 class Results:
     """Prints a Markdown table as it goes, and exits with status 1 if a target was missed."""
 
@@ -71,15 +77,24 @@ class Results:
         self.scratch = Path(self._scratch.name)
         os.environ["ONTOKIT_CACHE"] = str(self.scratch / "cache")
         self.missed = []
-        print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-        print("| work | measured | target |\n|---|---|---|")
+        print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+        self._has_header, self._waiting = False, []
         return self
 
     def add(self, work, measured, target="", met=True):
+        if not self._has_header:
+            print("\n| work | measured | target |\n|---|---|---|")
+            self._has_header = True
         print(f"| {work} | {measured} | {target}{'' if met else ' (MISSED)'} |", flush=True)
         self.missed += [] if met else [work]
 
+    def later(self, *row):
+        """Add a row at the end, below any other tables."""
+        self._waiting.append(row)
+
     def __exit__(self, kind, *_):
+        for row in self._waiting:
+            self.add(*row)
         self._scratch.cleanup()
         if kind is None and self.missed:
             raise SystemExit(f"Missed: {'; '.join(self.missed)}")

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import ontokit
 from ontokit.cli import main
 from tests.helpers import PREFIXES, REPOSITORY
+from tests.words.samples import write_wordnet
 
 settings.register_profile(
     "seeded",
@@ -42,6 +43,22 @@ def lacking(reason):
 @pytest.fixture(scope="session")
 def icd():
     return ontokit.load("icd9cm")
+
+
+@pytest.fixture(scope="session")
+def wordnet(data):
+    """The real WordNet. From here on NLTK_DATA names its folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NLTK_DATA", str(data / "words" / "nltk_data"))
+        yield ontokit.load("wordnet")
+
+
+@pytest.fixture
+def small_wordnet(tmp_path, monkeypatch):
+    """A made-up WordNet, as the only NLTK data there is."""
+    write_wordnet(tmp_path / "nltk_data")
+    monkeypatch.setattr("ontokit.nltk_data._folders", lambda: [tmp_path / "nltk_data"])
+    return ontokit.load("wordnet")
 
 
 @pytest.fixture

@@ -2,7 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from typer.main import get_command
+
 from ontokit import Poset
+from ontokit.cli import app
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 FIXTURES = REPOSITORY / "tests" / "fixtures"
@@ -44,3 +47,11 @@ def python(script, *arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def commands(group=None, name=""):
+    """Each command by its words, such as 'evaluate pairs'."""
+    found = {}
+    for word, command in getattr(group or get_command(app), "commands", {}).items():
+        found |= {name + word: command} | commands(command, f"{name}{word} ")
+    return found

@@ -18,7 +18,9 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples(page, cli, tmp_path, capsys):
+def test_examples(page, cli, tmp_path, capsys, request):
+    if any("wordnet" in text for _, text in BLOCK.findall(page.read_text("utf-8"))):
+        request.getfixturevalue("wordnet")
     shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
     names = {}
     for kind, text in BLOCK.findall(page.read_text("utf-8")):

@@ -55,7 +55,7 @@ class ConceptVectors(PartialScorer):
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
-        return np.clip((self._unit_rows(xs) * self._unit_rows(ys)).sum(axis=1), -1, 1)
+        return np.asarray((self._unit_rows(xs) * self._unit_rows(ys)).sum(axis=1).clip(-1, 1))
 
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         return np.clip(self._unit_rows(xs) @ self._unit_rows(ys).T, -1, 1)

@@ -12,8 +12,7 @@ import pytest
 
 import ontokit
 from ontokit import read_embedding
-from ontokit.cli import app
-from tests.helpers import REPOSITORY
+from tests.helpers import REPOSITORY, commands
 
 EXAMPLE = REPOSITORY / "examples" / "diagnoses.csv"
 
@@ -254,11 +253,9 @@ def test_a_mistake_gives_a_short_message_and_no_file(
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
 
 
-@pytest.mark.parametrize(
-    "command", [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
-)
+@pytest.mark.parametrize("command", commands())
 def test_every_help_has_an_example(cli, command):
-    assert f"ontokit {command}" in cli(command, "--help").out.partition("Example")[2]
+    assert f"ontokit {command}" in cli(*command.split(), "--help").out.partition("Example")[2]
 
 
 def test_rows_that_count_by_position_stay_in_line(cli, write):
