@@ -24,13 +24,19 @@ from ontokit.errors import (
 )
 
 if TYPE_CHECKING:
+    from ontokit.clinical.cohort import mimic_cohort
+    from ontokit.clinical.network import BimodalClassifier
+    from ontokit.clinical.splitting import UnseenCodeSplit
     from ontokit.embedding.concepts import embed
     from ontokit.embedding.encoder import HierarchyEncoder
     from ontokit.embedding.stored import read_embedding
     from ontokit.evaluation.categories import evaluate_categories
+    from ontokit.evaluation.outcome import evaluate_outcome
     from ontokit.evaluation.pairs import evaluate_pairs
     from ontokit.linking.annotations import read_annotations
+    from ontokit.mixed import link_versions
     from ontokit.ontology import Ontology, load
+    from ontokit.plots.curves import plot_learning_curves
     from ontokit.poset import Poset
     from ontokit.similarity import Similarity
     from ontokit.similarity.blend import Blend
@@ -40,6 +46,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AmbiguousConceptError",
+    "BimodalClassifier",
     "Blend",
     "ConceptVectors",
     "FileError",
@@ -56,31 +63,42 @@ __all__ = [
     "RemoteError",
     "Similarity",
     "UnknownConceptError",
+    "UnseenCodeSplit",
     "WordSimilarity",
     "__version__",
     "count_concepts",
     "embed",
     "evaluate_categories",
+    "evaluate_outcome",
     "evaluate_pairs",
+    "link_versions",
     "load",
+    "mimic_cohort",
+    "plot_learning_curves",
     "read_annotations",
     "read_embedding",
 ]
 
 # Imported on first use, so that `import ontokit` loads no heavy library.
 _HOMES = {
+    "BimodalClassifier": "clinical.network",
     "Blend": "similarity.blend",
     "ConceptVectors": "text.vectors",
     "HierarchyEncoder": "embedding.encoder",
     "Ontology": "ontology",
     "Poset": "poset",
     "Similarity": "similarity",
+    "UnseenCodeSplit": "clinical.splitting",
     "WordSimilarity": "words.similarity",
     "count_concepts": "words.counting",
     "embed": "embedding.concepts",
     "evaluate_categories": "evaluation.categories",
+    "evaluate_outcome": "evaluation.outcome",
     "evaluate_pairs": "evaluation.pairs",
+    "link_versions": "mixed",
     "load": "ontology",
+    "mimic_cohort": "clinical.cohort",
+    "plot_learning_curves": "plots.curves",
     "read_annotations": "linking.annotations",
     "read_embedding": "embedding.stored",
 }

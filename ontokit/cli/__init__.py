@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ontokit._version import __version__
-from ontokit.cli import embed, evaluate, link, ontology, sets, similarity
+from ontokit.cli import clinical, embed, evaluate, link, ontology, sets, similarity
 from ontokit.cli.common import say
 from ontokit.errors import OntokitError, OntokitWarning
 
@@ -32,11 +32,12 @@ for command in (
     ontology.info,
     ontology.convert,
     ontology.query,
+    clinical.cohort,
 ):
     app.command()(command)
 
 evaluations = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-for command in (evaluate.pairs, evaluate.categories):
+for command in (evaluate.pairs, evaluate.categories, clinical.outcome):
     evaluations.command()(command)
 app.add_typer(
     evaluations,

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 import typer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ontokit.ontology import Ontology
+    from ontokit.poset import Poset
 
 
 def say(message: str) -> None:
@@ -142,6 +144,16 @@ class Source:
     ] = None
     no_cache: Annotated[bool, option("Neither read nor write the cache.", "--no-cache")] = False
 
+    def by_version(self) -> dict[str, Poset] | None:
+        """The posets, if SOURCE is ``icd`` or such as ``9=icd9cm,10=my.owl``."""
+        parts = [re.fullmatch(r"([\w.-]+)=(.+)", part) for part in self.source.split(",")]
+        if os.path.exists(self.source) or not (all(parts) or self.source == "icd"):  # noqa: PTH110
+            return None
+        from ontokit.linking.versions import ICD
+
+        sources = {part[1]: part[2] for part in parts if part} or ICD
+        return {key: replace(self, source=name).load().poset for key, name in sources.items()}
+
     def load(self) -> Ontology:
         from ontokit.ontology import load
 
@@ -149,6 +161,29 @@ class Source:
         sources = [options.pop("source"), *(options.pop("also") or [])]
         options |= {name: not options.pop(f"no_{name}") for name in ("cache", "imports")}
         return load(sources, **options)
+
+
+@dataclass
+class Versions:
+    version_column: Annotated[
+        str | None,
+        option(
+            "Each row's version (icd_version). SOURCE is then icd, or such as 9=icd9cm,10=my.owl.",
+            metavar="NAME",
+        ),
+    ] = None
+    map_to: Annotated[
+        str | None, option("Map ICD codes to this version, 9 or 10.", metavar="VERSION")
+    ] = None
+
+    def sources(self, source: Source) -> dict[str, Poset] | None:
+        if (posets := source.by_version()) is None and (self.version_column or self.map_to):
+            raise OptionError("--version-column and --map-to need icd as SOURCE, or 9=A,10=B.")
+        return posets
+
+    @property
+    def column(self) -> str:
+        return self.version_column or "icd_version"
 
 
 @dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
+from ontokit.cli.common import Source, Versions, argument, check_paths, grouped, option, say
 from ontokit.cli.link import RestoreZeros
 from ontokit.cli.scoring import Measure, Scoring
 from ontokit.errors import FileError, OptionError, plural, warn
@@ -108,6 +108,7 @@ def embed(
     measure: Measure,
     scoring: Scoring,
     cells: Cells,
+    versions: Versions,
     missing: Annotated[
         list[str] | None,
         option("Text that marks an empty cell, such as NA. Repeatable.", metavar="TEXT"),
@@ -145,9 +146,9 @@ def embed(
 
     export_format(output)
     if encoder:
-        transformer = _saved(encoder, source, _given(features, measure, scoring))
+        transformer = _saved(encoder, source, _given(features, measure, scoring, versions))
     else:
-        transformer = _new(source, features, measure, scoring, for_concepts=table is None)
+        transformer = _new(source, features, measure, scoring, versions, table is None)
     transformer.set_params(**_given(cells))
 
     if table is None:
@@ -165,7 +166,7 @@ def embed(
             missing=missing or [],
         )
         rows = done.rows_written
-        if done.columns != columns:
+        if done.columns not in (columns, [*columns, transformer.version_column]):
             say(f"Read the columns {', '.join(done.columns)}.")
         codes = f"{done.codes_linked:,} of {plural(done.codes, 'code')}"
         say(f"Linked {codes} in {plural(done.rows_read, 'row')}.")
@@ -178,7 +179,12 @@ def embed(
 
 
 def _new(
-    source: Source, features: Features, measure: Measure, scoring: Scoring, for_concepts: bool
+    source: Source,
+    features: Features,
+    measure: Measure,
+    scoring: Scoring,
+    versions: Versions,
+    for_concepts: bool,
 ) -> HierarchyEncoder:
     from ontokit.embedding.concepts import DEFAULT_DIM
     from ontokit.embedding.encoder import HierarchyEncoder
@@ -193,6 +199,13 @@ def _new(
         } | options
     if features.min_frequency and features.min_frequency.is_integer():
         options["min_frequency"] = int(features.min_frequency)
+    if posets := versions.sources(source):
+        if for_concepts or not scoring.is_plain:
+            raise OptionError("Several versions need a TABLE, and neither --words nor --vectors.")
+        sims = {version: measure.on(poset) for version, poset in posets.items()}
+        return HierarchyEncoder(
+            sims, version_column=versions.column, map_to=versions.map_to, **options
+        )
     poset = source.load().poset
     if not scoring.is_plain:
         return HierarchyEncoder(scoring.on(poset, measure), **options)
@@ -212,8 +225,9 @@ def _saved(path: str, source: Source, fixed: dict[str, Any]) -> HierarchyEncoder
         flags = ", ".join("--" + name.replace("_", "-") for name in changed)
         raise OptionError(f"{path} was fitted with another {flags}. Leave that out, or fit anew.")
     try:
-        fitted = [space.metadata()["fingerprint"] for space in encoder._model.spaces]
-        if any(fitted) and source.load().poset.fingerprint not in fitted:
+        fitted = {space.metadata()["fingerprint"] for space in encoder._model.known}
+        posets = (source.by_version() or {"": source.load().poset}).values()
+        if any(fitted) and not fitted >= {poset.fingerprint for poset in posets}:
             warn(f"{path} was fitted on another hierarchy than {source.source}, and uses its own.")
     except FileError as error:
         warn(f"{error} The hierarchy inside {path} is used.")

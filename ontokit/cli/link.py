@@ -1,8 +1,8 @@
 """ontokit link."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from ontokit.cli.common import Output, Source, argument, grouped, option, say
+from ontokit.cli.common import Output, Source, Versions, argument, grouped, option, say
 from ontokit.errors import placed, plural
 
 RestoreZeros = Annotated[
@@ -18,6 +18,7 @@ def link(
         str, option("The column of codes or titles.", "--column", "-c", metavar="NAME")
     ],
     out: Output,
+    versions: Versions,
     title_column: Annotated[
         str | None,
         option("The column of titles; in the dictionary, if there is one.", metavar="NAME"),
@@ -49,14 +50,17 @@ def link(
       ontokit link icd9cm examples/diagnoses.csv --column icd9_code
     """
     from ontokit.linking.dictionary import titles_from, warn_of_versions
+    from ontokit.mixed import link_versions
     from ontokit.tables import find_column, read_table
     from ontokit.tables.columns import joined
 
     out.check(source.source, table, dictionary)
-    ontology = source.load()
+    posets = versions.sources(source)
+    ontology = None if posets else source.load()
     own_titles = [title_column] if title_column and not dictionary else []
-    frame = read_table(table, [column, *own_titles])
-    warn_of_versions(frame)
+    frame = read_table(table, [column, *own_titles, *([versions.column] if posets else [])])
+    if not posets:
+        warn_of_versions(frame)
     with placed(table):
         column = find_column(frame.columns, column)
         titles = frame[find_column(frame.columns, own_titles[0])].tolist() if own_titles else None
@@ -65,9 +69,15 @@ def link(
         if absent := titles.count(None):
             say(f"{dictionary} has no title for {plural(absent, 'row')}.")
     with placed(table):
-        options = {"ancestors": ancestors, "restore_zeros": restore_zeros}
-        least = fuzzy if min_score is None else min_score
-        links = ontology.link(frame[column], titles, by=by, fuzzy=least, **options)
+        options: dict[str, Any] = {"ancestors": ancestors, "restore_zeros": restore_zeros, "by": by}
+        options["fuzzy"] = fuzzy if min_score is None else min_score
+        if ontology:
+            links = ontology.link(frame[column], titles, **options)
+        else:
+            marks = frame[find_column(frame.columns, versions.column)]
+            links = link_versions(
+                posets, frame[column], marks, titles, map_to=versions.map_to, **options
+            )
     out.send(joined(frame, links))
     methods = ", ".join(f"{n:,} {method}" for method, n in links["method"].value_counts().items())
     say(f"Linked {links['concept'].count():,} of {plural(len(links), 'row')} ({methods}).")

@@ -55,7 +55,7 @@ def embed(
 
 def fit_to_concepts(encoder: HierarchyEncoder) -> None:
     """Fit as if each concept were a row."""
-    encoder.fit(pd.DataFrame({"concept": encoder._space(encoder.source).scorer.concepts}))
+    encoder.fit(pd.DataFrame({"concept": encoder._spaces()[0].scorer.concepts}))
 
 
 def every_concept(model: Model) -> list[Ragged]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -21,17 +20,14 @@ from ontokit.embedding import state as stored
 from ontokit.embedding.export import export_rows
 from ontokit.embedding.inputs import as_frame, names_of, variable_names
 from ontokit.embedding.model import Model, Rows, Settings, check_method
-from ontokit.embedding.space import Space
-from ontokit.errors import LinkError, OptionError, check_choice, check_whole, quote
+from ontokit.embedding.reader import Reader
+from ontokit.embedding.space import Space, spaces_of
+from ontokit.errors import LinkError, OptionError, check_choice, check_whole
 from ontokit.files import StrPath
-from ontokit.linking.cells import ON_UNMATCHED, Linked, link_cells
-from ontokit.linking.terms import link_terms
-from ontokit.ontology import as_poset
+from ontokit.linking.cells import Linked
 from ontokit.poset.arrays import Ints
 from ontokit.poset.poset import check_format
-from ontokit.similarity import Similarity
-from ontokit.similarity.partial import key_in
-from ontokit.similarity.scorer import Scorer, is_scorer
+from ontokit.similarity.scorer import Scorer
 
 
 class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -48,7 +44,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     source
         An Ontology, a Poset, or anything that ``ontokit.load`` takes. Or a scorer, in place of
-        both this and ``measure``: with a WordSimilarity, the cells hold words.
+        both this and ``measure``: with a WordSimilarity, the cells hold words. Or a dict of
+        sources by version, such as ``{"9": "icd9cm", "10": "icd10cm"}``, or ``"icd"`` for that.
     measure
         A measure's name; a Similarity on the same hierarchy, for its other options; or any scorer.
     method
@@ -78,6 +75,12 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         split at semicolons, bars, commas or spaces.
     restore_zeros
         Mend dotted codes that were read as numbers.
+    version_column
+        With sources by version, the column of ``X`` that gives each row's. Each version gets
+        features of its own, such as ``dx_9_428.0``.
+    map_to
+        Map ICD codes to this version first, by CMS's equivalence mappings, and make features for
+        it alone. A version that ``fit`` never saw is mapped even without this, with a warning.
     random_state
         The seed of the compression.
 
@@ -114,6 +117,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         compression: str = "random",
         delimiter: str | None = None,
         restore_zeros: bool = False,
+        version_column: str | None = None,
+        map_to: str | None = None,
         random_state: int = 0,
     ) -> None:
         self.source = source
@@ -128,6 +133,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.compression = compression
         self.delimiter = delimiter
         self.restore_zeros = restore_zeros
+        self.version_column = version_column
+        self.map_to = map_to
         self.random_state = random_state
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -166,6 +173,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise OptionError(f"input_features should have length equal to {self.n_features_in_}.")
         if given != list(getattr(self, "feature_names_in_", given)):
             raise OptionError("input_features is not equal to feature_names_in_.")
+        given = [name for name in given if name != self.version_column]
         renamed = self._model.renamed(variable_names(given, self._is_pooled))
         return renamed.features()["name"].to_numpy(object)
 
@@ -190,32 +198,41 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         if codes is None:
             return self._model.effects(weights, None)
-        linked = self._link(self._model.spaces[0], as_frame(codes, is_one_column=True), pool=True)
+        if len(self._model.spaces) > 1:
+            raise OptionError("With features for several versions, leave codes out.")
+        column = as_frame(codes, is_one_column=True).iloc[:, 0]
+        linked = self._reader().link(self._model.spaces[0], [column], pool=True)
         return self._model.knowing(linked.terms).effects(weights, linked.bags[0].items)
 
     def _fit(self, X: Any, groups: Ints | None = None) -> Linked:
-        settings, space = self._settings(), self._space(self.source)
-        check_method(settings, space)
+        settings, spaces, reader = self._settings(), self._spaces(), self._reader()
+        for space in spaces:
+            check_method(settings, space)
         frame = as_frame(X, is_one_column=bool(self.pool))
         if 0 in frame.shape:
             raise OptionError(
                 f"Nothing to fit: {len(frame)} row(s) and {frame.shape[1]} feature(s) "
                 f"(shape={frame.shape}) while a minimum of 1 is required."
             )
-        columns = names_of(frame) or [f"x{n}" for n in range(frame.shape[1])]
-        linked = self._link(space, frame, self.pool, groups, is_batch=False)
+        kept = reader.kept(spaces, frame)
+        linked = reader.read(spaces, kept, frame, self.pool, groups, is_batch=False)
         if not linked.codes_linked:
             raise LinkError("Nothing to fit: no cell holds a code that links.")
-        names, bags = variable_names(columns, self.pool), linked.bags
-        space = replace(space, terms=linked.terms)
-        least = self._least_support(bags[0].length)
-        model = Model.fit(settings, [(name, space) for name in names], bags, least)
+        if linked.terms is not None:
+            spaces = kept = [replace(spaces[0], terms=linked.terms)]
+        named = [(name, space) for name in self._variable_names(frame) for space in kept]
+        least = self._least_support(linked.bags[0].length)
+        model = Model.fit(settings, named, linked.bags, least, spaces)
         if not any(v.columns is None or len(v.columns) for v in model.variables):
             raise OptionError(f"min_frequency={self.min_frequency} leaves no feature. Lower it.")
         validate_data(self, frame, skip_check_array=True)
         self._set_model(model)
         self.unmatched_ = linked.unmatched
         return linked
+
+    def _variable_names(self, frame: pd.DataFrame) -> list[str]:
+        columns = names_of(frame) or [f"x{n}" for n in range(frame.shape[1])]
+        return variable_names([name for name in columns if name != self.version_column], self.pool)
 
     def _set_model(self, model: Model) -> None:
         self._model = model
@@ -234,27 +251,12 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 validate_data(self, frame, reset=False, skip_check_array=True)
             except ValueError as error:
                 raise OptionError(str(error)) from None
-        return self._link(self._model.spaces[0], frame, self._is_pooled, groups)
+        model = self._model
+        return self._reader().read(model.known, model.spaces, frame, self._is_pooled, groups)
 
-    def _link(
-        self,
-        space: Space,
-        frame: pd.DataFrame,
-        pool: bool,
-        groups: Ints | None = None,
-        is_batch: bool = True,
-    ) -> Linked:
-        check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
-        if self.delimiter is not None and not (isinstance(self.delimiter, str) and self.delimiter):
-            raise OptionError(f"delimiter must be a string or None, not {quote(self.delimiter)}.")
-        columns = [column for _, column in frame.items()]
-        options: dict[str, Any] = {"pool": pool, "groups": groups, "delimiter": self.delimiter}
-        options["on_unmatched"] = self.on_unmatched
-        if space.terms is not None:
-            return link_terms(partial(key_in, space.scorer), space.terms, columns, **options)
-        return link_cells(
-            space.sim.poset, columns, restore_zeros=self.restore_zeros, is_batch=is_batch, **options
-        )
+    def _reader(self) -> Reader:
+        versions = self.version_column, self.map_to
+        return Reader(self.on_unmatched, self.delimiter, self.restore_zeros, *versions)
 
     def _output(self, linked: Linked) -> Rows:
         rows = self._model.knowing(linked.terms).transform(linked.bags)
@@ -277,18 +279,13 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         seed = check_whole("random_state", self.random_state or 0, least=0)
         return Settings(str(self.method), str(self.aggregate), dim, str(self.compression), seed)
 
-    def _space(self, source: object) -> Space:
-        scorer: Any = self.measure
-        if is_scorer(source) and scorer == "ps":
-            scorer = source
-        elif not is_scorer(scorer):
-            scorer = Similarity(as_poset(source), scorer, decay=self.decay)
-        elif (own := getattr(scorer, "poset", None)) and (
-            own.fingerprint != as_poset(source).fingerprint
-        ):
-            kind = type(scorer).__name__
-            raise OptionError(f"measure is a {kind} on another hierarchy than source.")
-        return Space(scorer, None if isinstance(scorer, Similarity) else ())
+    def _spaces(self) -> list[Space]:
+        spaces = spaces_of(self.source, self.measure, self.decay)
+        if spaces[0].version is not None and self.version_column is None:
+            raise OptionError("Sources by version need version_column= (--version-column).")
+        if spaces[0].version is None and (self.version_column or self.map_to):
+            raise OptionError('version_column and map_to need sources by version, such as "icd".')
+        return spaces
 
     def _least_support(self, rows: int) -> int | None:
         least = self.min_frequency

@@ -55,15 +55,21 @@ def embed_table(
     if not columns and fitted_names is None:
         raise OptionError("Name the column of codes with --column.")
     columns = columns or list(np.asarray(fitted_names))
+    if encoder.version_column and encoder.version_column not in columns:
+        columns = [*columns, encoder.version_column]
     wanted = [*columns, key] if key else columns
     table = read_table(
         path, wanted, only=True, also=[VERSION_COLUMN], empty_rows="warn" if key else "keep"
     )
-    warn_of_versions(table)
+    if not encoder.version_column:
+        warn_of_versions(table)
     with placed(path):
         if table.empty:
             raise FileError("the table has a header, but no rows.")
         codes = table[find_columns(table.columns, columns)]
+        if encoder.version_column:
+            found = find_column(codes.columns, encoder.version_column)
+            codes = codes.rename(columns={found: encoder.version_column})
         if missing:
             codes = codes.mask(codes.isin(missing))
         ids, groups = _row_ids(table, key, grouped)

@@ -85,6 +85,7 @@ class Model:
 
     settings: Settings
     variables: Sequence[Variable]
+    known: Sequence[Space] = ()  # With versions that have no features, but are linked and mapped.
 
     @classmethod
     def fit(
@@ -93,9 +94,11 @@ class Model:
         named: Sequence[tuple[str, Space]],
         bags: Sequence[Ragged],
         least: int | None,
+        known: Sequence[Space] = (),
     ) -> Model:
         model, pairs = cls(settings, ()), zip(named, bags, strict=True)
-        return cls(settings, [model._fit_variable(*pair, lists, least) for pair, lists in pairs])
+        variables = [model._fit_variable(*pair, lists, least) for pair, lists in pairs]
+        return cls(settings, variables, known)
 
     @property
     def spaces(self) -> list[Space]:

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ontokit.errors import OptionError
+from ontokit.linking.versions import versioned
+from ontokit.ontology import as_poset
 from ontokit.poset.arrays import Ints
 from ontokit.similarity import Similarity
 from ontokit.similarity.partial import PartialScorer
-from ontokit.similarity.scorer import Scorer
+from ontokit.similarity.scorer import Scorer, is_scorer
 
 VIRTUAL_ROOT_NAME = "virtual_root"
 
@@ -55,3 +58,27 @@ class Space:
             return {"fingerprint": sim.poset.fingerprint, "measure": sim.measure, "decay": decay}
         poset = getattr(self.scorer, "poset", None)
         return {"fingerprint": poset and poset.fingerprint, "measure": repr(self.scorer)}
+
+
+def spaces_of(source: object, measure: Any, decay: float) -> list[Space]:
+    """One space, or one for each version, from an encoder's arguments."""
+    if (sources := versioned(source)) is None:
+        scorer = _scorer(source, measure, decay)
+        return [Space(scorer, None if isinstance(scorer, Similarity) else ())]
+    scorers = {version: _scorer(given, measure, decay) for version, given in sources.items()}
+    if not all(isinstance(scorer, Similarity) for scorer in scorers.values()):
+        raise OptionError("Sources by version must be hierarchies, or Similarity objects.")
+    return [Space(scorer, None, version) for version, scorer in scorers.items()]
+
+
+def _scorer(source: Any, measure: Any, decay: float) -> Any:
+    if is_scorer(source) and measure == "ps":
+        return source
+    if not is_scorer(measure):
+        return Similarity(as_poset(source), measure, decay=decay)
+    own = getattr(measure, "poset", None)
+    if own and own.fingerprint != as_poset(source).fingerprint:
+        raise OptionError(
+            f"measure is a {type(measure).__name__} on another hierarchy than source."
+        )
+    return measure

@@ -67,7 +67,7 @@ def restore(state: Mapping[str, Any]) -> tuple[dict[str, Any], Model | None, dic
 
 
 def _model_state(model: Model) -> dict[str, Any]:
-    spaces = model.spaces
+    spaces = model.known
 
     def variable_state(variable: Variable) -> dict[str, Any]:
         arrays = {name: _to_bytes(getattr(variable, name), "<i8") for name in _INTEGERS}
@@ -101,12 +101,12 @@ def _restore_model(state: Mapping[str, Any]) -> Model:
         space = spaces[saved.get("space", 0)]
         return Variable(saved["name"], space, components=components, layers=layers, **arrays)
 
-    return Model(settings, list(map(variable, state["variables"])))
+    return Model(settings, list(map(variable, state["variables"])), spaces)
 
 
 def _parameter_state(name: str, value: Any, model: Model | None) -> tuple[str, Any]:
     """A constructor argument with a tag for its kind. What was fitted is not stored twice."""
-    scorers = [space.scorer for space in model.spaces] if model else []
+    scorers = [space.scorer for space in model.known] if model else []
     if is_scorer(value):
         places = [place for place, scorer in enumerate(scorers) if scorer is value]
         return ("fitted similarity", places[0]) if places else ("scorer", scorer_state(value))
@@ -125,7 +125,7 @@ def _parameter_state(name: str, value: Any, model: Model | None) -> tuple[str, A
 def _restore_parameter(kind: str, value: Any, model: Model | None) -> Any:
     if kind.startswith("fitted"):
         assert model
-        scorer = model.spaces[value or 0].scorer
+        scorer = model.known[value or 0].scorer
         return scorer if kind == "fitted similarity" else poset_of(scorer)
     if kind == "mapping":
         return {key: _restore_parameter(k, v, model) for key, (k, v) in value.items()}

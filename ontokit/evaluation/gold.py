@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import pandas as pd
 from ontokit.errors import FileError, OptionError, listing, placed, quote
 from ontokit.linking.tables import TERM_COLUMN
 from ontokit.tables import as_text, find_column, find_columns, place_of, read_table
-from ontokit.tables.columns import header_key
+from ontokit.tables.columns import header_key, numbers_in
 
 _RATING = re.compile(r"score|rating|sim(ilarity)?|relatedness|(human)?mean|gold|simlex\d*|distance")
 _WORD = re.compile(r"word|term|noun|concept|name|item")
@@ -52,7 +51,7 @@ def read_ratings(
             )
         sign = -1 if (header_key(found[0]) == "distance" if distances is None else distances) else 1
         a, b = (_filled(table[column]) for column in terms)
-        return pd.DataFrame({"a": a, "b": b, "rating": sign * _numbers(table[found[0]])})
+        return pd.DataFrame({"a": a, "b": b, "rating": sign * numbers_in(table[found[0]], False)})
 
 
 def read_categories(words: Any, column: str | None, category_column: str | None) -> pd.DataFrame:
@@ -118,13 +117,3 @@ def _filled(column: pd.Series) -> list[str]:
     if len(empty := np.flatnonzero(column.isna())):
         raise FileError(f"{place_of(column, int(empty[0]))}: the cell is empty.")
     return [cell.strip() for cell in as_text(column)]
-
-
-def _numbers(column: pd.Series) -> Any:
-    cells = _filled(column)
-    has_points = any("." in cell for cell in cells)
-    for row, cell in enumerate(cells):
-        is_number = _NUMBER.fullmatch(cell) and not (has_points and "," in cell)
-        if not is_number or math.isinf(float(cell.replace(",", "."))):
-            raise FileError(f"{place_of(column, row)}: {quote(cell)} is not a number.")
-    return np.array([float(cell.replace(",", ".")) for cell in cells])

@@ -59,7 +59,8 @@ def evaluate_pairs(
        covered  spearman
     0        3       1.0
     """
-    check_whole("resamples", resamples, 0), check_whole("random_state", random_state, 0)
+    check_whole("resamples", resamples, 0)
+    check_whole("random_state", random_state, 0)
     table = read_ratings(ratings, columns, rating_column, distances)
     scores = {name: pair_scores(scorer, table) for name, scorer in named(scorers).items()}
     return correlations(scores, table["rating"].to_numpy(), resamples, random_state)

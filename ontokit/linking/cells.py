@@ -131,6 +131,17 @@ def link_cells(
     return Linked(bags, codes, len(positions), unmatched)
 
 
+def first_codes(column: pd.Series, poset: Poset) -> pd.Series:
+    """The first code of each cell, as it was written."""
+    splitter = _Splitter(Linker(poset), None)
+    rows, which, cells, _ = flatten([column])
+    firsts = np.fromiter((next(iter(splitter.split(cell)), None) for cell in cells), object)
+    found = np.full(len(column), None, object)
+    filled, places = np.unique(rows, return_index=True)
+    found[filled] = firsts[which[places]]
+    return pd.Series(found, column.index, object, column.name)
+
+
 def _ends_after(repeats: NDArray[Any], ends: Ints) -> Ints:
     """Where the columns end once each entry is repeated so many times."""
     return np.concatenate([[0], np.cumsum(repeats)])[ends]

@@ -68,5 +68,5 @@ def warn_of_versions(table: pd.DataFrame) -> None:
             warn(
                 f"Column {quote(table.columns[place])} holds {listing(versions)}, but all rows are "
                 "linked to one hierarchy, where a code of another version may match wrongly. "
-                "Keep the rows of one version."
+                "To link each row by its version, give icd as the source."
             )

@@ -117,6 +117,8 @@ def _on_disk(given: str) -> list[Document]:
     name, sheet = split_sheet(given)
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if not name or (not os.path.exists(path) and not path.suffix and len(path.parts) < 2):  # noqa: PTH110
+        if name == "icd":
+            raise OptionError("icd stands for two hierarchies. Here, name icd9cm or icd10cm.")
         known = [*built_in(), WORDNET]
         raise FileError(
             f"{name or 'An empty name'}: no such file or built-in ontology."

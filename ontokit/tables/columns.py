@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ontokit.errors import FileError, listing, quote, suggestion
 
@@ -87,6 +88,25 @@ def as_text(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.StringDtype):
         return column
     return column.astype(object).map(cell_text, na_action="ignore").astype("string")
+
+
+def numbers_in(column: pd.Series, may_be_missing: bool = True) -> NDArray[np.float64]:
+    """A column as finite numbers, with NaN for an empty cell or NA. A comma may be the point."""
+    cells = as_text(column.astype(float) if column.dtype == bool else column).str.strip()
+    is_missing = cells.isna() | cells.str.casefold().isin(["", "na", "n/a", "nan", "null", "."])
+    if (commas := cells[cells.str.contains(",", na=False)]).size:
+        # 1,234 alone could be either.
+        is_point = not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all()
+        if is_point and not cells[~is_missing].str.contains(".", regex=False).any():
+            cells = cells.str.replace(",", ".")
+    values = pd.to_numeric(cells.mask(is_missing), errors="coerce").to_numpy(float, na_value=np.nan)
+    if len(
+        bad := np.flatnonzero(~np.isfinite(values) & ~(is_missing.to_numpy(bool) & may_be_missing))
+    ):
+        cell = column.iloc[bad[0]]
+        problem = "the cell is empty" if pd.isna(cell) else f"{quote(cell)} is not a number"
+        raise FileError(f"{place_of(column, int(bad[0]))}: {problem}.")
+    return values
 
 
 def joined(table: pd.DataFrame, results: Any) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import Any, Self
 
 import numpy as np
@@ -108,8 +108,7 @@ class WordSimilarity(PartialScorer):
 
     def explain(self, a: str, b: str) -> Any:
         """``Similarity.explain`` for the two senses that give the words their score."""
-        self._need(a), self._need(b)
-        pairs = [(x, y) for x in self.senses_of(a) for y in self.senses_of(b)]
+        pairs = product(self.senses_of(self._need(a)), self.senses_of(self._need(b)))
         return self._sim.explain(*max(pairs, key=lambda pair: self._sim(*pair)))
 
     def choose_senses(self, words: Iterable[str]) -> Self:

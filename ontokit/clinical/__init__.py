@@ -1,0 +1,1 @@
+"""The clinical study of Mumtaz & Giese: cohorts from MIMIC, the splits, and the network."""

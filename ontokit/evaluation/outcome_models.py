@@ -1,0 +1,126 @@
+"""The encodings and the models that ``evaluate_outcome`` compares."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from ontokit.clinical.network import BimodalClassifier, hold_out
+from ontokit.embedding.model import Model, Settings, check_method
+from ontokit.embedding.space import Space
+from ontokit.errors import OptionError, check_choice, quote
+from ontokit.poset.arrays import Floats, Ints, Ragged
+from ontokit.similarity import Similarity
+from ontokit.similarity.measures import MEASURES
+
+ONE_HOT = "one-hot"
+MODELS = ("network", "logistic")
+STRENGTHS = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The C of the regression.
+MAX_ITERATIONS = 100
+
+Encode = Callable[[Ints], Any]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """One-hot, or a setting of HierarchyEncoder."""
+
+    measure: str | None = None
+    method: str = "similarity"
+    aggregate: str = "max"
+    decay: float = 0.7
+
+    @classmethod
+    def parse(cls, text: str) -> list[Encoding]:
+        """The parts of a name such as ``ps``, ``ancestors:sum:0.9`` or ``one-hot+ancestors``."""
+        return [cls._parse_one(*part.strip().split(":")) for part in text.split("+")]
+
+    @classmethod
+    def _parse_one(cls, name: str, *options: str) -> Encoding:
+        check_choice("encoding", name, [ONE_HOT, "ancestors", *MEASURES])
+        found = cls("ps", name) if name == "ancestors" else cls(None if name == ONE_HOT else name)
+        for option in options:
+            if found.measure and option in ("max", "sum", "mean"):
+                found = replace(found, aggregate=option)
+            elif name == "ancestors" and option == "resnik":
+                found = replace(found, measure=option)
+            elif found.measure and option.replace(".", "", 1).isdecimal():
+                found = replace(found, decay=float(option))
+            else:
+                raise OptionError(f"The encoding {name} has no option {quote(option)}.")
+        return found
+
+    def fit(self, spaces: Sequence[Space], bags: Sequence[Ragged], train: Ints) -> Encode:
+        seen = [lists.take(train) for lists in bags]
+        if self.measure is None:
+            columns = [np.unique(lists.items) for lists in seen]
+            return lambda rows: sparse.hstack(
+                [
+                    _one_hot(b.take(rows), len(s.ids))[:, c]
+                    for b, s, c in zip(bags, spaces, columns, strict=True)
+                ],
+                format="csr",
+            )
+        settings = Settings(self.method, self.aggregate, None, "random", 0)
+        sims = [Similarity(space.sim.poset, self.measure, decay=self.decay) for space in spaces]
+        named = [
+            ("code", replace(space, scorer=sim)) for space, sim in zip(spaces, sims, strict=True)
+        ]
+        check_method(settings, named[0][1])
+        model = Model.fit(settings, named, seen, None)
+        return lambda rows: model.transform([lists.take(rows) for lists in bags])
+
+
+def _one_hot(lists: Ragged, width: int) -> sparse.csr_matrix:
+    ones = np.ones(len(lists.items), np.float32)
+    return sparse.csr_matrix((ones, lists.items.copy(), lists.starts.copy()), (lists.length, width))
+
+
+def fit_numeric(numeric: Floats, train: Ints) -> Encode:
+    """The median for what is missing, and then unit variance."""
+    if not numeric.shape[1]:
+        return lambda rows: numeric[rows].astype(np.float32)
+    steps = SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
+    pipeline = make_pipeline(*steps).fit(numeric[train])
+    return lambda rows: pipeline.transform(numeric[rows]).astype(np.float32)
+
+
+def side_by_side(parts: Sequence[Encode], rows: Ints) -> Any:
+    """The first part is the numeric features. The result is sparse if all the others are."""
+    blocks = [part(rows) for part in parts]
+    if all(map(sparse.issparse, blocks[1:])):
+        return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+    return np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
+
+
+def fit_model(name: str, X: Any, y: Ints, n_numeric: int, balance: str, seed: int) -> Any:
+    """A model whose ``decision_function`` is over 0 where it predicts the event."""
+    if name == "network":
+        return BimodalClassifier(n_numeric, balance=balance, random_state=seed).fit(X, y)
+    rest, held = hold_out(y, 0.2, np.random.default_rng(seed))
+    model = LogisticRegression(warm_start=True, max_iter=MAX_ITERATIONS)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Each fit goes on from the last.
+        rest_X, held_X, tried = X[rest], X[held], []
+        for strength in STRENGTHS:
+            model.set_params(C=strength).fit(rest_X, y[rest])
+            loss = log_loss(y[held], model.predict_proba(held_X))
+            tried.append((loss, strength, model.coef_.copy(), model.intercept_.copy()))
+            if loss > min(tried)[0] + 1e-4:
+                break
+        _, strength, model.coef_, model.intercept_ = min(tried)
+        model.set_params(C=strength).fit(X, y)
+    if balance != "none":  # To even out the classes of a linear model, move its intercept.
+        model.intercept_ -= np.log(y.mean() / (1 - y.mean()))
+    return model

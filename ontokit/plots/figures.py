@@ -1,0 +1,46 @@
+"""Making and saving figures, with no window and none of pyplot's global state."""
+
+from __future__ import annotations
+
+import io
+from functools import partial
+from typing import Any
+
+from ontokit.files import StrPath, whole_file
+from ontokit.runtime import need_extra
+from ontokit.tables import table_format
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_picture(path: StrPath) -> None:
+    """Call this before the work."""
+    need_extra("plot", "matplotlib")
+    table_format(path, FORMATS)
+
+
+def new_figure(width: float, height: float) -> Any:
+    """Sizes are in inches."""
+    need_extra("plot", "matplotlib")
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), dpi=130, layout="constrained")
+    figure._repr_png_ = partial(_png, figure)  # Jupyter shows it even if pyplot was never used.
+    return figure
+
+
+def _png(figure: Any) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()
+
+
+def plain(text: str, most: int = 60) -> str:
+    """A user's text, shortened, and safe from being read as TeX."""
+    text = " ".join(text.split())
+    return (text if len(text) <= most else text[: most - 1] + "\u2026").replace("$", r"\$")
+
+
+def save_figure(figure: Any, path: StrPath) -> None:
+    kind = table_format(path, FORMATS)[1:]
+    with whole_file(path) as stream:
+        figure.savefig(stream, format=kind)
