@@ -70,9 +70,9 @@ def outcome(
         list[str] | None, several("Remove this code, and those below it.", metavar="CODE")
     ] = None,
     on_unmatched: Annotated[
-        Literal["error", "ancestor", "ignore"],
-        option("What to do with a value that links to no concept."),
-    ] = "error",
+        Literal["error", "ancestor", "ignore"] | None,
+        option("What to do with a value that links to no concept (error; in a cohort, ancestor)."),
+    ] = None,
     setting: Annotated[
         list[str] | None, several("single (unseen main codes) or multi (all codes).")
     ] = None,

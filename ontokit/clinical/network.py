@@ -182,15 +182,17 @@ class BimodalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check(self) -> None:
         check_choice("balance", self.balance, BALANCES)
-        (
-            check_whole("n_numeric", self.n_numeric, 0)
-        check_whole("random_state", self.random_state or 0, 0),
-        )
+        check_whole("n_numeric", self.n_numeric, 0)
+        check_whole("random_state", self.random_state or 0, 0)
         for name in ("hidden_size", "shared_size", "batch_size", "max_epochs", "patience"):
             check_whole(name, getattr(self, name))
         for name in ("dropout", "learning_rate", "validation_fraction"):
             value = getattr(self, name)
-            if not isinstance(value, Real) or not 0 <= float(value) < 1 or not (value or name == "dropout"):
+            if (
+                not isinstance(value, Real)
+                or not 0 <= float(value) < 1
+                or not (value or name == "dropout")
+            ):
                 raise OptionError(f"{name} must lie between 0 and 1, not {quote(value)}.")
 
     def __sklearn_tags__(self) -> Any:

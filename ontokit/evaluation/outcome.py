@@ -46,7 +46,7 @@ def evaluate_outcome(
     primary_column: str | None = None,
     version_column: str | None = None,
     map_to: str | None = None,
-    on_unmatched: str = "error",
+    on_unmatched: str | None = None,
     exclude: str | Sequence[str] = (),
     settings: str | Sequence[str] = SETTINGS,
     encodings: str | Sequence[str] = ENCODINGS,
@@ -67,7 +67,7 @@ def evaluate_outcome(
     Parameters
     ----------
     source, version_column, map_to, on_unmatched
-        As for HierarchyEncoder.
+        As for HierarchyEncoder. In a cohort, a retired code takes its ancestor by default.
     table
         A DataFrame or a file with a row for each person, or a folder for ``mimic_cohort``.
         A cohort's columns need not be named.

@@ -55,6 +55,9 @@ def read_data(
 ) -> Data:
     table, name = _table(given, columns)
     with placed(name):
+        linking["on_unmatched"] = linking["on_unmatched"] or (
+            "ancestor" if set(COHORT) <= set(table.columns) else "error"
+        )
         columns = _found(list(table.columns), columns, versioned(source) is not None)
         if not columns.version:
             warn_of_versions(table)
