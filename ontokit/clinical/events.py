@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ import pyarrow as pa
 
 from ontokit.clinical import items
 from ontokit.clinical.items import Reading
-from ontokit.clinical.scanning import scan_of
-from ontokit.errors import FileError, listing, placed, quote, warn
+from ontokit.clinical.scanning import scan
+from ontokit.errors import FileError, listing, quote, warn
 from ontokit.tables import find_column
 from ontokit.tables.columns import places_of
 
@@ -105,8 +106,7 @@ def first_day(
             "(stay_id BIGINT, name VARCHAR, time TIMESTAMP, value DOUBLE, is_intubated BOOLEAN)"
         )
         for table in dict.fromkeys(reading.table for reading in readings):
-            with placed(files[table]):
-                _scan(db, table, files[table], [r for r in readings if r.table == table])
+            _scan(db, table, files[table], [r for r in readings if r.table == table])
             steps += _clean(db, table)
         extremes, gcs = db.execute(_EXTREMES).df(), db.execute(_GCS).df()
     features = {"mingcs": gcs.set_index("stay_id")["mingcs"]}
@@ -138,35 +138,33 @@ def _scan(db: duckdb.DuckDBPyConnection, table: str, path: Path, readings: list[
     ]
     names = ["name", "item", "above", "below", "hours_before", "item_unit"]
     db.register("readings", pa.table(dict(zip(names, zip(*rows, strict=True), strict=True))))
-    with scan_of(db, path) as header:
+    scan(db, path, partial(_select, db, table, path))
 
-        def column(*options: str, needed: bool = False) -> str:
-            name = next(
-                (n for n in options if places_of(header, n)), options[0] if needed else None
-            )
-            quoted = name and find_column(header, name).replace('"', '""')
-            return (
-                f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
-            )
 
-        def number(text: str, kind: str = "DOUBLE") -> str:
-            return f"cast({text} AS {kind})"
+def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[str]) -> None:
+    def column(*options: str, needed: bool = False) -> str:
+        name = next((n for n in options if places_of(header, n)), options[0] if needed else None)
+        quoted = name and find_column(header, name).replace('"', '""')
+        return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
 
-        is_output = table == "outputevents"
-        text = column("value", needed=is_output)
-        parts = {
-            "subject": number(column("subject_id", needed=True), "BIGINT"),
-            "item": number(column("itemid", needed=True), "BIGINT"),
-            "time": column("charttime", needed=True),
-            "stay": number(column("icustay_id", "stay_id"), "BIGINT"),
-            "text": text,
-            "number": number(text if is_output else column("valuenum", needed=True)),
-            "unit": _UNIT.format(column("valueuom", needed=True)),
-            "error": column("error", "iserror"),
-        }
-        if table == "chartevents" and not places_of(header, "value"):
-            warn(f"{path}: has no column value, so mingcs cannot tell that a patient is intubated.")
-        db.execute(_WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(items.INTUBATED)})
+    def number(text: str, kind: str = "DOUBLE") -> str:
+        return f"cast({text} AS {kind})"
+
+    is_output = table == "outputevents"
+    text = column("value", needed=is_output)
+    parts = {
+        "subject": number(column("subject_id", needed=True), "BIGINT"),
+        "item": number(column("itemid", needed=True), "BIGINT"),
+        "time": column("charttime", needed=True),
+        "stay": number(column("icustay_id", "stay_id"), "BIGINT"),
+        "text": text,
+        "number": number(text if is_output else column("valuenum", needed=True)),
+        "unit": _UNIT.format(column("valueuom", needed=True)),
+        "error": column("error", "iserror"),
+    }
+    if table == "chartevents" and not places_of(header, "value"):
+        warn(f"{path}: has no column value, so mingcs cannot tell that a patient is intubated.")
+    db.execute(_WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(items.INTUBATED)})
 
 
 def _clean(db: duckdb.DuckDBPyConnection, table: str) -> list[Step]:

@@ -5,44 +5,69 @@ from __future__ import annotations
 import csv
 import glob
 import re
+import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
-from ontokit.errors import FileError
-from ontokit.files import encoding_of, open_file, unpack
+from ontokit.errors import FileError, placed
+from ontokit.files import encoding_of, only_member, open_file, unpack
 from ontokit.runtime import PATIENCE, progress
+from ontokit.tables.columns import places_of
+from ontokit.tables.streaming import table_parts
+
+_ODD = re.compile(
+    "Invalid unicode|Expected Number of Columns: \\d+ Found: 1\\b|state machine|new ?line"
+)
 
 
-@contextmanager
-def scan_of(db: duckdb.DuckDBPyConnection, path: Path) -> Iterator[list[str]]:
-    """Make the view ``events``, and yield its header. DuckDB's errors become ours."""
+class _OddFileError(Exception):
+    """DuckDB cannot read the file as it is, though the reader of tables may."""
+
+
+def scan(db: duckdb.DuckDBPyConnection, path: Path, work: Callable[[list[str]], None]) -> None:
+    """Make the view ``events``, and call ``work`` with its header. DuckDB's errors become ours."""
+    try:
+        _scan(db, path, path, work)
+    except _OddFileError:
+        with tempfile.TemporaryDirectory() as scratch, only_member(path) as stream:
+            plain = Path(scratch, "events.csv")
+            for number, part in enumerate(table_parts(str(path), stream, ["itemid"], only=False)):
+                part.to_csv(plain, mode="a", header=not number, index=False)
+            _scan(db, plain, path, work)
+
+
+def _scan(
+    db: duckdb.DuckDBPyConnection, path: Path, shown: Path, work: Callable[[list[str]], None]
+) -> None:
     with open_file(path) as stream:
-        is_packed = stream.peek(2).startswith(b"\x1f\x8b")
-        head = next(unpack(path.name, stream))[1].read(1 << 16)
+        is_gzip = stream.peek(2).startswith(b"\x1f\x8b")
+        member = next(unpack(str(shown), stream), ("", stream))[1]
+        head = member.read(1 << 16)
+        if member is not stream and not is_gzip:
+            raise _OddFileError
     name, stop = glob.escape(str(path)), threading.Event()
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool, placed(shown):
         # DuckDB takes a gzip file that is cut short for a whole one, so it is also read through.
-        whole = pool.submit(_read_through, path, stop) if is_packed else None
+        whole = pool.submit(_read_through, path, stop) if is_gzip else None
         try:
-            if head.startswith(b"PAR1"):
-                relation = db.read_parquet(name)
-            else:
-                relation = _delimited(db, name, head, is_packed)
+            is_parquet = head.startswith(b"PAR1")
+            relation = db.read_parquet(name) if is_parquet else _delimited(db, name, head, is_gzip)
             relation.create_view("events")
-            yield relation.columns
+            work(relation.columns)
             if whole:
                 whole.result()
         except duckdb.Error as error:
+            if path == shown and _ODD.search(str(error)):
+                raise _OddFileError from None
             if whole and re.search("(?i)gzip|csv error", str(error)):
                 whole.result()
-            lines = re.sub(r"^\w[\w ]* Error: ", "", str(error)).splitlines()
+            lines = re.sub(r"^\w[\w ]* Error: ", "", str(error)).splitlines()[:4]
             told = [
-                line for line in lines[:4] if line and not line.startswith(("Orig", "Poss", "LINE"))
+                line for line in lines if line and not line.startswith(("Orig", "Poss", "LINE"))
             ]
             raise FileError(" ".join(told[:2])) from None
         finally:
@@ -50,16 +75,15 @@ def scan_of(db: duckdb.DuckDBPyConnection, path: Path) -> Iterator[list[str]]:
 
 
 def _delimited(
-    db: duckdb.DuckDBPyConnection, name: str, head: bytes, is_packed: bool
+    db: duckdb.DuckDBPyConnection, name: str, head: bytes, is_gzip: bool
 ) -> duckdb.DuckDBPyRelation:
-    encoding = encoding_of(head[:4])[0]
-    first = next(iter(head.decode(encoding, "ignore").splitlines()), "")
-    if not first.strip():
-        raise FileError("the first line must be the header, and is empty.")
-    if encoding.startswith("utf-16") or b"\r" in head.replace(b"\r\n", b"")[: len(first) + 4]:
-        raise FileError("is in UTF-16, or ends its lines with CR. Save it as UTF-8 CSV.")
+    first = head.decode("utf-8-sig", "replace").partition("\n")[0].removesuffix("\r")
+    if encoding_of(head[:4])[0].startswith("utf-16") or "\r" in first:
+        raise _OddFileError
     separator = max(",;\t|", key=first.count)
-    header = [cell.strip() for cell in next(csv.reader([first], delimiter=separator))]
+    header = [cell.strip() for cell in next(csv.reader([first], delimiter=separator), [])]
+    if len(places_of(header, "itemid")) != 1:
+        raise _OddFileError
     return db.read_csv(
         name,
         header=True,
@@ -68,15 +92,13 @@ def _delimited(
         delimiter=separator,
         quotechar='"',
         escapechar='"',
-        compression="gzip" if is_packed else "none",
+        compression="gzip" if is_gzip else "none",
     )
 
 
 def _read_through(path: Path, stop: threading.Event) -> None:
-    with (
-        open_file(path) as raw,
-        progress(f"Scanning {path.name}", path.stat().st_size, PATIENCE) as advance,
-    ):
-        stream, done = next(unpack(path.name, raw))[1], 0
+    size = path.stat().st_size
+    with open_file(path) as raw, progress(f"Scanning {path.name}", size, PATIENCE) as advance:
+        stream, done = next(unpack("gzip", raw))[1], 0
         while not stop.is_set() and stream.read(1 << 22):
             advance(-done + (done := raw.tell()))

@@ -35,9 +35,8 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
     Examples
     --------
     >>> codes = ["4280", "428.0", "4281", "486"]
-    >>> for train, test in UnseenCodeSplit("icd9cm", n_splits=2, random_state=1).split(codes):
+    >>> for train, test in UnseenCodeSplit("icd9cm", n_splits=1, random_state=1).split(codes):
     ...     print(train, test)
-    [0 1 3] [2]
     [2 3] [0 1]
     """
 

@@ -16,6 +16,7 @@ from ontokit.tables import as_text, find_column, find_columns, place_of, read_ta
 from ontokit.tables.columns import header_key, numbers_in
 
 _RATING = re.compile(r"score|rating|sim(ilarity)?|relatedness|(human)?mean|gold|simlex\d*|distance")
+_DISTANCE = re.compile(r"distance|dissimilar|^dist$")
 _WORD = re.compile(r"word|term|noun|concept|name|item")
 _CATEGORY = re.compile(r"category|class|label|group|cluster")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -28,15 +29,18 @@ def read_ratings(
 
     A column that is called ``distance`` is turned round unless ``distances`` says otherwise.
     """
-    table, name = _table(ratings, [*columns, *filter(None, [rating_column])])
+    columns = [_numbered(column) for column in columns]
+    rating_column = None if rating_column is None else _numbered(rating_column)
+    wanted = [c for c in (*columns, rating_column) if c and not c.startswith("column ")]
+    table, name = _table(ratings, wanted)
     with placed(name):
-        if not columns and not rating_column:
-            table = _with_header(table, not isinstance(ratings, pd.DataFrame))
+        if table.index.name == "line" or name.lower().endswith(".xlsx"):
+            table = _with_header(table)
         header = list(table.columns)
         terms = find_columns(header, columns) if columns else _called(header, TERM_COLUMN)
-        if len(terms) != 2 and not columns and len(header) == 3:
+        if len(terms) != 2 and not columns:
             terms = [column for column in header if _share_of_numbers(table[column]) < 0.5]
-            terms = terms if len(terms) == 2 else header[:2]
+            terms = header[:2] if len(terms) != 2 and len(header) == 3 else terms
         if len(terms) != 2:
             raise FileError(
                 f"cannot tell which two of {listing(header, 30)} hold the terms. Give --column."
@@ -49,8 +53,14 @@ def read_ratings(
                 f"cannot tell which of {listing(found or header, 30)} holds the ratings. "
                 "Give --rating-column."
             )
-        sign = -1 if (header_key(found[0]) == "distance" if distances is None else distances) else 1
+        sign = (
+            -1
+            if (_DISTANCE.search(header_key(found[0])) if distances is None else distances)
+            else 1
+        )
         a, b = (_filled(table[column]) for column in terms)
+        if all(re.fullmatch(r".+-[nvj]", term) for term in a + b):  # MEN's parts of speech
+            a, b = ([term[:-2] for term in terms] for terms in (a, b))
         return pd.DataFrame({"a": a, "b": b, "rating": sign * numbers_in(table[found[0]], False)})
 
 
@@ -83,13 +93,18 @@ def _table(given: Any, columns: Sequence[str]) -> tuple[pd.DataFrame, str]:
         table = pd.DataFrame(given)
     except (ValueError, TypeError):
         raise OptionError(f"Expected a file or a DataFrame, not {quote(given)}.") from None
-    return table.rename(columns=lambda c: c if isinstance(c, str) else f"column {c}"), "The table"
+    return table.rename(columns=_numbered), "The table"
 
 
-def _with_header(table: pd.DataFrame, is_file: bool) -> pd.DataFrame:
+def _numbered(column: object) -> str:
+    """Columns with no name are called by their numbers."""
+    return f"column {column}" if str(column).isdecimal() else str(column)
+
+
+def _with_header(table: pd.DataFrame) -> pd.DataFrame:
     """Most rating files have no header, and some are parted by spaces."""
-    if not is_file:
-        return table
+    if list(table.columns) == list(map(str, range(table.shape[1]))):  # As pandas writes it.
+        return table.rename(columns=_numbered)
     first = int(table.index[0]) - 1 if len(table) else 1
     index = pd.Index([first, *table.index], name=table.index.name)
     rows = pd.DataFrame([list(table.columns), *table.to_numpy(object)], index)
@@ -97,8 +112,10 @@ def _with_header(table: pd.DataFrame, is_file: bool) -> pd.DataFrame:
         rows = rows[0].str.split(expand=True)
         if rows.shape[1] > 3 and len(long := np.flatnonzero(rows[3].notna())) < len(rows):
             raise FileError(f"line {rows.index[long[0]]}: over three cells. Part them by tabs.")
-    if rows.shape[1] == 3 and any(_NUMBER.fullmatch(str(cell)) for cell in rows.iloc[0]):
-        return rows.set_axis(["column 1", "column 2", "column 3"], axis=1)
+    if any(
+        _NUMBER.fullmatch(str(c)) or str(c).upper() in ("NA", "NAN") for c in rows.iloc[0, 2:]
+    ) or (_NUMBER.fullmatch(str(rows.iloc[0, 0]))):
+        return rows.set_axis([_numbered(n + 1) for n in range(rows.shape[1])], axis=1)
     return rows.iloc[1:].set_axis(list(map(str, rows.iloc[0])), axis=1)
 
 
@@ -116,4 +133,7 @@ def _filled(column: pd.Series) -> list[str]:
         raise FileError("the table has no rows.")
     if len(empty := np.flatnonzero(column.isna())):
         raise FileError(f"{place_of(column, int(empty[0]))}: the cell is empty.")
-    return [cell.strip() for cell in as_text(column)]
+    cells = [cell.strip() for cell in as_text(column)]
+    if broken := [row for row, cell in enumerate(cells) if "\n" in cell]:
+        raise FileError(f"{place_of(column, broken[0])}: a quotation mark joins several lines.")
+    return cells

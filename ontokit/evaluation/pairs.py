@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr, rankdata
 
-from ontokit.errors import OptionError, check_whole, warn
+from ontokit.errors import OptionError, check_whole, collecting, warn
 from ontokit.evaluation.gold import read_ratings
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.runtime import spans
@@ -86,7 +86,8 @@ def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
 def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
     covered = scorer.covers(table["a"].tolist()) & scorer.covers(table["b"].tolist())
     scores = np.full(len(table), np.nan)
-    scores[covered] = scorer.pairs(table["a"][covered].tolist(), table["b"][covered].tolist())
+    with collecting():  # What is not covered is counted in the result.
+        scores[covered] = scorer.pairs(table["a"][covered].tolist(), table["b"][covered].tolist())
     return scores
 
 

@@ -25,10 +25,10 @@ def link(
     codes: Iterable[Any],
     titles: Iterable[Any] | Mapping[str, str] | None,
     *,
-    by: str,
-    fuzzy: bool | float,
-    ancestors: bool,
-    restore_zeros: bool,
+    by: str = "auto",
+    fuzzy: bool | float = False,
+    ancestors: bool = False,
+    restore_zeros: bool = False,
 ) -> pd.DataFrame:
     check_choice("by", by, ("auto", "code", "title"))
     least = DEFAULT_FUZZY if fuzzy is True else fuzzy

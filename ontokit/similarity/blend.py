@@ -13,7 +13,7 @@ from ontokit.errors import OptionError, quote
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.poset.poset import check_format
 from ontokit.runtime import lazy
-from ontokit.similarity.partial import PartialScorer, key_in
+from ontokit.similarity.partial import PartialScorer, as_list, key_in
 from ontokit.similarity.scorer import Scorer, is_scorer, scorer_from, scorer_state, to_unit
 
 FORMAT = 1
@@ -76,6 +76,14 @@ class Blend(PartialScorer):
     @property
     def bounds(self) -> tuple[float, float]:
         return 0.0, 1.0
+
+    def choose_senses(self, words: Iterable[str]) -> Blend:
+        """A copy in which each WordSimilarity has chosen the senses of the words that it covers."""
+        listed, scorers = as_list(words), list[Any](self._scorers)
+        for place, scorer in enumerate(scorers):
+            if hasattr(scorer, "choose_senses"):
+                scorers[place] = scorer.choose_senses(_where(listed, scorer.covers(listed)))
+        return Blend(scorers, self._weights)
 
     def _key(self, name: str) -> str | None:
         keys = [key_in(scorer, name) for scorer in self._scorers]

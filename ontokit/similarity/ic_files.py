@@ -45,7 +45,8 @@ def read_ic_file(poset: Poset, source: StrPath) -> dict[str, float]:
             f"{name}: is for another version of WordNet, or this source has no offsets. No synset "
             f"has {listing(foreign, 3)}."
         )
-    if lacking := len(poset) - len(set(known.values())):
+    # The published files leave out a few verbs that have no relatives.
+    if (lacking := len(poset) - len(set(known.values()))) > len(poset) * (letter == "v") / 200:
         raise FileError(f"{name}: has no line for {lacking:,} synsets. It may be cut short.")
     most: dict[str, float] = {}  # The members of a cycle are one concept.
     for key, position in known.items():

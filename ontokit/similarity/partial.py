@@ -69,6 +69,10 @@ class PartialScorer(ABC):
         if covered.any():
             names = np.array(keys, object)
             scores[covered] = self._pairs(names[x[covered]].tolist(), names[y[covered]].tolist())
+            if lost := int(np.isnan(scores[covered]).sum()):
+                warn(
+                    f"Scored NaN: {plural(lost, 'pair')} of which no one scorer covers both terms."
+                )
         return scores
 
     def matrix(self, xs: Iterable[str], ys: Iterable[str] | None = None) -> Floats:

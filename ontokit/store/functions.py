@@ -27,6 +27,7 @@ from ontokit.similarity import Similarity
 from ontokit.similarity.context import MeetName
 from ontokit.similarity.information import STRUCTURAL
 from ontokit.similarity.measures import MEASURES
+from ontokit.similarity.partial import PartialScorer
 from ontokit.similarity.scorer import Scorer
 
 # A concept that is scored so often gets its whole row worked out at once.
@@ -86,7 +87,9 @@ class Functions:
                 )
             measure = list(arguments[count:]) or (["default"] if takes_measure else [])
             if measure:
-                (self._scorer if name == "similarity" else self._informer)(measure[0])
+                scorer = (self._scorer if name == "similarity" else self._informer)(measure[0])
+                if isinstance(scorer, PartialScorer):
+                    return self._by_terms(scorer, arguments[:count])
             nodes = list(map(self._node, arguments[:count]))
             result: Value = (
                 None if -1 in nodes else getattr(self, f"_{name.lower()}")(*nodes, *measure)
@@ -155,6 +158,16 @@ class Functions:
         row = self._rows[measure, frequent] = np.empty(len(ids), np.float32)
         row[covered] = scorer.matrix([ids[frequent]], compress(ids, covered.tolist()))[0]
         return _number(row[x + y - frequent])
+
+    def _by_terms(self, scorer: PartialScorer, names: Sequence[str]) -> float | None:
+        """Text reaches a scorer of words as it stands. Only an IRI becomes a concept's id."""
+        own = self._poset._names
+        terms = [own.ids[own.by_iri[name]] if name in own.by_iri else name for name in names]
+        keys = [key for term in terms if (key := scorer._key(term)) is not None]
+        if len(keys) < 2:
+            self._unknown |= {term: None for term in terms if scorer._key(term) is None}
+            return None
+        return _number(scorer._pairs(keys[:1], keys[1:])[0])
 
     def _ranked(self, meet: MeetName, x: int, y: int) -> tuple[int, int, int]:
         engine = self._plain("ps")._engine

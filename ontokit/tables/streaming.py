@@ -20,14 +20,15 @@ PARQUET_ROWS = 4096
 
 
 def table_parts(
-    name: str, stream: Stream, columns: Sequence[str], sheet: str | None = None
+    name: str, stream: Stream, columns: Sequence[str], sheet: str | None = None, only: bool = True
 ) -> Iterator[pd.DataFrame]:
-    """These columns, or all, read as by ``read_table``. A workbook comes in one part."""
-    head, choose = stream.read(WHOLE_BYTES), chooser(columns, bool(columns), ())
+    """As ``read_table``. A workbook comes in one part."""
+    only = only and bool(columns)
+    head, choose = stream.read(WHOLE_BYTES), chooser(columns, only, ())
     is_parquet = head.startswith(b"PAR1\x15")
     if len(head) < WHOLE_BYTES or head.startswith(b"PK") or (is_parquet and not stream.seekable()):
         data = head + stream.read()
-        yield parse_table(name, data, columns, only=bool(columns), empty_rows="skip", sheet=sheet)
+        yield parse_table(name, data, columns, only=only, empty_rows="skip", sheet=sheet)
         return
     with placed(name):
         if not is_parquet:

@@ -91,7 +91,7 @@ def _text_rows(
         token, *fields = line.replace("\t", " ").strip(" ").rsplit(" ", dim)
         if "" in fields:
             token, *fields = line.rsplit(None, dim)
-        is_longer = re.search(r" [-+]?\d+\.\d+(e[-+]?\d+)?$", token)
+        is_longer = re.search(r" [-+]?\d+(\.\d+)?(e[-+]?\d+)?$", token)
         if len(fields) != dim or not dim or is_longer:
             raise FileError(
                 f"line {number:,}: expected a token and {plural(dim or 1, 'number')}, as in "

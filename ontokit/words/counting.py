@@ -45,12 +45,15 @@ def count_concepts(
     """
     poset = poset_of(source)
     lexicon = Lexicon(poset)
-    starts = {word[: cut.start()] for word in lexicon.words for cut in re.finditer("[ ,.]", word)}
+    # Terms are matched as their tokens, with a space between each two.
+    spaced = {" ".join(_TOKEN.findall(w)): w for w in lexicon.words if not w.isalpha()}
+    starts = {term[: cut.start()] for term in spaced for cut in re.finditer(" ", term)}
 
     @cache
     def senses(term: str) -> list[int]:
-        entries = lexicon.entries(term, loosely=False)
-        return lexicon.senses(entries or lexicon.entries(term.removesuffix("'s"), loosely=False))
+        forms = [*lexicon.morphology.forms(term), term.removesuffix("'s")]
+        entries = (lexicon.entries(spaced.get(form, form), loosely=False) for form in forms)
+        return lexicon.senses(next(filter(None, entries), ()))
 
     mentions: Counter[str] = Counter()
     for tokens in _tokens(corpus, column):
@@ -58,8 +61,7 @@ def count_concepts(
         while at < len(tokens):
             terms = [tokens[at]]
             while at + len(terms) < len(tokens) and terms[-1] in starts:
-                token = tokens[at + len(terms)]
-                terms.append(terms[-1] + ("" if token in ",." else " ") + token)
+                terms.append(f"{terms[-1]} {tokens[at + len(terms)]}")
             length = next((n for n in range(len(terms), 1, -1) if senses(terms[n - 1])), 1)
             mentions[terms[length - 1]] += 1
             at += length

@@ -80,6 +80,12 @@ class Lexicon:
         forms = self.morphology.forms(word)
         found = list(filter(self._span, forms))
         if not found and loosely:
+            parts = word.split()[:8]  # One word of a phrase may be inflected: "gave up".
+            forms += [
+                " ".join([*parts[:at], base, *word.split()[at + 1 :]])
+                for at, part in enumerate(parts)
+                for base in self.morphology.forms(part)[1:]
+            ]
             near = (entry for form in forms for entry in self._by_loose.get(_loose(form), ()))
             return list(dict.fromkeys(near))
         return found[:1] if found[:1] == [word] and not self.is_wordnet else found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, product
 from typing import Any, Self
@@ -122,9 +123,10 @@ class WordSimilarity(PartialScorer):
         keys, which = self._keyed(names := as_list(words))
         self._report(names, which)
         keys.sort()  # So that the order of the list does not matter.
-        nodes = choose(self.poset, self._bags(keys)).tolist() if keys else []
-        chosen = {key: [node] for key, node in zip(keys, nodes, strict=True)}
         result = copy.copy(self)
+        result._configure(self._sim, self._lexicon, self._most, {})
+        nodes = choose(self.poset, result._bags(keys)).tolist() if keys else []
+        chosen = {key: [node] for key, node in zip(keys, nodes, strict=True)}
         result._configure(self._sim, self._lexicon, self._most, {**self._chosen, **chosen})
         return result
 
@@ -148,6 +150,10 @@ class WordSimilarity(PartialScorer):
             node = matcher_for(self.poset).by_code(name).position
             if node >= 0:
                 return names.ids[node], [node]
+            # NLTK names a synset by any of its words, as in auto.n.01.
+            if found := re.fullmatch(rf"(.+)\.{lexicon.morphology.pos[0]}\.0*([1-9]\d*)", word):
+                nodes = lexicon.senses([found[1]])[int(found[2]) - 1 :][:1]
+                return (names.ids[nodes[0]], nodes) if nodes and lexicon.is_wordnet else (name, [])
         return word, lexicon.senses(lexicon.entries(word), self._most)
 
     def _key(self, name: str) -> str | None:
@@ -157,6 +163,8 @@ class WordSimilarity(PartialScorer):
         return self.poset._names.label(self._look_up(key)[1][0])
 
     def _advice(self) -> str:
+        if not any(self.poset._names.labels):
+            return " The source has no labels: load the file that holds them too."
         if self._lexicon.morphology.irregular:
             return ""
         return f" Irregular forms such as 'mice' need NLTK's data: {download_command('wordnet')}"

@@ -41,6 +41,8 @@ def words(small_wordnet):
         text("word1\tword2\tscore\n"),
         text(),
         text(separator=" "),
+        text("0,1,2\n", ","),
+        "".join(f"{a}-n {b}-n {score}\n" for a, b, score in ROWS),
         text("# A note\n\n"),
         text("Word 1,Word 2,Human (mean)\n", ","),
         text("links;rechts;Wert\n", ";", ","),
@@ -65,11 +67,20 @@ def test_rating_files(words, write, content):
         (text("a\tb\tscore\n") + "cod\t\t1\n", "line 7, column 'b': the cell is empty"),
         ("term1,term2,doctors,coders\ncod,dog,1,2\n", "Give --rating-column"),
         ("word1,word2,score\n", "no rows"),
+        ("cod\tdog\tNA\n" + text(), "line 1.*'NA' is not a number"),
+        (text().replace("\n", "\t1\n"), "'column 3', 'column 4' holds the ratings"),
+        ('a\tb\tscore\n"cod\tdog\t1\ninch"\tdog\t2\n', "joins several lines"),
     ],
 )
 def test_bad_rating_files(words, write, content, message):
     with pytest.raises(FileError, match=message):
         evaluate_pairs(words, write("ratings", content))
+
+
+def test_columns_by_number(words, write):
+    path = write("rw.txt", text().replace("\n", "\t1\n"))
+    assert evaluate_pairs(words, path, rating_column="3").total.item() == 5
+    assert evaluate_pairs(words, ROWS, columns=[0, 1], rating_column=2).total.item() == 5
 
 
 def test_intervals_match_fishers_and_repeat():

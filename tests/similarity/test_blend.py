@@ -14,7 +14,8 @@ def test_the_mean_of_those_that_cover_a_pair():
     xs, ys = list("aaacxb"), list("bcxxyb")
     expected = [(0.7 + 3 * 0.6) / 4, 0.7, 1, np.nan, 0, 1]
     blend = pickle.loads(pickle.dumps(Blend([TREE, VECTORS], [1, 3])))
-    np.testing.assert_allclose(blend.pairs(xs, ys), expected, atol=1e-6)
+    with pytest.warns(OntokitWarning, match="1 pair of which no one scorer"):
+        np.testing.assert_allclose(blend.pairs(xs, ys), expected, atol=1e-6)
     np.testing.assert_allclose(np.diag(blend.matrix(xs, ys)), expected, atol=1e-6)
     assert blend.concepts == list("abcpxy")
     assert blend.nearest("c").concept.tolist() == list("pab")

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ontokit import Similarity, WordSimilarity, count_concepts, evaluate_categories, evaluate_pairs
+from ontokit import (
+    Similarity,
+    WordSimilarity,
+    count_concepts,
+    evaluate_categories,
+    evaluate_pairs,
+    load,
+)
 from ontokit.words.morphology import _RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore:Left out", "ignore:Not covered")
@@ -55,6 +62,14 @@ def test_ic_scores_are_nltks_where_no_count_is_zero(data, wordnet, expected, cor
     for measure in ("resnik", "lin"):
         scores = WordSimilarity(wordnet, measure, 3, ic=corpus).pairs(kept.word1, kept.word2)
         np.testing.assert_allclose(scores, kept[f"{measure[:3]}_{corpus}"], atol=1e-5, rtol=0)
+
+
+def test_verbs_with_an_ic_file(wordnet):
+    verbs = load("wordnet", pos="verb")
+    assert len(verbs.poset) == 13_767
+    assert Similarity(verbs, "lin", ic="brown")("run.v.01", "walk.v.01") == pytest.approx(
+        0.505, abs=1e-3
+    )
 
 
 def test_counts_from_genesis(wordnet):

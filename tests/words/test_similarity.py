@@ -45,6 +45,9 @@ def test_the_best_of_the_first_senses(small_wordnet, words):
         ("bass.n.02", ["bass.n.02"]),
         ("n00000012", ["dog.n.01"]),
         ("unicorn", []),
+        ("violoncello.n.1", ["cello.n.01"]),
+        ("dog.n.03", []),
+        ("computer mice", ["mouse.n.02"]),
         ("", []),
     ],
 )
@@ -116,6 +119,25 @@ def test_senses_are_chosen_by_the_company(words):
     assert words.choose_senses(["trout", "Bass", "cod"]).senses_of("bass") == ["bass.n.01"]
     assert words.choose_senses(["bass"]).senses_of("bass") == ["bass.n.01"]
     assert words.senses_of("bass") == ["bass.n.01", "bass.n.02"]
+    twice = ontokit.Blend([words]).choose_senses(["cello", "bass"]).choose_senses(["cod", "bass"])
+    assert twice.pairs(["bass", "bass"], ["cod", "cello"]) == pytest.approx([1 / 3, 1 / 7])
+
+
+def test_words_in_sparql(small_wordnet, words):
+    call = (
+        'ok:similarity("mice", <http://purl.org/vocabularies/princeton/wn30/synset-dog-noun-1>, '
+        '"w")'
+    )
+    found = small_wordnet.query(f"SELECT ({call} AS ?s) {{}}", scorers={"w": words})
+    assert found.s.item() == pytest.approx(1 / 3)
+
+
+def test_terms_with_punctuation_are_counted():
+    poset = ontokit.Poset.from_edges([("1,2-Diol", "Protein"), ("Poly(A) Protein", "Protein")])
+    assert count_concepts(poset, ["A 1,2-diol; poly(A) proteins."]) == {
+        "1,2-Diol": 1,
+        "Poly(A) Protein": 1,
+    }
 
 
 def test_a_pickle_needs_no_data(words, monkeypatch):
