@@ -24,6 +24,7 @@ benchmark: .venv/.installed-test
 	$(BIN)/python -m benchmarks.loading
 	$(BIN)/python -m benchmarks.similarity
 	$(BIN)/python -m benchmarks.words
+	$(BIN)/python -m benchmarks.mortality
 
 clean:
 	rm -rf .venv build dist

@@ -88,6 +88,12 @@ class Results:
         print(f"| {work} | {measured} | {target}{'' if met else ' (MISSED)'} |", flush=True)
         self.missed += [] if met else [work]
 
+    def run(self, *parts, given=()):
+        """Run the parts that the command line names, or all."""
+        for part in parts:
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(self, *given)
+
     def later(self, *row):
         """Add a row at the end, below any other tables."""
         self._waiting.append(row)

@@ -196,10 +196,7 @@ def main():
     os.environ["NLTK_DATA"] = str(data("words/nltk_data"))
     warnings.simplefilter("ignore", ontokit.OntokitWarning)
     with Results() as results:
-        wordnet = ontokit.load("wordnet")
-        for part in (tables, defaults, speed):
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(results, wordnet)
+        results.run(tables, defaults, speed, given=[ontokit.load("wordnet")])
 
 
 if __name__ == "__main__":

@@ -26,6 +26,9 @@ class Features:
     aggregate: Annotated[
         Literal["max", "sum", "mean"] | None, option("How a list's vectors combine (max).")
     ] = None
+    one_hot: Annotated[
+        bool | None, option("With ancestors, add a 0/1 column for each code.", "--one-hot")
+    ] = None
     min_frequency: Annotated[
         float | None,
         option("Keep features that this many rows, or this share, support.", metavar="N"),

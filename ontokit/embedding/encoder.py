@@ -59,6 +59,9 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         gets features of its own.
     aggregate
         How a list's vectors combine: ``"max"``, ``"sum"`` or ``"mean"``. A repeat counts once.
+    one_hot
+        With ``method="ancestors"``, add a 0/1 column for each code seen in ``fit``. For a linear
+        model, this is the setting that we recommend.
     on_unmatched
         For a value that links to no concept: ``"error"``, ``"ancestor"`` (take its nearest one;
         an error if there is none) or ``"ignore"``. The last two warn, with counts.
@@ -111,6 +114,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         decay: float = 0.7,
         pool: bool = False,
         aggregate: str = "max",
+        one_hot: bool = False,
         on_unmatched: str = "error",
         min_frequency: float | None = None,
         dim: int | None = None,
@@ -127,6 +131,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.decay = decay
         self.pool = pool
         self.aggregate = aggregate
+        self.one_hot = one_hot
         self.on_unmatched = on_unmatched
         self.min_frequency = min_frequency
         self.dim = dim
@@ -277,7 +282,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("compression", self.compression, ("random", "svd", "autoencoder"))
         dim = None if self.dim is None else check_whole("dim", self.dim)
         seed = check_whole("random_state", self.random_state or 0, least=0)
-        return Settings(str(self.method), str(self.aggregate), dim, str(self.compression), seed)
+        method, aggregate, compression = map(str, (self.method, self.aggregate, self.compression))
+        return Settings(method, aggregate, dim, compression, seed, bool(self.one_hot))
 
     def _spaces(self) -> list[Space]:
         spaces = spaces_of(self.source, self.measure, self.decay)

@@ -30,6 +30,7 @@ class Settings:
     dim: int | None
     compression: str
     seed: int
+    one_hot: bool = False
 
     def is_projected(self, space: Space) -> bool:
         """Whether rows are a random projection of ancestors, which needs nothing from ``fit``."""
@@ -44,6 +45,8 @@ class Settings:
 
 
 def check_method(settings: Settings, space: Space) -> None:
+    if settings.one_hot and not settings.is_sparse:
+        raise OptionError('one_hot goes with method="ancestors", and no dim.')
     if not settings.uses_ancestors(space):
         return
     if not space.is_hierarchy:
@@ -73,6 +76,7 @@ class Variable:
     support: Ints
     components: Floats | None = None
     layers: Layers = ()
+    exact: Ints | None = None  # Places in ``seen`` of the codes that also get a one-hot column.
 
     @property
     def title(self) -> str:
@@ -124,6 +128,8 @@ class Model:
             nodes = np.arange(len(support))
         kept = support >= (least or 1)
         variable = Variable(name, space, seen, seen_support, nodes[kept], support[kept])
+        if settings.one_hot:
+            return replace(variable, exact=np.flatnonzero(seen_support >= (least or 1)))
         if settings.dim is None or settings.is_projected(space):
             return variable
         return self._compressed(variable, settings.dim)
@@ -161,7 +167,8 @@ class Model:
         return list(dict.fromkeys(variable.name for variable in self.variables))
 
     def width_of(self, variable: Variable) -> int:
-        return self.settings.dim or len(variable.support)
+        exact = 0 if variable.exact is None else len(variable.exact)
+        return self.settings.dim or len(variable.support) + exact
 
     @property
     def width(self) -> int:
@@ -208,6 +215,9 @@ class Model:
 
     def block(self, variable: Variable, bags: Ragged) -> Rows:
         rows = self._uncompressed(variable, bags)
+        if variable.exact is not None:
+            exact = vectors.one_hot(bags, len(variable.space.ids), variable.seen[variable.exact])
+            return hstack([rows, exact], format="csr")
         if variable.components is not None:
             return np.asarray(rows @ variable.components.T)
         if variable.layers:
@@ -241,6 +251,10 @@ class Model:
             for node, n in zip(variable.columns.tolist(), variable.support.tolist(), strict=True):
                 id_, label, depth = variable.space.described(node)
                 rows.append((f"{title}_{id_ or VIRTUAL_ROOT_NAME}", id_, label, depth, n, version))
+            for place in () if variable.exact is None else variable.exact.tolist():
+                id_, label, depth = variable.space.described(int(variable.seen[place]))
+                n = int(variable.seen_support[place])
+                rows.append((f"{title}_is_{id_}", id_, label, depth, n, version))
         columns = ["name", "concept", "label", "depth", "support", "version"]
         frame = pd.DataFrame(rows, columns=columns)
         return frame if self.spaces[0].version is not None else frame.drop(columns="version")

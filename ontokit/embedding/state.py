@@ -23,7 +23,7 @@ from ontokit.similarity.scorer import is_scorer, scorer_from, scorer_state
 FORMAT = 2  # Format 1 has one "similarity" where this has "spaces".
 
 _DERIVED = ("_model", "features_", "unmatched_", "feature_names_in_")
-_INTEGERS = ("seen", "seen_support", "columns", "support")
+_INTEGERS = ("seen", "seen_support", "columns", "support", "exact")
 
 
 def encoder_state(encoder: Any) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def _restore_model(state: Mapping[str, Any]) -> Model:
     spaces = [Space(scorer_from(*scorer), *rest) for scorer, *rest in described]
 
     def variable(saved: Mapping[str, Any]) -> Variable:
-        arrays = {name: _from_bytes(saved[name], "<i8") for name in _INTEGERS}
+        arrays = {name: _from_bytes(saved.get(name), "<i8") for name in _INTEGERS}
         components = _from_bytes(saved["components"], "<f4")
         if components is not None:
             components = components.reshape(settings.dim, -1)

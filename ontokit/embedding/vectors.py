@@ -59,6 +59,14 @@ def ancestor_vectors(sim: Similarity, concepts: Ints) -> csr_matrix:
     return vectors
 
 
+def one_hot(lists: Ragged, size: int, columns: Ints) -> csr_matrix:
+    """A 1 for each of these columns, out of ``size`` concepts, that a list holds."""
+    ones = np.ones(len(lists.items), np.float32)
+    return csr_matrix((ones, lists.items.copy(), lists.starts.copy()), (lists.length, size))[
+        :, columns
+    ]
+
+
 def ancestor_support(sim: Similarity, concepts: Ints, lists: Ragged) -> Ints:
     """For each node, how many lists have a concept at or below it."""
     dag = sim.poset._dag

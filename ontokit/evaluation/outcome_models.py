@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from ontokit.clinical.network import BimodalClassifier, hold_out
 from ontokit.embedding.model import Model, Settings, check_method
 from ontokit.embedding.space import Space
+from ontokit.embedding.vectors import one_hot
 from ontokit.errors import OptionError, check_choice, quote
 from ontokit.poset.arrays import Floats, Ints, Ragged
 from ontokit.similarity import Similarity
@@ -67,7 +68,7 @@ class Encoding:
             columns = [np.unique(lists.items) for lists in seen]
             return lambda rows: sparse.hstack(
                 [
-                    _one_hot(b.take(rows), len(s.ids))[:, c]
+                    one_hot(b.take(rows), len(s.ids), c)
                     for b, s, c in zip(bags, spaces, columns, strict=True)
                 ],
                 format="csr",
@@ -80,11 +81,6 @@ class Encoding:
         check_method(settings, named[0][1])
         model = Model.fit(settings, named, seen, None)
         return lambda rows: model.transform([lists.take(rows) for lists in bags])
-
-
-def _one_hot(lists: Ragged, width: int) -> sparse.csr_matrix:
-    ones = np.ones(len(lists.items), np.float32)
-    return sparse.csr_matrix((ones, lists.items.copy(), lists.starts.copy()), (lists.length, width))
 
 
 def fit_numeric(numeric: Floats, train: Ints) -> Encode:

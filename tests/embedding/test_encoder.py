@@ -1,3 +1,5 @@
+import pickle
+
 """What the encoder takes, and what it says."""
 
 import numpy as np
@@ -209,3 +211,13 @@ def test_a_dense_result_too_large_for_memory_is_refused(icd):
     codes = pd.Series(icd.poset.concepts * 200, dtype="category")
     with pytest.raises(ontokit.LimitError, match=r'251\.7 GB .*method="ancestors".*dim='):
         HierarchyEncoder(icd).fit_transform(codes)
+
+
+def test_one_hot_columns_beside_the_ancestors(icd):
+    train = pd.DataFrame({"dx": ["4280", "4280;4019", "486"]})
+    encoder = HierarchyEncoder(icd, method="ancestors", one_hot=True, min_frequency=2).fit(train)
+    plain = HierarchyEncoder(icd, method="ancestors", min_frequency=2).fit(train)
+    rows = pickle.loads(pickle.dumps(encoder)).transform(["4280", "4281"]).toarray()
+    assert encoder.get_feature_names_out().tolist() == [*plain.features_.name, "dx_is_428.0"]
+    np.testing.assert_array_equal(rows[:, :-1], plain.transform(["4280", "4281"]).toarray())
+    assert rows[:, -1].tolist() == [1, 0]
