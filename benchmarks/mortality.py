@@ -54,7 +54,8 @@ def study(results):
     main = evaluate("Table 6", encodings=["one-hot", "wup", "lch", *FEWER[1:]], train_sizes=25_000)
     evaluate(
         "Without the codes that name the outcome",
-        encodings=FEWER,
+        settings="multi",
+        encodings=["one-hot", "ps", BOTH],
         train_sizes=25_000,
         exclude=NAME_THE_OUTCOME,
     )

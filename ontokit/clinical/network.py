@@ -76,7 +76,7 @@ class BimodalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         learning_rate: float = 0.001,
         batch_size: int = 256,
         max_epochs: int = 100,
-        patience: int = 10,
+        patience: int = 5,
         validation_fraction: float = 0.2,
         balance: str = "smote",
         random_state: int = 0,

@@ -27,7 +27,7 @@ from ontokit.similarity.measures import MEASURES
 
 ONE_HOT = "one-hot"
 MODELS = ("network", "logistic")
-STRENGTHS = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The C of the regression.
+STRENGTHS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The C of the regression.
 MAX_ITERATIONS = 100
 
 Encode = Callable[[Ints], Any]
@@ -105,6 +105,9 @@ def fit_model(name: str, X: Any, y: Ints, n_numeric: int, balance: str, seed: in
     if name == "network":
         return BimodalClassifier(n_numeric, balance=balance, random_state=seed).fit(X, y)
     rest, held = hold_out(y, 0.2, np.random.default_rng(seed))
+    # Dense similarities share a large mean, without which the solver is many times quicker.
+    mean = np.zeros(X.shape[1]) if sparse.issparse(X) else X.mean(axis=0)
+    X = X if sparse.issparse(X) else X - mean
     model = LogisticRegression(warm_start=True, max_iter=MAX_ITERATIONS)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Each fit goes on from the last.
@@ -117,6 +120,7 @@ def fit_model(name: str, X: Any, y: Ints, n_numeric: int, balance: str, seed: in
                 break
         _, strength, model.coef_, model.intercept_ = min(tried)
         model.set_params(C=strength).fit(X, y)
+    model.intercept_ -= model.coef_ @ mean
     if balance != "none":  # To even out the classes of a linear model, move its intercept.
         model.intercept_ -= np.log(y.mean() / (1 - y.mean()))
     return model

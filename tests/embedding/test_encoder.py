@@ -1,6 +1,6 @@
-import pickle
-
 """What the encoder takes, and what it says."""
+
+import pickle
 
 import numpy as np
 import pandas as pd
