@@ -40,15 +40,19 @@ if TYPE_CHECKING:
     from ontokit.poset import Poset
     from ontokit.similarity import Similarity
     from ontokit.similarity.blend import Blend
+    from ontokit.text.annotator import Annotator
+    from ontokit.text.corpus_similarity import CorpusSimilarity
     from ontokit.text.vectors import ConceptVectors
     from ontokit.words.counting import count_concepts
     from ontokit.words.similarity import WordSimilarity
 
 __all__ = [
     "AmbiguousConceptError",
+    "Annotator",
     "BimodalClassifier",
     "Blend",
     "ConceptVectors",
+    "CorpusSimilarity",
     "FileError",
     "HierarchyEncoder",
     "LimitError",
@@ -81,9 +85,11 @@ __all__ = [
 
 # Imported on first use, so that `import ontokit` loads no heavy library.
 _HOMES = {
+    "Annotator": "text.annotator",
     "BimodalClassifier": "clinical.network",
     "Blend": "similarity.blend",
     "ConceptVectors": "text.vectors",
+    "CorpusSimilarity": "text.corpus_similarity",
     "HierarchyEncoder": "embedding.encoder",
     "Ontology": "ontology",
     "Poset": "poset",

@@ -31,6 +31,7 @@ MAX_RECENT = 4
 _CODE = (
     "_version.py",
     "cache.py",
+    "corpus.py",
     "files.py",
     "loading.py",
     "nltk_data.py",

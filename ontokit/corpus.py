@@ -125,6 +125,10 @@ class Corpus:
         return map(Document, ids, texts)
 
 
+def is_table(name: str) -> bool:
+    return bool(_TABLE.search(split_sheet(name)[0]))
+
+
 def _record(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)

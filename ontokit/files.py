@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, BinaryIO, TypeAlias
+from typing import IO, Any, BinaryIO, TypeAlias, cast
 
 from ontokit.errors import FileError, LimitError, listing, quote, suggestion
 
@@ -223,3 +223,19 @@ def whole_file(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def output(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that appears whole, gzipped if its name says so."""
+    with whole_file(path) as stream:
+        if not str(path).lower().endswith(".gz"):
+            yield stream
+            return
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            yield cast(BinaryIO, packed)
+
+
+def sidecar_of(path: StrPath) -> Path:
+    """Where the metadata goes for a format that has no room for it."""
+    return Path(f"{path}.json")

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ontokit._version import __version__
-from ontokit.cli import clinical, embed, evaluate, link, ontology, sets, similarity
+from ontokit.cli import clinical, embed, evaluate, link, ontology, sets, similarity, text
 from ontokit.cli.common import say
 from ontokit.errors import OntokitError, OntokitWarning
 
@@ -32,6 +32,8 @@ for command in (
     ontology.info,
     ontology.convert,
     ontology.query,
+    text.annotate,
+    text.train,
     clinical.cohort,
 ):
     app.command()(command)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ontokit.cli.common import Output, Source, argument, grouped, option
-from ontokit.cli.scoring import Measure, Senses
+from ontokit.cli.common import Output, Source, argument, grouped, option, say
+from ontokit.cli.scoring import Measure, Relatives, Senses, load_model
 from ontokit.errors import OptionError
 
 if TYPE_CHECKING:
@@ -32,19 +32,19 @@ class Methods:
     blend: Annotated[
         bool, option("Also evaluate the mean of --vectors and the hierarchy.", "--blend")
     ] = False
+    relatives: Relatives = False
 
     def on(self, poset: Poset, measure: Measure, terms: Iterable[str]) -> dict[str, Any]:
         """What the user asked for most particularly comes first."""
         from ontokit.similarity.blend import Blend
-        from ontokit.text.vectors import ConceptVectors
 
-        if self.blend and not self.vectors:
-            raise OptionError("--blend needs --vectors.")
+        if (self.blend or self.relatives) and not self.vectors:
+            raise OptionError("--blend and --relatives need --vectors.")
         paths, hierarchy = self.vectors or [], measure.on_words(poset, self.senses)
         names = [Path(path).name for path in paths]
         names = names if len({*names, hierarchy.measure, "blend"}) == len(names) + 2 else paths
         scorers: dict[str, Any] = {
-            name: ConceptVectors.load(path, only=terms)
+            name: load_model(path, poset, terms, self.relatives)
             for name, path in zip(names, paths, strict=True)
         }
         scorers[hierarchy.measure] = hierarchy
@@ -89,12 +89,16 @@ def pairs(
       ontokit evaluate pairs wordnet rg65.tsv --vectors glove.6B.50d.txt
     """
     from ontokit.evaluation.gold import read_ratings
-    from ontokit.evaluation.pairs import evaluate_pairs
+    from ontokit.evaluation.pairs import correlations
 
     out.check(source.source, ratings, *measure.files, *(methods.vectors or []))
     table = read_ratings(ratings, column or [], rating_column, distances)
-    scorers = methods.on(source.load().poset, measure, [*table["a"], *table["b"]])
-    report(evaluate_pairs(scorers, table, columns=["a", "b"]), out, as_json, 3)
+    scorers = methods.on(
+        source.load().poset, measure, table.drop(columns="rating").to_numpy().ravel().tolist()
+    )
+    if spare := [name[2:] for name in table.columns[3:]]:
+        say(f"Where a term is no known name, ids from {', '.join(spare)} stand in for it.")
+    report(correlations(scorers, table), out, as_json, 3)
 
 
 @grouped

@@ -15,7 +15,7 @@ from ontokit.cli.common import (
     option,
     say,
 )
-from ontokit.cli.scoring import Measure
+from ontokit.cli.scoring import Measure, Scoring
 from ontokit.errors import OptionError, plural
 
 
@@ -71,6 +71,7 @@ def query(
     ],
     out: Output,
     measure: Measure,
+    scoring: Scoring,
     data: Annotated[
         list[str] | None, option("More RDF, for this query alone.", metavar="FILE")
     ] = None,
@@ -110,9 +111,11 @@ def query(
     check_paths([source.source, *(data or [])], [out.output])
     ontology = source.load()
     scorers = {}
-    if measure != Measure():  # It becomes the default, and is also known by its name.
-        sim = measure.on(ontology.poset)
-        scorers = {"default": sim, sim.measure: sim}
+    if (
+        measure != Measure() or not scoring.is_plain
+    ):  # It becomes the default, and is also known by its name.
+        sim = scoring.on(ontology.poset, measure)
+        scorers = {"default": sim, getattr(sim, "measure", "vectors"): sim}
     result = ontology.query(query, data, scorers, bind=values)
     if isinstance(result, bool):
         text = f"{str(result).lower()}\n"

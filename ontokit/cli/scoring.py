@@ -19,6 +19,23 @@ Senses = Annotated[
 ]
 
 
+Relatives = Annotated[
+    bool, option("Give concepts that --vectors lacks a vector from relatives.", "--relatives")
+]
+
+
+def load_model(path: str, poset: Poset, only: Iterable[str] | None, relatives: bool) -> Any:
+    from ontokit.text.corpus_similarity import CorpusSimilarity, is_saved_counts
+    from ontokit.text.vectors import ConceptVectors
+
+    if is_saved_counts(path):
+        if relatives:
+            raise OptionError(f"--relatives is for vectors, and {path} holds counts. Try --blend.")
+        return CorpusSimilarity.load(path, poset)
+    vectors = ConceptVectors.load(path, poset, only=only)
+    return vectors.with_relatives() if relatives else vectors
+
+
 @dataclass
 class Measure:
     measure: Annotated[
@@ -121,12 +138,13 @@ class Scoring:
     blend: Annotated[bool, option("Take the mean of --vectors and the hierarchy.", "--blend")] = (
         False
     )
+    relatives: Relatives = False
 
     def __post_init__(self) -> None:
         if self.senses and not self.words:
             raise OptionError("--senses goes with --words.")
-        if self.blend and not self.vectors:
-            raise OptionError("--blend needs --vectors.")
+        if (self.blend or self.relatives) and not self.vectors:
+            raise OptionError("--blend and --relatives need --vectors.")
 
     @property
     def is_plain(self) -> bool:
@@ -138,9 +156,8 @@ class Scoring:
         if not self.vectors:
             return measure.on_words(poset, self.senses)
         from ontokit.similarity.blend import Blend
-        from ontokit.text.vectors import ConceptVectors
 
         if not self.blend and (measure != Measure(n_jobs=measure.n_jobs) or self.senses):
             raise OptionError("--vectors takes the place of a measure. To use both, add --blend.")
-        vectors = ConceptVectors.load(self.vectors, only=only)
+        vectors = load_model(self.vectors, poset, only, self.relatives)
         return Blend([vectors, measure.on_words(poset, self.senses)]) if self.blend else vectors

@@ -12,7 +12,6 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -23,11 +22,11 @@ from scipy.sparse import csr_matrix
 from ontokit._version import __version__
 from ontokit.embedding.model import Model, Rows
 from ontokit.errors import OptionError, listing, warn
-from ontokit.files import StrPath, whole_file
+from ontokit.files import StrPath, output, sidecar_of, whole_file
 from ontokit.poset.arrays import Floats, Ragged, transposed
 from ontokit.runtime import progress, spans
 from ontokit.tables import keys_of, table_format
-from ontokit.tables.writing import inert, output
+from ontokit.tables.writing import inert
 
 FORMAT = 1
 FORMATS = {
@@ -57,11 +56,6 @@ class Export:
 
 def export_format(path: StrPath) -> str:
     return FORMATS[table_format(path, FORMATS)]
-
-
-def sidecar_of(path: StrPath) -> Path:
-    """Where the names go for a format that has no room for them."""
-    return Path(f"{path}.json")
 
 
 def export_rows(model: Model, bags: Sequence[Ragged], ids: pd.Series, path: StrPath) -> None:

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.sparse import load_npz
 
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.export import FORMAT, FORMATS, sidecar_of
+from ontokit.embedding.export import FORMAT, FORMATS
 from ontokit.errors import FileError, OntokitError, placed
-from ontokit.files import StrPath, open_file, read_text, unpack, whole_file
+from ontokit.files import StrPath, open_file, read_text, sidecar_of, unpack, whole_file
 from ontokit.poset.poset import check_format
 from ontokit.runtime import check_memory
 from ontokit.tables.writing import live

@@ -27,6 +27,7 @@ def read_ratings(
 ) -> pd.DataFrame:
     """The columns ``a``, ``b`` and ``rating``, in which higher is closer.
 
+    Further columns, which start with ``a `` and ``b ``, hold other names for the two.
     A column that is called ``distance`` is turned round unless ``distances`` says otherwise.
     """
     columns = [_numbered(column) for column in columns]
@@ -61,7 +62,14 @@ def read_ratings(
         a, b = (_filled(table[column]) for column in terms)
         if all(re.fullmatch(r".+-[nvj]", term) for term in a + b):  # MEN's parts of speech
             a, b = ([term[:-2] for term in terms] for terms in (a, b))
-        return pd.DataFrame({"a": a, "b": b, "rating": sign * numbers_in(table[found[0]], False)})
+        result = pd.DataFrame({"a": a, "b": b, "rating": sign * numbers_in(table[found[0]], False)})
+        # Such as cui1 and cui2: ids, for the terms that a scorer does not know by name.
+        twins = {c: c.replace("1", "2") for c in others if c.count("1") == 1 and not columns}
+        for first, second in twins.items():
+            if second in others and max(_share_of_numbers(table[c]) for c in (first, second)) < 0.5:
+                result[f"a {first}"] = as_text(table[first]).fillna("").tolist()
+                result[f"b {second}"] = as_text(table[second]).fillna("").tolist()
+        return result
 
 
 def read_categories(words: Any, column: str | None, category_column: str | None) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from ontokit.errors import OptionError, check_whole, collecting, warn
 from ontokit.evaluation.gold import read_ratings
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.runtime import spans
+from ontokit.similarity.partial import is_named_in
 from ontokit.similarity.scorer import Scorer, is_scorer
 
 LEAST_PAIRS = 3
@@ -45,6 +46,8 @@ def evaluate_pairs(
         A file or a DataFrame of two terms and a rating. Three columns need no header.
     columns, rating_column
         The columns of the terms and of the rating, where the header does not make them plain.
+        Unless ``columns`` is given, twin columns such as ``cui1`` and ``cui2`` stand in for a term
+        that is no name of a concept that the scorer covers.
     distances
         Whether a lower rating means closer. By default, only in a column called ``distance``.
     resamples, random_state
@@ -62,8 +65,7 @@ def evaluate_pairs(
     check_whole("resamples", resamples, 0)
     check_whole("random_state", random_state, 0)
     table = read_ratings(ratings, columns, rating_column, distances)
-    scores = {name: pair_scores(scorer, table) for name, scorer in named(scorers).items()}
-    return correlations(scores, table["rating"].to_numpy(), resamples, random_state)
+    return correlations(named(scorers), table, resamples, random_state)
 
 
 def named(scorers: Scorer | Mapping[str, Scorer]) -> Mapping[str, Scorer]:
@@ -83,17 +85,30 @@ def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
     return jobs
 
 
+def _names(scorer: Scorer, table: pd.DataFrame, side: str) -> Any:
+    """Each term, or else the first of its ids that the scorer has, or else the term as a phrase."""
+    options = table[[column for column in table.columns if column.split()[0] == side]]
+    if options.shape[1] == 1:
+        return options[side].to_numpy(object)
+    rows = options.itertuples(index=False)
+    return np.array(
+        [next((n for n in row if n and is_named_in(scorer, n)), row[0]) for row in rows], object
+    )
+
+
 def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
-    covered = scorer.covers(table["a"].tolist()) & scorer.covers(table["b"].tolist())
-    scores = np.full(len(table), np.nan)
+    a, b = _names(scorer, table, "a"), _names(scorer, table, "b")
+    covered, scores = scorer.covers(a.tolist()) & scorer.covers(b.tolist()), np.full(len(a), np.nan)
     with collecting():  # What is not covered is counted in the result.
-        scores[covered] = scorer.pairs(table["a"][covered].tolist(), table["b"][covered].tolist())
+        scores[covered] = scorer.pairs(a[covered].tolist(), b[covered].tolist())
     return scores
 
 
 def correlations(
-    scores: Mapping[str, Floats], ratings: Floats, resamples: int, seed: int
+    scorers: Mapping[str, Scorer], table: pd.DataFrame, resamples: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
+    scores = {name: pair_scores(scorer, table) for name, scorer in scorers.items()}
+    ratings = table["rating"].to_numpy()
     rows = []
     for name, which, mask in comparisons({name: ~np.isnan(s) for name, s in scores.items()}):
         x, y = scores[name][mask], ratings[mask]

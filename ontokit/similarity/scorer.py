@@ -11,7 +11,7 @@ import numpy as np
 from ontokit.errors import FileError, check_whole
 from ontokit.poset.arrays import Floats, Ints, Mask
 
-_STORED = ("Similarity", "WordSimilarity", "ConceptVectors", "Blend")
+_STORED = ("Similarity", "WordSimilarity", "ConceptVectors", "CorpusSimilarity", "Blend")
 
 
 class Scorer(Protocol):

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 import pyoxigraph as ox
 
 from ontokit.errors import FileError, LimitError, OptionError, listing, placed, quote
+from ontokit.files import unpack
 from ontokit.options import Options
 from ontokit.sources import json_syntaxes, owl_syntaxes
 from ontokit.sources.detection import is_binary_table, syntax_of
 from ontokit.sources.obo import obo_to_turtle
-from ontokit.sources.source import Document
+from ontokit.sources.source import Document, WordNetDatabase
 from ontokit.sources.triples import HEADER, encoded, turtle_of
+from ontokit.sources.umls import rrf_turtle, rrf_width
 from ontokit.sources.xml import as_utf8, checked_xml
 from ontokit.store.vocabulary import is_called
 
@@ -35,15 +37,34 @@ class Reader:
         self.store = ox.Store()
         self.syntaxes: list[str] = []
         self.notes: list[str] = []
+        self._rrf_widths: set[int] = set()
 
     def read(self, documents: Iterable[Document]) -> ox.Store:
         """Add documents. The default graph then holds all triples, or the chosen graph's."""
         for document in documents:
+            if self._read_rrf(document):
+                continue
             for name, data in document.members():
                 syntax = self._read(name, data, document.sheet)
                 self.syntaxes += [syntax] * (syntax not in self.syntaxes)
+        if len(self._rrf_widths) == 1:
+            raise FileError("The UMLS needs both MRCONSO.RRF and MRREL.RRF. Give their folder.")
         self._fill_default_graph()
         return self.store
+
+    def _read_rrf(self, document: Document) -> bool:
+        if isinstance(document, WordNetDatabase):
+            return False
+        is_umls = False
+        with document.open() as file:
+            for name, stream in unpack(document.name, file):
+                if width := rrf_width(stream.peek(1 << 13)):
+                    for turtle in rrf_turtle(name, stream, width, self.options):
+                        self.store.load(turtle, Format.TURTLE, lenient=True)
+                    self._rrf_widths.add(width)
+                    self.syntaxes += ["RRF"] * ("RRF" not in self.syntaxes)
+                    is_umls = True
+        return is_umls
 
     def _read(self, name: str, raw: bytes, sheet: str | None) -> str:
         data = raw if is_binary_table(raw) else as_utf8(name, raw)

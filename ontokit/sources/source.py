@@ -143,6 +143,10 @@ def _hierarchy_files(container: str, names: list[str]) -> list[str]:
         for n in names
         if not re.fullmatch(r"(catalog-v\d+|readme|licen[cs]e)\.\w+", Path(n).name, re.I)
     ]
+    if umls := [
+        n for n in names if re.fullmatch(r"MR(CONSO|REL)\.RRF" + _PACKED, Path(n).name, re.I)
+    ]:
+        return umls
     ontologies = [n for n in names if RDF_NAME.search(n) or n.lower().endswith(".zip")]
     tables = [n for n in names if TABLE_NAME.search(n) and n not in ontologies]
     if not ontologies and not tables:

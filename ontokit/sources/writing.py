@@ -9,7 +9,7 @@ import pandas as pd
 import pyoxigraph as ox
 
 from ontokit.errors import OptionError, check_choice, placed, warn
-from ontokit.files import StrPath
+from ontokit.files import StrPath, output
 from ontokit.poset import Poset
 from ontokit.similarity import Similarity
 from ontokit.sources.layouts.columns import LIST_COLUMNS, join_list
@@ -17,7 +17,6 @@ from ontokit.sources.triples import draft_of, turtle_of
 from ontokit.sources.xml import checked_xml
 from ontokit.store.library import PREFIXES, iri, literal
 from ontokit.tables import table_format, write_table
-from ontokit.tables.writing import output
 
 TABLES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet", ".xlsx")
 SYNTAXES = {

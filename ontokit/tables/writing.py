@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import gzip
 import re
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import pandas as pd
 
 from ontokit.errors import FileError, LimitError
-from ontokit.files import StrPath, check_writable, whole_file
+from ontokit.files import StrPath, check_writable, output
 from ontokit.tables.columns import as_text
 
 FORMATS = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet", ".xlsx", ".json")
@@ -40,17 +38,6 @@ def table_format(path: StrPath, formats: Collection[str] = FORMATS) -> str:
         if Path(path).name.lower().endswith(extension):
             return extension
     raise FileError(f"{path}: unknown extension. Use one of {', '.join(formats)}.")
-
-
-@contextmanager
-def output(path: StrPath) -> Iterator[BinaryIO]:
-    """A file that appears whole, gzipped if its name says so."""
-    with whole_file(path) as stream:
-        if not str(path).lower().endswith(".gz"):
-            yield stream
-            return
-        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-            yield cast(BinaryIO, packed)
 
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:

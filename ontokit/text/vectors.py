@@ -2,57 +2,221 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from dataclasses import asdict
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ontokit.errors import OptionError
+from ontokit.corpus import CorpusLike
+from ontokit.errors import OptionError, listing, quote
 from ontokit.files import StrPath
+from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.arrays import Floats
-from ontokit.poset.poset import check_format
-from ontokit.runtime import lazy
-from ontokit.similarity.partial import PartialScorer, as_list
-from ontokit.text.vector_files import read_vectors
-from ontokit.words.lexicon import spelling
+from ontokit.poset.poset import check_format, from_state
+from ontokit.similarity.partial import as_list
+from ontokit.text import relatives
+from ontokit.text.resolving import TokenScorer
+from ontokit.text.sequences import Sequences
+from ontokit.text.stored import FORMAT, read_model, write_model
+from ontokit.text.training import SkipGram
 
-FORMAT = 1
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class ConceptVectors(PartialScorer):
-    """Vectors of concepts or words, compared by their cosine."""
+class ConceptVectors(TokenScorer):
+    """Vectors of concepts or words, compared by their cosine (De Vine et al. 2014).
 
-    def __init__(self, names: Iterable[str], vectors: Any) -> None:
-        self._tokens, self._values = as_list(names), np.asarray(vectors, np.float32)
-        if self._values.ndim != 2 or len(self._values) != len(self._tokens):
-            raise OptionError("vectors must have a row for each name.")
-        lengths = np.linalg.norm(self._values, axis=1)
-        self._rows = {token: row for row, token in enumerate(self._tokens) if lengths[row]}
+    Get them from ``train`` or ``load``, or pass names and a row for each. With a ``source``, a
+    term may be a concept's id, label or synonym; any other phrase takes the mean of the concepts
+    in it. What is not covered scores NaN, with a warning.
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> vectors = ConceptVectors(["428.0", "486"], [[1, 0], [0.6, 0.8]], ontokit.load("icd9cm"))
+    >>> vectors("4280", "Pneumonia, organism unspecified")
+    0.6
+    >>> round(vectors.with_relatives()("428.1", "428.0"), 2)
+    1.0
+    """
+
+    def __init__(
+        self, names: Iterable[str], vectors: Any, source: Poset | HasPoset | None = None
+    ) -> None:
+        tokens = as_list(names)
+        try:
+            values = np.array(vectors, np.float32)
+        except (TypeError, ValueError):
+            raise OptionError("vectors must be rows of numbers, all of one length.") from None
+        if values.ndim != 2 or len(values) != len(tokens) or not np.isfinite(values).all():
+            raise OptionError("vectors must have a row of finite numbers for each name.")
+        if len(set(tokens)) < len(tokens) or not all(isinstance(t, str) and t for t in tokens):
+            raise OptionError(f"names must be distinct strings: {listing(tokens)}.")
+        self._configure(
+            list(map(str, tokens)), values, None if source is None else poset_of(source), {}
+        )
+
+    def _configure(
+        self, tokens: list[str], values: Floats, poset: Poset | None, metadata: Mapping[str, Any]
+    ) -> Self:
+        self._tokens, self._values, self._metadata = tokens, values, dict(metadata)
+        rows = {tokens[row]: row for row in np.flatnonzero(values.any(axis=1)).tolist()}
+        self._set_tokens(rows, poset, metadata.get("counts", ()), "inferred" in metadata)
+        return self
 
     @classmethod
-    def load(cls, path: StrPath, *, only: Iterable[str] | None = None) -> Self:
-        """Read word2vec text or binary, or GloVe text."""
-        wanted = None if only is None else set(map(spelling, as_list(only)))
-        return cls(*read_vectors(path, None if wanted is None else lambda t: spelling(t) in wanted))
+    def _of(cls, *parts: Any) -> Self:
+        return object.__new__(cls)._configure(*parts)
 
-    @property
-    def concepts(self) -> list[str]:
-        return sorted(self._rows)
+    @classmethod
+    def train(
+        cls,
+        source: Poset | HasPoset,
+        corpus: CorpusLike,
+        *,
+        dim: int = 100,
+        window: int = 10,
+        epochs: int = 5,
+        min_count: int = 1,
+        keep_words: bool = False,
+        input_format: str = "auto",
+        column: str | Sequence[str] | None = None,
+        group_by: str | None = None,
+        n_jobs: int = 1,
+        random_state: int = 0,
+    ) -> Self:
+        """Train skip-gram with hierarchical softmax on a corpus' concepts (extra ``text``).
+
+        Parameters
+        ----------
+        source
+            An Ontology or a Poset.
+        corpus
+            A path as for ``Annotator.annotate``, which is streamed; a list of texts or of lists of
+            ids; or a DataFrame.
+        dim, window, epochs, min_count
+            The size of a vector, the radius of its context, the passes, and the least count.
+        keep_words
+            Leave the other words of a text among its concepts, and give them vectors too.
+        input_format
+            In place of detection: ``"text"``; ``"ids"``, a sequence a line; ``"pubtator"``;
+            ``"mmi"``, MetaMap's fielded output; or ``"codes"``, a table of code lists.
+        column, group_by
+            The column of text or the columns of codes, and the key whose rows form one list.
+        n_jobs, random_state
+            With one thread, a seed gives the same vectors each time.
+        """
+        poset, settings = (
+            poset_of(source),
+            SkipGram(dim, window, epochs, min_count, n_jobs, random_state),
+        )
+        sequences = Sequences(poset, corpus, input_format, column, group_by, keep_words)
+        tokens, values, counts, documents = settings.train(sequences)
+        about = {name: int(value) for name, value in asdict(settings).items()}
+        how = {
+            "method": "skip-gram",
+            "input_format": sequences.format,
+            "keep_words": bool(keep_words),
+        }
+        return cls._of(
+            tokens, values, poset, how | about | {"documents": documents, "counts": counts}
+        )
+
+    @classmethod
+    def load(
+        cls,
+        path: StrPath,
+        source: Poset | HasPoset | None = None,
+        *,
+        only: Iterable[str] | None = None,
+    ) -> Self:
+        """Read what ``save`` wrote, or any word2vec (text or binary) or GloVe file, packed or not.
+
+        Give the ``source`` to name concepts by their labels. Of a large file of words, ``only``
+        reads just these.
+        """
+        poset = None if source is None else poset_of(source)
+        return cls._of(*read_model(path, poset, None if only is None else as_list(only)))
+
+    def save(self, path: StrPath) -> None:
+        """Write word2vec text, or binary for ``.bin``, with the metadata in ``PATH.json``."""
+        write_model(path, self._tokens, self._values, self._poset, self._metadata)
+
+    def __repr__(self) -> str:
+        return f"<ConceptVectors: {len(self._rows):,} of {self._values.shape[1]} dimensions>"
 
     @property
     def bounds(self) -> tuple[float, float]:
         return -1.0, 1.0
 
-    @lazy
-    def _by_spelling(self) -> dict[str, str]:
-        return {spelling(token): token for token in reversed(self._rows)}
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """How they were made: the settings, the number of ``documents``, and any later steps."""
+        return copy.deepcopy({k: v for k, v in self._metadata.items() if k != "counts"})
 
-    def _key(self, name: str) -> str | None:
-        return name if name in self._rows else self._by_spelling.get(spelling(name))
+    def to_frame(self) -> pd.DataFrame:
+        """The vectors, indexed by id and sorted."""
+        import pandas as pd
+
+        rows = self._values[[self._rows[token] for token in self.concepts]]
+        columns = [f"concept_dim{n}" for n in range(rows.shape[1])]
+        return pd.DataFrame(rows, pd.Index(self.concepts, name="concept"), columns)
+
+    def with_relatives(self) -> Self:
+        """A copy in which a concept that the corpus lacks has a vector from its nearest relatives.
+
+        A term that is only a part of names, such as "lupus", then takes the commonest concepts
+        that are so named. Other scores do not change.
+        """
+        poset, rows = self._by_node()
+        inferred = relatives.from_relatives(poset._dag, rows)[: len(poset)]
+        new = np.flatnonzero(inferred.any(axis=1) & ~rows[: len(poset)].any(axis=1))
+        kept = list(self._rows.values())
+        metadata = self._metadata | {"inferred": self._metadata.get("inferred", 0) + len(new)}
+        if self._counts:
+            metadata["counts"] = [*(self._counts[row] for row in kept), *[0] * len(new)]
+        tokens = [*self._rows, *poset._ids(new.tolist())]
+        return self._of(tokens, np.vstack([self._values[kept], inferred[new]]), poset, metadata)
+
+    def retrofit(self, strength: float = 0.5) -> Self:
+        """A copy in which each vector is drawn towards those of its parents and children.
+
+        ``strength`` is their weight against its own. All come out at unit length.
+        """
+        if not isinstance(strength, Real) or not 0 <= strength < math.inf:
+            raise OptionError(f"strength must be 0 or more, not {quote(strength)}.")
+        poset, rows = self._by_node()
+        fitted, values = (
+            relatives.retrofitted(poset._dag, rows, strength),
+            relatives.unit(self._values),
+        )
+        places, nodes = self._placed(poset)
+        values[places] = fitted[nodes]
+        return self._of(self._tokens, values, poset, self._metadata | {"retrofit": float(strength)})
+
+    def _placed(self, poset: Poset) -> tuple[list[int], list[int]]:
+        tokens = [token for token in self._rows if token in poset._names.by_id]
+        return [self._rows[t] for t in tokens], [poset._names.by_id[t] for t in tokens]
+
+    def _by_node(self) -> tuple[Poset, Floats]:
+        if self._poset is None:
+            raise OptionError(
+                "This needs vectors of concepts, loaded with their ontology as source."
+            )
+        rows = np.zeros((self._poset._dag.nodes, self._values.shape[1]), np.float32)
+        places, nodes = self._placed(self._poset)
+        rows[nodes] = self._values[places]
+        return self._poset, rows
 
     def _unit_rows(self, keys: Sequence[str]) -> Floats:
-        rows = self._values[[self._rows[key] for key in keys]]
-        return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+        chosen = self._selection(keys, len(self._values))
+        used = np.unique(chosen.indices)
+        return relatives.unit(chosen[:, used] @ relatives.unit(self._values[used]))
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         return np.asarray((self._unit_rows(xs) * self._unit_rows(ys)).sum(axis=1).clip(-1, 1))
@@ -61,10 +225,17 @@ class ConceptVectors(PartialScorer):
         return np.clip(self._unit_rows(xs) @ self._unit_rows(ys).T, -1, 1)
 
     def __getstate__(self) -> dict[str, Any]:
-        values = self._values.astype("<f4").tobytes()
-        return {"format": FORMAT, "names": self._tokens, "values": values}
+        return {
+            "format": FORMAT,
+            "names": self._tokens,
+            "dim": self._values.shape[1],
+            "values": self._values.astype("<f4").tobytes(),
+            "poset": self._poset and self._poset.__getstate__(),
+            "metadata": self._metadata,
+        }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         check_format("ConceptVectors", state.get("format"), FORMAT)
-        values = np.frombuffer(state["values"], "<f4").reshape(len(state["names"]), -1)
-        ConceptVectors.__init__(self, state["names"], values)
+        values = np.frombuffer(state["values"], "<f4").reshape(-1, state["dim"])
+        poset = state["poset"] and from_state(state["poset"])
+        self._configure(state["names"], values, poset, state["metadata"])

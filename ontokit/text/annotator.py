@@ -1,0 +1,165 @@
+"""Annotator: the concepts that a text mentions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from ontokit.corpus import Corpus, CorpusLike
+from ontokit.errors import OptionError, check_choice, quote
+from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.runtime import lazy, without_collection
+from ontokit.text.abbreviations import definitions
+from ontokit.text.normal import Normaliser, plain
+from ontokit.text.terms import FUNCTION_WORDS, Term, automaton_of
+
+Span = tuple[int, int, tuple[int, ...]]  # start, end, and the nodes with the chosen one first
+
+
+class Mention(NamedTuple):
+    """``text`` is the document's ``[start:end]``. ``others`` are concepts that it also names."""
+
+    concept: str
+    start: int
+    end: int
+    text: str
+    others: tuple[str, ...]
+
+
+class Annotator:
+    """Find concepts in text by their labels and synonyms. Of overlapping terms the longest wins.
+
+    Case, plurals, hyphens and accents do not matter, and "heart failure" finds the term "Failure,
+    Heart". An acronym must have its capitals, so "aids" is not AIDS. An abbreviation that the
+    document defines means that throughout it. Negation is not detected.
+
+    Parameters
+    ----------
+    source
+        An Ontology or a Poset.
+    on_ambiguous
+        For a term of several concepts, ``"first"`` takes one: a name in the text's own form before
+        its plural or singular, then a label before a synonym (in a WordNet, the commoner sense),
+        then the more general concept, then the lesser id. ``"skip"`` takes none.
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> annotator = Annotator(ontokit.load("icd9cm"))
+    >>> [(m.concept, m.start, m.text) for m in annotator("Left heart-failure (LHF). LHF; gout.")]
+    [('428.1', 0, 'Left heart-failure'), ('428.1', 20, 'LHF'), ('428.1', 26, 'LHF'),
+     ('274', 31, 'gout')]
+    """
+
+    def __init__(self, source: Poset | HasPoset, *, on_ambiguous: str = "first") -> None:
+        check_choice("on_ambiguous", on_ambiguous, ("first", "skip"))
+        self._poset, self._on_ambiguous = poset_of(source), on_ambiguous
+        self._normaliser = Normaliser()
+
+    @property
+    def poset(self) -> Poset:
+        return self._poset
+
+    def __call__(self, text: str) -> list[Mention]:
+        """The mentions in one document, in order. They do not overlap."""
+        if not isinstance(text, str):
+            raise OptionError(f"Expected one text, not {quote(text)}. For many, use annotate.")
+        ids = self._poset._names.ids
+        return [
+            Mention(ids[nodes[0]], start, end, text[start:end], tuple(ids[n] for n in nodes[1:]))
+            for start, end, nodes in self._spans(text)
+        ]
+
+    def annotate(
+        self, corpus: CorpusLike, *, column: str | None = None, id_column: str | None = None
+    ) -> Iterator[tuple[str, list[Mention]]]:
+        """Each document's id and mentions, one at a time.
+
+        ``corpus`` is a list of texts, or a path: a document a line, a folder with one a file, or
+        JSON Lines or a table with the text in ``column``. It may be compressed.
+        """
+        return ((id_, self(text)) for id_, text in Corpus(corpus, column, id_column))
+
+    @lazy
+    def _automaton(self) -> Any:
+        with without_collection():
+            return automaton_of(self._poset, self._normaliser)
+
+    def _spans(self, text: str) -> list[Span]:
+        if not len(self._automaton):
+            return []
+        parts, normal = self._normaliser.parts(text)
+        found = list(self._automaton.iter("".join(normal)))
+        # A match runs from the space before its first word to the space after its last.
+        place_of = dict(zip(accumulate(map(len, normal)), range(1, len(parts) + 1), strict=True))
+        offsets, matches = [0, *accumulate(map(len, parts))], []
+        for last, (length, value) in found:
+            first, stop = place_of[last - length + 2], place_of[last]
+            nodes = (value,) if isinstance(value, int) else _choose(value, parts, first, stop)
+            if nodes:
+                matches.append((first - stop, first, stop, nodes))
+        matches.sort()
+        taken, spans = bytearray(len(parts)), []
+        for _, first, stop, nodes in matches:
+            if taken.find(1, first, stop) < 0:
+                taken[first:stop] = b"\1" * (stop - first)
+                spans.append((offsets[first], offsets[stop], nodes))
+        spans.sort()
+        if "(" in text or "[" in text:
+            spans = _with_abbreviations(text, spans)
+        return spans if self._on_ambiguous == "first" else [s for s in spans if len(s[2]) == 1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Annotator, (self._poset,), {"_on_ambiguous": self._on_ambiguous}
+
+
+def _choose(terms: list[Term], parts: list[str], first: int, stop: int) -> tuple[int, ...]:
+    words = parts[first:stop:2]
+    if len(words) == 1 and words[0].lower() in FUNCTION_WORDS:
+        # Among other capitals, as in a heading, ALL and WAS are mere words.
+        sides = [(first - 1, first - 2), (stop, stop + 1)]
+        beside = [parts[w] for gap, w in sides if 0 < w < len(parts) and parts[gap].isspace()]
+        if any(word.isupper() and len(word) > 1 for word in beside):
+            return ()
+    allowed = [term for term in terms if _has_capitals(term, words)]
+    if len(allowed) > 1:
+        written = list(map(plain, words))
+        allowed = [t for t in allowed if list(map(plain, t.words)) == written] or allowed
+    return tuple(dict.fromkeys(term.node for term in allowed))
+
+
+def _has_capitals(term: Term, words: list[str]) -> bool:
+    if len(words) == 1:
+        return not term.exact or re.sub("['\u2019]?s$", "", words[0]) == term.words[0].removesuffix(
+            "s"
+        )
+    return all(words[place][0].isupper() for place in term.exact)
+
+
+def _with_abbreviations(text: str, spans: list[Span]) -> list[Span]:
+    """A defined short form takes the concept that ends its long form, or else names none."""
+    ends = {end: nodes for _, end, nodes in spans}
+    meanings: dict[str, tuple[int, ...]] = {}
+    for short, end in definitions(text):
+        meanings.setdefault(short, ends.get(end, ()))
+    for short, nodes in meanings.items():
+        uses = [
+            (found.start(), found.end(), nodes)
+            for found in re.finditer(re.escape(short) + r"s?(?![^\W_])", text)
+            if not text[max(found.start() - 1, 0) : found.start()].isalnum()
+        ]
+        spans = _overlaid(spans, uses)
+    return [span for span in spans if span[2]]
+
+
+def _overlaid(spans: list[Span], uses: list[Span]) -> list[Span]:
+    """Where two overlap, the longer stays, and at equal length the use of the abbreviation."""
+    kept: list[Span] = []
+    for span, is_use in sorted([*((s, False) for s in spans), *((u, True) for u in uses)]):
+        if not kept or span[0] >= kept[-1][1]:
+            kept.append(span)
+        elif span[1] - span[0] + is_use > kept[-1][1] - kept[-1][0]:
+            kept[-1] = span
+    return kept

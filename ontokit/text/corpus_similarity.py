@@ -1,0 +1,196 @@
+"""CorpusSimilarity. Pickles name this module, so the class must stay importable from here."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csc_matrix, csr_matrix
+
+from ontokit.corpus import CorpusLike
+from ontokit.errors import FileError, OntokitError, OptionError, check_choice, check_whole
+from ontokit.files import StrPath, open_file, whole_file
+from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.arrays import Floats
+from ontokit.poset.poset import check_format, from_state
+from ontokit.runtime import spans
+from ontokit.text.baselines import BASELINES
+from ontokit.text.resolving import TokenScorer
+from ontokit.text.sequences import Sequences
+from ontokit.text.stored import FORMAT, check_stamp, stamp
+
+ROWS_AT_ONCE = 2048
+_ARRAYS = {"data": "<f4", "indices": "<i8", "indptr": "<i8"}
+
+
+class CorpusSimilarity(TokenScorer):
+    """How alike two concepts are by the documents that mention them.
+
+    These are the six baselines of De Vine et al. (2014).
+
+    Terms are resolved as in ConceptVectors. A phrase counts as all the concepts in it.
+
+    Parameters
+    ----------
+    source, corpus, input_format, column, group_by
+        As for ``ConceptVectors.train``.
+    method
+        ``"ppmi"``, ``"doc-cosine"``, ``"cer"``, ``"lm-jsd"``, ``"ri"`` or ``"lsa"``.
+    dim, random_state
+        For ``ri`` (500 dimensions by default) and ``lsa`` (50).
+
+    Examples
+    --------
+    >>> import ontokit
+    >>> stays = [["4280", "486"], ["4280", "486"], ["4019"], ["4019", "25000"]]
+    >>> CorpusSimilarity(ontokit.load("icd9cm"), stays, "ppmi")("428.0", "486")
+    1.0
+    """
+
+    def __init__(
+        self,
+        source: Poset | HasPoset,
+        corpus: CorpusLike,
+        method: str = "ppmi",
+        *,
+        dim: int | None = None,
+        input_format: str = "auto",
+        column: str | Sequence[str] | None = None,
+        group_by: str | None = None,
+        random_state: int = 0,
+    ) -> None:
+        poset, settings = poset_of(source), _settings(method, dim, random_state)
+        tokens, counts = _counted(Sequences(poset, corpus, input_format, column, group_by))
+        self._configure(tokens, counts, poset, settings)
+
+    def _configure(
+        self,
+        tokens: list[str],
+        counts: csr_matrix,
+        poset: Poset | None,
+        settings: Mapping[str, Any],
+    ) -> Self:
+        self._tokens, self._settings = tokens, dict(settings)
+        kind = BASELINES[settings["method"]]
+        self._baseline = kind(counts.astype(np.float64), settings["dim"], settings["random_state"])
+        self._set_tokens({token: row for row, token in enumerate(tokens)}, poset, ())
+        return self
+
+    def with_method(self, method: str, *, dim: int | None = None, random_state: int = 0) -> Self:
+        """Another method on the same counts, without reading the corpus again."""
+        parts = (
+            self._tokens,
+            self._baseline.counts,
+            self._poset,
+            _settings(method, dim, random_state),
+        )
+        return object.__new__(type(self))._configure(*parts)
+
+    def __repr__(self) -> str:
+        concepts, documents = self._baseline.counts.shape
+        return (
+            f"<CorpusSimilarity {self.measure!r}: {concepts:,} concepts in {documents:,} documents>"
+        )
+
+    @property
+    def measure(self) -> str:
+        return str(self._settings["method"])
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self._baseline.bounds
+
+    def _counts_of(self, keys: Sequence[str]) -> csr_matrix:
+        return self._selection(keys, len(self._tokens)) @ self._baseline.counts
+
+    def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+        parts = [
+            (self._counts_of(xs[s]), self._counts_of(ys[s])) for s in spans(len(xs), ROWS_AT_ONCE)
+        ]
+        return np.concatenate([self._baseline.score(*p, True) for p in parts], dtype=np.float32)
+
+    def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+        out = np.empty((len(xs), len(ys)), np.float32)
+        for columns in spans(len(ys), ROWS_AT_ONCE):
+            right = self._counts_of(ys[columns])
+            for rows in spans(len(xs), ROWS_AT_ONCE):
+                out[rows, columns] = self._baseline.score(self._counts_of(xs[rows]), right, False)
+        return out
+
+    def _about(self) -> dict[str, Any]:
+        return self._settings | {"names": self._tokens, "documents": self._baseline.counts.shape[1]}
+
+    def _arrays(self) -> dict[str, Any]:
+        return {name: getattr(self._baseline.counts, name).astype(t) for name, t in _ARRAYS.items()}
+
+    def _restore(
+        self, about: Mapping[str, Any], arrays: Mapping[str, Any], poset: Poset | None
+    ) -> Self:
+        shape = len(about["names"]), about["documents"]
+        counts = csr_matrix(tuple(arrays[name] for name in _ARRAYS), shape, copy=True)
+        counts.check_format(full_check=True)
+        settings = _settings(about["method"], about["dim"], about["random_state"])
+        return self._configure(about["names"], counts, poset, settings)
+
+    def save(self, path: StrPath) -> None:
+        """Write the counts and the settings, as a NumPy archive."""
+        about = json.dumps(stamp("counts", self._poset) | self._about())
+        with whole_file(path) as stream:
+            np.savez_compressed(
+                stream, metadata=np.frombuffer(about.encode(), np.uint8), **self._arrays()
+            )
+
+    @classmethod
+    def load(cls, path: StrPath, source: Poset | HasPoset | None = None) -> Self:
+        """Read what ``save`` wrote. Give the ``source`` to name concepts by their labels."""
+        poset = None if source is None else poset_of(source)
+        try:
+            with open_file(path) as stream, np.load(stream) as arrays:
+                about = json.loads(arrays["metadata"].tobytes())
+                check_stamp(path, about, poset)
+                return object.__new__(cls)._restore(about, arrays, poset)
+        except OntokitError:
+            raise
+        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise FileError(f"{path}: not a whole model of ontokit's ({error}).") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        arrays = {name: values.tobytes() for name, values in self._arrays().items()}
+        poset = self._poset and self._poset.__getstate__()
+        return {"format": FORMAT, "poset": poset, **self._about(), **arrays}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        check_format("CorpusSimilarity", state.get("format"), FORMAT)
+        arrays = {name: np.frombuffer(state[name], kind) for name, kind in _ARRAYS.items()}
+        self._restore(state, arrays, state["poset"] and from_state(state["poset"]))
+
+
+def is_saved_counts(path: StrPath) -> bool:
+    with open_file(path) as stream:
+        return stream.peek(64).startswith(b"PK") and b"metadata.npy" in stream.peek(64)[:64]
+
+
+def _settings(method: str, dim: int | None, seed: int) -> dict[str, Any]:
+    check_choice("method", method, BASELINES)
+    if dim is not None and BASELINES[method].default_dim is None:
+        raise OptionError(f"dim is for ri and lsa, and not for {method}.")
+    dim = dim if dim is None else check_whole("dim", dim)
+    return {"method": str(method), "dim": dim, "random_state": check_whole("random_state", seed, 0)}
+
+
+def _counted(sequences: Iterable[list[str]]) -> tuple[list[str], csr_matrix]:
+    numbers: dict[str, int] = {}
+    rows, counts, starts = array("i"), array("f"), array("q", [0])
+    for sequence in sequences:
+        found = Counter(sequence)
+        rows.extend(numbers.setdefault(token, len(numbers)) for token in found)
+        counts.extend(found.values())
+        starts.append(len(rows))
+    return list(numbers), csc_matrix(
+        (counts, rows, starts), (len(numbers), len(starts) - 1)
+    ).tocsr()

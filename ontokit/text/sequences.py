@@ -1,0 +1,222 @@
+"""Any corpus as sequences of tokens: concept ids, and perhaps words."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from ontokit.corpus import Corpus, CorpusLike, is_table, lines_of, read_files
+from ontokit.errors import (
+    FileError,
+    OptionError,
+    check_choice,
+    listing,
+    placed,
+    plural,
+    quote,
+    warn,
+)
+from ontokit.files import Stream, encoding_of
+from ontokit.linking.matcher import matcher_for
+from ontokit.poset import Poset
+from ontokit.runtime import lazy
+from ontokit.text.annotator import Annotator
+from ontokit.text.formats import MMI_LINE, PUBTATOR_TEXT, Lines, read_mmi, read_pubtator
+from ontokit.text.normal import WORD, Remembered, plain
+
+FORMATS = ("auto", "text", "ids", "codes", "pubtator", "mmi")
+SAMPLE = 200
+
+
+def word_token(poset: Poset, word: str) -> str:
+    word = plain(word)
+    return f"word:{word}" if word in poset._names.by_id else word
+
+
+class Sequences:
+    """One pass over a corpus, a document at a time. Options are ``ConceptVectors.train``'s."""
+
+    def __init__(
+        self,
+        poset: Poset,
+        corpus: CorpusLike,
+        input_format: str = "auto",
+        column: str | Sequence[str] | None = None,
+        group_by: str | None = None,
+        keep_words: bool = False,
+    ) -> None:
+        check_choice("input_format", input_format, FORMATS)
+        self.poset, self.corpus, self.keep_words, self.group_by = (
+            poset,
+            corpus,
+            keep_words,
+            group_by,
+        )
+        self.columns = [column] if isinstance(column, str) else list(column or ())
+        self.format = "codes" if group_by and input_format == "auto" else input_format
+        if group_by and self.format != "codes":
+            raise OptionError("group_by is for a table of codes.")
+        self._ids, self._unknown = Remembered(self._concept), Counter[str]()
+
+    def __iter__(self) -> Iterator[list[str]]:
+        known, ids, tokens = 0, self.poset._names.by_id, 0
+        for sequence in self._sequences():
+            if sequence:
+                tokens += len(sequence)
+                known = known or any(token in ids for token in sequence)
+                yield sequence
+        name = Corpus(self.corpus).name
+        if self.keep_words and self.format != "text":
+            raise OptionError(f"keep_words is for text, and {name} was read as {self.format}.")
+        if not tokens or (self.format == "text" and not known):
+            raise FileError(f"{name}: read as {self.format}, it holds no concept of this ontology.")
+        if self._unknown:
+            warn(
+                f"{name}: {plural(len(self._unknown), 'id')} are not in the ontology, and are kept "
+                f"as they stand: {listing(self._unknown, 3)}."
+            )
+
+    def _sequences(self) -> Iterable[list[str]]:
+        corpus: Any = self.corpus
+        is_path = isinstance(corpus, str | os.PathLike)
+        if self.format == "codes" or hasattr(corpus, "columns") or (is_path and self._is_table()):
+            return self._from_table()
+        if not is_path:
+            return self._from_memory(corpus.values() if isinstance(corpus, dict) else corpus)
+        if self.format == "text" or self.columns:
+            return self._annotated(Corpus(corpus, *self.columns[:1]))
+        reader = Corpus(corpus)
+        return read_files(corpus, lambda *file: self._in_file(reader, *file))
+
+    def _is_table(self) -> bool:
+        return is_table(str(self.corpus)) or len(self.columns) > 1
+
+    def _from_memory(self, items: Iterable[Any]) -> Iterable[list[str]]:
+        items = iter(Corpus(items).source)  # type: ignore[arg-type]
+        head = list(islice(items, SAMPLE))
+        if any(isinstance(item, list | tuple | np.ndarray) for item in head):
+            self.format = "ids"
+            return map(self._resolved, chain(head, items))
+        if any(isinstance(item, os.PathLike) for item in head):
+            return read_many(chain(head, items), lambda *file: self._in_file(Corpus(""), *file))
+        lines = [(n, text) for n, text in enumerate(head, 1) if isinstance(text, str)]
+        if self._detected(lines) == "ids":
+            return (self._resolved(_split(text)) for _, text in Corpus(chain(head, items)))
+        return self._annotated(Corpus(chain(head, items)))
+
+    def _in_file(
+        self, reader: Corpus, name: str, stream: Stream, is_one_of_many: bool
+    ) -> Iterator[list[str]]:
+        head = stream.peek(1 << 16)
+        sample = head.decode(encoding_of(head[:4])[0], "ignore").splitlines(keepends=True)
+        kind = self._detected(list(enumerate(sample[:SAMPLE], 1)))
+        if kind == "text":
+            yield from self._annotated(reader._in_file(name, stream, is_one_of_many))
+            return
+        readers: dict[str, Callable[[str, Lines], Iterable[list[str]]]] = {
+            "mmi": read_mmi,
+            "pubtator": read_pubtator,
+            "ids": lambda _, lines: (_split(line) for _, line in lines),
+        }
+        yield from map(self._resolved, readers[kind](name, lines_of(name, stream)))
+
+    def _detected(self, lines: list[tuple[int, str]]) -> str:
+        """The first file that has text decides for all."""
+        texts = [text for _, text in lines if text.strip()]
+        if self.format == "auto" and texts:
+            if MMI_LINE.match(texts[0]) or PUBTATOR_TEXT.match(texts[0]):
+                self.format = "mmi" if MMI_LINE.match(texts[0]) else "pubtator"
+            else:
+                self.format = "ids" if self._are_codes(texts) else "text"
+        return "text" if self.format == "auto" else self.format
+
+    def _are_codes(self, texts: Iterable[str]) -> bool:
+        """Prose has few tokens with a digit, and few that are ids."""
+        tokens, ids = [token for text in texts for token in _split(text)], self.poset._names.by_id
+        codes = sum(token in ids or any(map(str.isdigit, token)) for token in tokens)
+        return codes > 0.9 * len(tokens)
+
+    def _concept(self, given: str) -> str:
+        """The id, also without a prefix such as MESH: or the code's point. Else what was given."""
+        matcher = matcher_for(self.poset)
+        prefix, _, rest = given.partition(":")
+        for form in (given, *([rest] if rest and not rest.isdecimal() else [])):
+            if (node := matcher.by_code(form).position) >= 0:
+                return self.poset._names.ids[node]
+        self._unknown[given] += 1
+        return rest if prefix.upper() in ("MESH", "UMLS") else given
+
+    def _resolved(self, ids: Iterable[str]) -> list[str]:
+        if (
+            isinstance(ids, str)
+            or not isinstance(ids, Iterable)
+            or not all(isinstance(i, str) for i in ids)
+        ):
+            raise OptionError(f"A sequence must be a list of ids as strings, not {quote(ids)}.")
+        return [self._ids[id_] for id_ in ids if id_]
+
+    @lazy
+    def _annotator(self) -> Annotator:
+        return Annotator(self.poset)
+
+    def _annotated(self, documents: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
+        self.format, ids = "text", self.poset._names.ids
+        words = Remembered(lambda word: word_token(self.poset, word))
+        for _, text in documents:
+            spans = self._annotator._spans(text)
+            if not self.keep_words:
+                yield [ids[nodes[0]] for _, _, nodes in spans]
+                continue
+            tokens, done = [], 0
+            for start, end, nodes in spans:
+                tokens += [*map(words.__getitem__, WORD.findall(text, done, start)), ids[nodes[0]]]
+                done = end
+            yield [t for t in (*tokens, *map(words.__getitem__, WORD.findall(text, done))) if t]
+
+    def _from_table(self) -> Iterable[list[str]]:
+        from ontokit.linking.cells import link_cells
+        from ontokit.tables import find_column, find_columns, keys_of, read_table
+
+        corpus: Any = self.corpus
+        is_frame, keys = hasattr(corpus, "columns"), [self.group_by] if self.group_by else []
+        if (
+            self.format == "auto"
+            and len(self.columns) < 2
+            and not re.search(r"\.\.|[*,]", "".join(self.columns))
+        ):
+            sample = islice(Corpus(corpus, *self.columns), SAMPLE)
+            self.format = "codes" if self._are_codes(text for _, text in sample) else "text"
+        if self.format == "text":
+            return self._annotated(Corpus(corpus, *self.columns[:1]))
+        if not self.columns:
+            raise OptionError("Name the column or columns of codes (--column).")
+        self.format = "codes"
+        table = corpus if is_frame else read_table(corpus, [*self.columns, *keys], only=True)
+        with placed(Corpus(corpus).name):
+            cells = [table[name] for name in find_columns(table.columns, self.columns)]
+            groups = (
+                keys_of(table[find_column(table.columns, keys[0])]).factorize()[0] if keys else None
+            )
+            options: dict[str, Any] = {"delimiter": None, "restore_zeros": False, "is_batch": False}
+            (bags,) = link_cells(
+                self.poset, cells, pool=True, groups=groups, on_unmatched="ignore", **options
+            ).bags
+        # A list has no order, and in the order of ids only relatives would share a window.
+        random, ids = np.random.default_rng(0), np.array(self.poset._names.ids, object)
+        return (ids[random.permutation(bags.row(row))].tolist() for row in range(bags.length))
+
+
+def read_many(
+    paths: Iterable[Any], read: Callable[[str, Stream, bool], Iterable[Any]]
+) -> Iterator[Any]:
+    return chain.from_iterable(read_files(path, read) for path in paths)
+
+
+def _split(line: str) -> list[str]:
+    return re.findall(r"[^\s,;|]+", line)

@@ -1,0 +1,37 @@
+import numpy as np
+
+THESAURUS = """
+:ill a skos:Concept ; skos:prefLabel "Diseases" .
+:heart skos:broader :ill ; skos:prefLabel "Heart Diseases" .
+:hf skos:broader :heart ; skos:prefLabel "Failure, Heart" ; skos:altLabel "Cardiac Failure" .
+:mi skos:broader :heart ; skos:prefLabel "Myocardial Infarction" .
+:angina skos:broader :heart ; skos:prefLabel "Angina Pectoris" .
+:lung skos:broader :ill ; skos:prefLabel "Lung Diseases" .
+:asthma skos:broader :lung ; skos:prefLabel "Asthma" .
+:copd skos:broader :lung ; skos:prefLabel "Chronic Obstructive Lung Disease" ;
+  skos:altLabel "COLD" .
+:cold skos:broader :lung ; skos:prefLabel "Common Cold" ; skos:altLabel "Coryza" .
+:rhinitis skos:broader :ill ; skos:prefLabel "Rhinitis" ; skos:altLabel "Coryza" .
+:aids skos:broader :ill ; skos:prefLabel "Acquired Immunodeficiency Syndrome" ;
+  skos:altLabel "AIDS" .
+:all skos:broader :ill ; skos:prefLabel "Acute Leukemia" ; skos:altLabel "ALL" .
+:sjogren skos:broader :ill ; skos:prefLabel "Sjögren's Syndrome" .
+:stenosis skos:broader :ill ; skos:prefLabel "Stenosis" .
+:hepa skos:broader :ill ; skos:prefLabel "Hepatitis A" .
+:organ a skos:Concept ; skos:prefLabel "Heart" .
+:rate a skos:Concept ; skos:prefLabel "Heart Rate" .
+:artery a skos:Concept ; skos:prefLabel "Arteries" .
+:xray a skos:Concept ; skos:prefLabel "X-Ray" .
+:ache a skos:Concept ; skos:prefLabel "Acetylcholinesterase" ; skos:altLabel "AChE" .
+:diol a skos:Concept ; skos:prefLabel "1,2-Diol" .
+"""
+
+
+def documents(count=300):
+    """Each is about the heart or about the lungs. None mentions angina."""
+    random = np.random.default_rng(0)
+    topics = [
+        ["heart failure", "myocardial infarction", "heart rate", "arteries"],
+        ["asthma", "common cold", "rhinitis", "lung disease"],
+    ]
+    return [" then ".join(random.choice(topics[n % 2], 12)) for n in range(count)]
