@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from ontokit.mixed import link_versions
     from ontokit.ontology import Ontology, load
     from ontokit.plots.curves import plot_learning_curves
+    from ontokit.plots.hierarchy import plot_explanation, plot_hierarchy
+    from ontokit.plots.scores import plot_embedding, plot_heatmap
     from ontokit.poset import Poset
     from ontokit.similarity import Similarity
     from ontokit.similarity.blend import Blend
@@ -78,6 +80,10 @@ __all__ = [
     "link_versions",
     "load",
     "mimic_cohort",
+    "plot_embedding",
+    "plot_explanation",
+    "plot_heatmap",
+    "plot_hierarchy",
     "plot_learning_curves",
     "read_annotations",
     "read_embedding",
@@ -104,6 +110,10 @@ _HOMES = {
     "link_versions": "mixed",
     "load": "ontology",
     "mimic_cohort": "clinical.cohort",
+    "plot_embedding": "plots.scores",
+    "plot_explanation": "plots.hierarchy",
+    "plot_heatmap": "plots.scores",
+    "plot_hierarchy": "plots.hierarchy",
     "plot_learning_curves": "plots.curves",
     "read_annotations": "linking.annotations",
     "read_embedding": "embedding.stored",

@@ -6,6 +6,7 @@ import json
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from html import escape
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ontokit.errors import warn
@@ -152,6 +153,18 @@ class Ontology:
 
     def __repr__(self) -> str:
         return f"<Ontology {self._origin.name!r}: {len(self._poset):,} concepts>"
+
+    def _repr_html_(self) -> str:
+        roots = self._poset.roots
+        items = [
+            f"<code>{escape(root)}</code> {escape(self._poset.label(root))}" for root in roots[:10]
+        ]
+        items += [f"and {len(roots) - 10:,} more roots"] * (len(roots) > 10)
+        return (
+            f'<div class="tex2jax_ignore"><b>{escape(self._origin.name)}</b>: {len(self._poset):,} '
+            f"concepts, {self.report.max_depth} deep<ul><li>{'</li><li>'.join(items)}</li></ul>"
+            f"<details><summary>Report</summary>{self.report._repr_html_()}</details></div>"
+        )
 
     @property
     def poset(self) -> Poset:

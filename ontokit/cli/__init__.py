@@ -6,12 +6,24 @@ import signal
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from ontokit._version import __version__
-from ontokit.cli import clinical, embed, evaluate, link, ontology, sets, similarity, text
+from ontokit.cli import (
+    clinical,
+    embed,
+    evaluate,
+    link,
+    ontology,
+    plot,
+    serve,
+    sets,
+    similarity,
+    text,
+)
 from ontokit.cli.common import say
 from ontokit.errors import OntokitError, OntokitWarning
 
@@ -35,17 +47,29 @@ for command in (
     text.annotate,
     text.train,
     clinical.cohort,
+    serve.serve,
 ):
     app.command()(command)
 
-evaluations = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-for command in (evaluate.pairs, evaluate.categories, clinical.outcome):
-    evaluations.command()(command)
-app.add_typer(
-    evaluations,
-    name="evaluate",
-    help="Measure a method against known answers.\n\n\b\nExample:\n"
-    "  ontokit evaluate pairs wordnet rg65.tsv",
+
+def _add_group(name: str, about: str, example: str, *commands: Callable[..., None]) -> None:
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+    for member in commands:
+        group.command(member.__name__.rstrip("_"))(member)
+    app.add_typer(group, name=name, help=f"{about}\n\n\b\nExample:\n  ontokit {name} {example}")
+
+
+_add_group(
+    "evaluate",
+    "Measure a method against known answers.",
+    "pairs wordnet rg65.tsv",
+    *(evaluate.pairs, evaluate.categories, clinical.outcome),
+)
+_add_group(
+    "plot",
+    "Draw a pair, a heat map, a map of embeddings, or a part of the hierarchy.",
+    "pair icd9cm 428.0 413.9 -o pair.png",
+    *(plot.pair, plot.heatmap, plot.map_, plot.tree),
 )
 
 

@@ -60,8 +60,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     aggregate
         How a list's vectors combine: ``"max"``, ``"sum"`` or ``"mean"``. A repeat counts once.
     one_hot
-        With ``method="ancestors"``, add a 0/1 column for each code seen in ``fit``. For a linear
-        model, this is the setting that we recommend.
+        With ``method="ancestors"``, add a 0/1 column for each code seen in ``fit``. It helps a
+        linear model that has few rows.
     on_unmatched
         For a value that links to no concept: ``"error"``, ``"ancestor"`` (take its nearest one;
         an error if there is none) or ``"ignore"``. The last two warn, with counts.

@@ -40,6 +40,10 @@ def plain(text: str, most: int = 60) -> str:
     return (text if len(text) <= most else text[: most - 1] + "\u2026").replace("$", r"\$")
 
 
+def captioned(concept: str, label: str, most: int) -> str:
+    return plain(concept if label == concept else f"{concept}: {label}", most)
+
+
 def save_figure(figure: Any, path: StrPath) -> None:
     kind = table_format(path, FORMATS)[1:]
     with whole_file(path) as stream:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from html import escape
 from typing import Any
 
 from ontokit.errors import listing, plural
@@ -66,6 +67,12 @@ class Report:
         lines = [(name, text) for name, text in self._lines() if text]
         width = max(len(name) for name, _ in lines)
         return "\n".join(f"{name:<{width}}  {text}" for name, text in lines)
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align: left">{1}</{0}>'.format
+        lines = [(escape(name), escape(text)) for name, text in self._lines() if text]
+        rows = (f"<tr>{cell('th', name)}{cell('td', text)}</tr>" for name, text in lines)
+        return f'<table class="tex2jax_ignore">{"".join(rows)}</table>'
 
     def _lines(self) -> Iterator[tuple[str, str]]:
         def counted(ids: list[str]) -> str:

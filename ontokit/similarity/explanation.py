@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from html import escape
 
 import numpy as np
 
@@ -50,6 +51,23 @@ class Explanation:
             below = [concept for concept in reversed(path) if concept != self.ancestor]
             lines += ["  " * depth + line(concept) for depth, concept in enumerate(below, 1)]
         return "\n".join(lines + (["", self.note] if self.note else []))
+
+    def _repr_html_(self) -> str:
+        def line(concept: str) -> str:
+            label = "" if self.labels[concept] == concept else self.labels[concept]
+            text = f"<code>{escape(concept)}</code> {escape(label)}"
+            return f"<b>{text}</b>" if concept in (self.a, self.b) else text
+
+        def nested(path: list[str]) -> str:
+            below = [concept for concept in reversed(path) if concept != self.ancestor]
+            return "".join(f"<ul><li>{line(c)}" for c in below) + "</li></ul>" * len(below)
+
+        heading, formula = map(escape, str(self).splitlines()[:2])
+        top = VIRTUAL_ROOT if self.ancestor is None else line(self.ancestor)
+        return (
+            f'<div class="tex2jax_ignore"><p><b>{heading}</b><br>{formula}</p>{top}'
+            f"{nested(self.path_a)}{nested(self.path_b)}<p>{escape(self.note)}</p></div>"
+        )
 
 
 def explain(

@@ -34,6 +34,7 @@ class Endpoint:
     def __init__(self, address: Address, graph: str | None) -> None:
         self.address, self.graph = address, graph
         self.cap = MAX_UNPAGED
+        self.is_ontokit = False  # Known after the first answer.
 
     def is_there(self) -> bool:
         """Whether the URL is an endpoint and not a file."""
@@ -126,6 +127,7 @@ class Endpoint:
         response = self.address.fetch(
             lambda: urlopen(request, timeout=self.address.timeout), attempts
         )
+        self.is_ontokit = library.POSET_HEADER in response.headers
         if "X-SQL-State" in response.headers:
             raise RemoteError(
                 "the endpoint stopped a query early. Fetch a part with root= or concepts=."

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Any
 
-from ontokit.errors import OptionError, UnknownConceptError, placed, quote
+from ontokit.errors import FileError, OptionError, UnknownConceptError, placed, quote
 from ontokit.options import Access, Options
 from ontokit.poset.draft import Draft
 from ontokit.runtime import PATIENCE, progress, spans
@@ -60,7 +60,7 @@ def _fetch(endpoint: Endpoint, options: Options) -> dict[str, bytes]:
             "reason=True needs the ontology's file. An endpoint's axioms are not fetched."
         )
     notes: list[str] = []
-    vocabulary = choose(endpoint, options, notes)
+    vocabulary = _vocabulary(endpoint, options, notes)
     queries = edge_queries(endpoint, vocabulary, options)
     asker: Asker = endpoint
     if options.concepts or options.root:
@@ -76,6 +76,21 @@ def _fetch(endpoint: Endpoint, options: Options) -> dict[str, bytes]:
         "triples": turtle_of(draft, style),
         "about": json.dumps([style, vocabulary.name, notes]).encode(),
     }
+
+
+def _vocabulary(endpoint: Endpoint, options: Options, notes: list[str]) -> Vocabulary:
+    """A served ontology gives the poset that it has, whatever options that was loaded with."""
+    own = options.vocabulary, options.predicate, options.edge_query, options.graph, options.scheme
+    is_plain = not any((*own, options.relations, options.pos))
+    try:
+        vocabulary = choose(endpoint, options, notes)
+    except FileError:
+        if not (endpoint.is_ontokit and is_plain):
+            raise
+    if endpoint.is_ontokit and is_plain:
+        notes.clear()
+        endpoint.graph, vocabulary = library.POSET_GRAPH, Vocabulary.shipped("owl", options)
+    return vocabulary
 
 
 def _keep_concepts(draft: Draft) -> None:

@@ -16,6 +16,7 @@ from ontokit.errors import QueryError
 
 _ESCAPED_LETTER = re.compile(r"\\(?:u|U0000)00([4-7][0-9A-Fa-f])")
 _SERVICE = re.compile(r"(s)e(rvice)", re.IGNORECASE)
+_FROM = re.compile(r"(f)r(om)", re.IGNORECASE)
 _UPDATE = re.compile(
     r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|WITH|MOVE|COPY|ADD)\b", re.I | re.M
 )
@@ -32,6 +33,27 @@ def check_local(text: str, prefixes: Mapping[str, str]) -> None:
     if not _SERVICE.search(as_graph) and _syntax_error(as_graph, prefixes) is None:
         raise QueryError("SERVICE is not allowed: queries run locally. Load that data instead.")
     raise malformed(text, error)
+
+
+def dataset_clauses(text: str, prefixes: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The IRIs after FROM, and after FROM NAMED. Whether there are any is found as for SERVICE."""
+    check_local(text, prefixes)
+    plain = _ESCAPED_LETTER.sub(_letter, text)
+    if not _FROM.search(plain) or _syntax_error(_FROM.sub(r"\1q\2", plain), prefixes) is None:
+        return [], []
+    if error := _syntax_error(plain, prefixes):
+        raise malformed(text, error)
+    from rdflib.plugins.sparql import prepareQuery
+
+    try:
+        clauses = prepareQuery(plain, dict(prefixes)).algebra.datasetClause or []
+    except Exception:  # rdflib has no one error for a query that it cannot read.
+        clauses = []
+    if not clauses:
+        raise QueryError("Write FROM with a space and the IRI of a local graph.")
+    return [str(c.default) for c in clauses if c.default], [
+        str(c.named) for c in clauses if c.named
+    ]
 
 
 def malformed(text: str, error: SyntaxError) -> QueryError:

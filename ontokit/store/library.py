@@ -11,6 +11,8 @@ from ontokit.errors import QueryError, quote, suggestion
 from ontokit.files import StrPath, read_text, shipped
 
 OK = "urn:ontokit:"
+# A served ontology names, in this header, the graph that holds its poset as it was compiled.
+POSET_HEADER, POSET_GRAPH = "Ontokit-Poset", OK + "poset"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 PREFIXES = {
     "obo": "http://purl.obolibrary.org/obo/",

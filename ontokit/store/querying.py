@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import threading
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyoxigraph as ox
@@ -21,6 +21,8 @@ from ontokit.runtime import lazy
 from ontokit.store.functions import Functions, Node
 from ontokit.store.guard import check_local, malformed
 from ontokit.store.library import OK, PREFIXES, XSD, iri, needed_bindings, text_bindings
+
+T = TypeVar("T")
 
 HIERARCHY = ox.NamedNode(OK + "hierarchy")
 
@@ -53,7 +55,6 @@ class Querier:
     def run(
         self, text: str, bind: Mapping[str, object], data: ox.Store | None, functions: Functions
     ) -> pd.DataFrame | bool | rdflib.Graph:
-        check_local(text, PREFIXES)
         values = {name.lstrip("?$"): value for name, value in bind.items()}
         if missing := [name for name in needed_bindings(text) if name not in values]:
             raise QueryError(
@@ -63,25 +64,38 @@ class Querier:
         for name in text_bindings(text) & values.keys():
             values[name] = rdflib.Literal(values[name])
         substitutions = dict(self._binding(name, value) for name, value in values.items())
+        return self.answer(text, functions, _convert, substitutions, data)
+
+    def answer(
+        self,
+        text: str,
+        functions: Functions,
+        consume: Callable[[Any], T],
+        substitutions: Mapping[ox.Variable, Any] | None = None,
+        data: ox.Store | None = None,
+        dataset: Mapping[str, Any] | None = None,
+    ) -> T:
+        """What ``consume`` makes of the result. ``dataset`` takes the place of the usual graphs."""
+        check_local(text, PREFIXES)
         with self._beside(data) as graphs:
             if _USES_HIERARCHY.search(_OWN_PREFIX.sub("", text)):
                 self._add_hierarchy()
                 graphs.append(HIERARCHY)
-            dataset: dict[str, Any] = {}
+            usual: dict[str, Any] = {}
             if graphs or self._has_hierarchy:
-                dataset["named_graphs"] = self._own_graphs
+                usual["named_graphs"] = self._own_graphs
             if graphs:
-                dataset["default_graph"] = [ox.DefaultGraph(), *graphs]
+                usual["default_graph"] = [ox.DefaultGraph(), *graphs]
             try:
                 result = self.store.query(
                     text,
                     prefixes=PREFIXES,
-                    substitutions=substitutions,
+                    substitutions=dict(substitutions or {}),
                     custom_functions=_for_oxigraph(functions),
-                    **dataset,
+                    **(dataset or usual),
                 )
                 # Oxigraph aborts if a result is read on another thread, so read it all here.
-                converted = _convert(result)
+                converted = consume(result)
             except SyntaxError as error:
                 raise malformed(text, error) from None
             except (RuntimeError, ValueError) as error:

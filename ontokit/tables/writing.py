@@ -49,13 +49,13 @@ def write_table(frame: pd.DataFrame, path: StrPath) -> None:
         elif kind == "xlsx":
             _write_workbook(frame, stream)
         else:
-            stream.write(_serialise(frame, kind).encode())
+            stream.write(serialise(frame, kind).encode())
 
 
 def print_table(frame: pd.DataFrame, kind: str | None = None) -> None:
     """Print as ``table``, ``csv``, ``tsv`` or ``json``; by default a table, or CSV into a pipe."""
     kind = kind or ("table" if sys.stdout.isatty() else "csv")
-    sys.stdout.write(_aligned(frame) if kind == "table" else _serialise(frame, kind))
+    sys.stdout.write(_aligned(frame) if kind == "table" else serialise(frame, kind))
 
 
 def _is_text(column: pd.Series) -> bool:
@@ -87,7 +87,7 @@ def _flat(frame: pd.DataFrame, guard: bool = False) -> pd.DataFrame:
     return flat
 
 
-def _serialise(frame: pd.DataFrame, kind: str) -> str:
+def serialise(frame: pd.DataFrame, kind: str) -> str:
     frame = frame.reset_index(drop=True)
     if kind == "json":
         floats = _flat(frame.select_dtypes("float32"))

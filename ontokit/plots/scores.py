@@ -1,0 +1,156 @@
+"""Pictures of scores and of embeddings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.errors import LimitError, OptionError, check_choice, check_whole, warn
+from ontokit.plots.figures import captioned, new_figure
+from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.similarity.ordering import clustered
+from ontokit.similarity.partial import PartialScorer, as_list, key_in
+from ontokit.similarity.scorer import Scorer, is_scorer
+
+MAX_HEAT_MAP = 2000
+MAX_LABELLED = 80
+MAX_POINTS = 3000
+MAX_COLOURS = 19
+
+
+def plot_heatmap(scorer: Scorer, concepts: Iterable[str]) -> Any:
+    """A matplotlib Figure of the concepts' scores with each other, clustered by average linkage."""
+    if not is_scorer(scorer):
+        raise OptionError("Pass a scorer, such as Similarity(ontology).")
+    names = list(dict.fromkeys(key_in(scorer, name) or name for name in as_list(concepts)))
+    if not 1 < len(names) <= MAX_HEAT_MAP:
+        raise LimitError(f"A heat map takes 2 to {MAX_HEAT_MAP:,} concepts, not {len(names):,}.")
+    scores = scorer.matrix(names)
+    if np.isnan(scores).all():
+        raise OptionError("The scorer covers none of these.")
+    order = clustered(scores)
+    names, side = [names[place] for place in order], min(max(0.2 * len(names), 3), 14)
+    figure = new_figure(side + 5, side + 1.2)
+    axes, (low, high) = figure.subplots(), scorer.bounds
+    image = axes.imshow(
+        scores[order][:, order], cmap="Blues", vmin=max(low, min(0, np.nanmin(scores))), vmax=high
+    )
+    figure.colorbar(image, shrink=0.7, label=getattr(scorer, "measure", "score"))
+    shown = names if len(names) <= MAX_LABELLED else []
+    axes.set_yticks(
+        range(len(shown)), [captioned(n, _label(scorer, n), 50) for n in shown], fontsize=8
+    )
+    axes.set_xticks(
+        range(len(shown)), [captioned(n, n, 20) for n in shown], fontsize=8, rotation=90
+    )
+    return figure
+
+
+def _label(scorer: Any, name: str) -> str:
+    if isinstance(scorer, PartialScorer):
+        return scorer._label(name) if scorer._key(name) else name
+    return str(scorer.poset.label(name)) if hasattr(scorer, "poset") else name
+
+
+def plot_embedding(
+    source: Poset | HasPoset,
+    vectors: pd.DataFrame | None = None,
+    *,
+    concepts: Iterable[str] | None = None,
+    method: str = "tsne",
+    random_state: int = 0,
+) -> Any:
+    """A matplotlib Figure of concepts' vectors in two dimensions, coloured by top-level ancestor.
+
+    Parameters
+    ----------
+    source
+        An Ontology or a Poset.
+    vectors
+        A DataFrame indexed by concept, as from ``embed`` or ``ConceptVectors.to_frame``. By
+        default, the hierarchy's own.
+    concepts
+        Show only these. Of over 3,000, a seeded sample is shown, and the title says so.
+    method
+        ``"tsne"`` or ``"pca"``.
+    """
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
+    check_choice("method", method, ("tsne", "pca"))
+    poset, seed = poset_of(source), check_whole("random_state", random_state, 0)
+    names = (
+        poset.concepts if concepts is None else poset._ids(set(poset.positions(concepts).tolist()))
+    )
+    if vectors is not None:
+        if not isinstance(vectors, pd.DataFrame) or not vectors.index.is_unique:
+            raise OptionError("vectors must be a DataFrame with one row for each concept.")
+        kept = [name for name in names if name in vectors.index]
+        if left := len(vectors if concepts is None else names) - len(kept):
+            warn(f"Left out {left:,} that are not both a concept and a row of the vectors.")
+        names = kept
+    if (total := len(names)) < 3:
+        raise OptionError(f"A map needs at least 3 concepts, not {total}.")
+    names = sorted(np.random.default_rng(seed).permutation(np.array(names, object))[:MAX_POINTS])
+    if vectors is None:
+        rows = HierarchyEncoder(poset, dim=256, random_state=seed).fit_transform(names)
+    else:
+        rows = vectors.loc[names].to_numpy(np.float32)
+    if method == "pca":
+        points = PCA(2, random_state=seed).fit_transform(rows)
+    else:
+        perplexity = min(30, (len(names) - 1) / 3)
+        points = TSNE(
+            perplexity=perplexity, metric="cosine", max_iter=500, random_state=seed
+        ).fit_transform(rows)
+
+    figure = new_figure(11, 6.5)
+    _scatter(figure.subplots(), poset, points, _top_levels(poset, names))
+    sampled = f"A sample of {len(names):,} of " if len(names) < total else ""
+    figure.suptitle(f"{sampled}{total:,} concepts, by {'t-SNE' if method == 'tsne' else 'PCA'}")
+    return figure
+
+
+def _top_levels(poset: Poset, names: list[str]) -> list[int]:
+    """Each one's top ancestor. A group that holds most of them gives way to its children."""
+    dag = poset._dag
+    paths = [dag.path_up(n, int(dag.top_down[0]))[::-1] for n in poset.positions(names).tolist()]
+    levels = [0] * len(paths)
+    while True:
+        groups = [path[level] for path, level in zip(paths, levels, strict=True)]
+        (largest, count), *_ = Counter(groups).most_common(1)
+        deeper = [i for i, g in enumerate(groups) if g == largest and levels[i] + 1 < len(paths[i])]
+        if 2 * count <= len(paths) or not deeper:
+            return groups
+        for place in deeper:
+            levels[place] += 1
+
+
+def _scatter(axes: Any, poset: Poset, points: Any, groups: list[int]) -> None:
+    from matplotlib import colormaps
+
+    pairs = [colour for place, colour in enumerate(colormaps["tab20"].colors) if place != 15]
+    colours = [*pairs[:15:2], *pairs[15::2], *pairs[1:15:2], *pairs[16::2]]
+    shown = [node for node, _ in Counter(groups).most_common(MAX_COLOURS)]
+    size = 12 if len(groups) > 300 else 40
+    if (rest := ~np.isin(groups, shown)).any():
+        axes.scatter(*points[rest].T, s=size, color="#d0d0d0", linewidths=0, label="others")
+    for node in sorted(shown):
+        caption = captioned(poset._names.ids[node], poset._names.label(node), 48)
+        colour = colours[shown.index(node)]
+        axes.scatter(
+            *points[np.equal(groups, node)].T,
+            s=size,
+            color=colour,
+            linewidths=0,
+            label=f" {caption}",
+        )
+    axes.set(xticks=[], yticks=[])
+    axes.legend(
+        frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5), markerscale=1.5
+    )

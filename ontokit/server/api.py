@@ -1,0 +1,140 @@
+"""The routes of the JSON API. The two quickest run on the event loop, and the rest in threads."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from ontokit.server.catalogue import Catalogue
+from ontokit.server.limits import MAX_CODES, MAX_HEAT_MAP, MAX_ROWS, MAX_TEXT
+from ontokit.store.library import iri, needed_bindings, shipped_queries
+from ontokit.tables.writing import serialise
+
+Name = Annotated[str, Query(description="An id, IRI, code or label.", max_length=MAX_TEXT)]
+Measure = Annotated[str | None, Query(description="One of those in /api/info.", max_length=100)]
+Count = Annotated[int, Query(description="How many to list.", ge=1, le=MAX_ROWS)]
+Code = Annotated[str, Field(max_length=MAX_TEXT)]
+
+
+class Strict(BaseModel):
+    """A number is no code, as it has lost its zeros; and a misspelt field is an error."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class ToLink(Strict):
+    codes: list[Code | None] = Field(max_length=MAX_CODES, description="Codes or titles.")
+    titles: list[Code | None] | None = Field(None, description="A title for each code.")
+
+
+class ToCompare(Strict):
+    codes: list[Code] = Field(min_length=1, max_length=MAX_HEAT_MAP, description="Ids or codes.")
+    measure: str | None = None
+
+
+class ToEncode(Strict):
+    codes: list[Code | list[Code] | None] = Field(
+        min_length=1, max_length=MAX_CODES, description="For each row, a code or a list of codes."
+    )
+    measure: str | None = None
+    method: Literal["similarity", "ancestors"] = "similarity"
+    dim: int | None = Field(None, ge=1, le=4096, description="The same columns for every request.")
+    format: Literal["json", "csv"] = "json"
+
+
+def routes(catalogue: Catalogue) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/health")
+    async def health() -> Response:
+        """Answers with nothing, once the server is up."""
+        return Response(status_code=204)
+
+    @router.get("/search")
+    async def search(
+        q: Annotated[
+            str, Query(description="The start of a code, or of words.", max_length=MAX_TEXT)
+        ],
+        k: Count = 10,
+    ) -> Response:
+        """Concepts by their codes, labels and synonyms, best first."""
+        return JSONResponse(catalogue.search(q, k))
+
+    @router.get("/similarity")
+    async def similarity(a: Name, b: Name, measure: Measure = None) -> Response:
+        """The score of two concepts."""
+        return JSONResponse(catalogue.similarity(a, b, measure))
+
+    @router.get("/info")
+    def info() -> Response:
+        """The hierarchy's size and roots, and the measures, of which the first is the default."""
+        return JSONResponse(catalogue.info())
+
+    @router.get("/concept")
+    def concept(id: Name) -> Response:
+        """A concept with its names, parents, children and paths from the root."""
+        return JSONResponse(catalogue.concept(id))
+
+    @router.get("/nearest")
+    def nearest(id: Name, k: Count = 10, measure: Measure = None) -> Response:
+        """The concepts that are most like one."""
+        return JSONResponse(catalogue.nearest(id, k, measure))
+
+    @router.get("/compare")
+    def compare(a: Name, b: Name, measure: Measure = None) -> Response:
+        """The paths to the common ancestor, and every measure's score."""
+        return JSONResponse(catalogue.compare(a, b, measure))
+
+    @router.post("/link")
+    def link(given: ToLink) -> Response:
+        """A row for each code: its concept and how it was found, or why not."""
+        return JSONResponse(catalogue.link(given.codes, given.titles))
+
+    @router.post("/matrix")
+    def matrix(given: ToCompare) -> Response:
+        """The scores of the distinct concepts with each other, in clustered order."""
+        return JSONResponse(catalogue.matrix(given.codes, given.measure))
+
+    @router.post("/encode")
+    def encode(given: ToEncode) -> Response:
+        """Features for each row, from an encoder that is fitted to these rows."""
+        found = catalogue.encode(given.codes, given.measure, given.method, given.dim)
+        if given.format == "json":
+            return JSONResponse(found)
+        table = pd.DataFrame(found["rows"], columns=found["columns"])
+        table.insert(0, "code", pd.Series(given.codes, dtype=object))
+        headers = {"Content-Disposition": 'attachment; filename="embedding.csv"'}
+        return Response(serialise(table, "csv"), headers=headers, media_type="text/csv")
+
+    @router.get("/queries")
+    def queries() -> Response:
+        """The shipped SPARQL queries, ready to run on concepts of this hierarchy."""
+        return JSONResponse(_examples(catalogue))
+
+    return router
+
+
+def _examples(catalogue: Catalogue) -> list[dict[str, Any]]:
+    poset = catalogue.poset
+    one = poset.concepts[len(poset) // 2]
+    parent = next(iter(poset.parents(one)), one)
+    other = next((c for c in poset.descendants(parent) if c not in (one, parent)), parent)
+    values = {"concept": one, "a": one, "b": other}
+    examples = []
+    for name, path in shipped_queries().items():
+        text = path.read_text("utf-8")
+        needed = needed_bindings(text) or ["concept"] * (name != "closure")
+        if set(needed) <= values.keys():  # The others are about a user's own data.
+            text = re.sub(r"(?m)^# (Needs|Text):.*\n", "", text)
+            for variable in needed:
+                term = iri(poset.iri(parent if name == "descendants" else values[variable]))
+                # In each innermost group that uses it, as a subquery does not see outer values.
+                group = rf"WHERE \{{(?=[^{{}}]*\?{variable}\b)"
+                text = re.sub(
+                    group, f"WHERE {{ VALUES ?{variable} {{ {term} }}".replace("\\", r"\\"), text
+                )
+            examples.append({"name": name, "query": text + "LIMIT 100\n" * (name == "closure")})
+    return examples

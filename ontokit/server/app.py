@@ -1,0 +1,115 @@
+"""The application, and running it."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from ontokit._version import __version__
+from ontokit.errors import LimitError, OntokitError, OptionError, UnknownConceptError
+from ontokit.ontology import Ontology
+from ontokit.server import api, sparql
+from ontokit.server.catalogue import Catalogue
+from ontokit.server.guards import Guard, refusal
+from ontokit.server.limits import Limits, RefusalError
+from ontokit.server.workers import Workers
+from ontokit.similarity.scorer import Scorer
+
+STATIC = Path(__file__).parent / "static"
+VIEWS = ("/search", "/concept", "/compare", "/codes", "/query", "/docs")
+
+
+def create_app(catalogue: Catalogue, workers: Workers) -> FastAPI:
+    # FastAPI's own pages of documentation load from the internet, so the explorer has one.
+    app = FastAPI(title="ontokit", version=__version__, docs_url=None, redoc_url=None)
+    app.include_router(api.routes(catalogue))
+
+    @app.get("/sparql", operation_id="sparql_get")
+    @app.post("/sparql", operation_id="sparql_post")
+    async def query(request: Request) -> Response:
+        """A SPARQL 1.1 query: as the parameter query, in a form, or as the body."""
+        return await sparql.respond(request, workers)
+
+    async def page(request: Request) -> Response:
+        return FileResponse(STATIC / "index.html", headers={"Cache-Control": "no-cache"})
+
+    async def home(request: Request) -> Response:
+        """So that the address that the server prints also serves as the endpoint."""
+        is_query = request.method == "POST" or "query" in request.query_params
+        return await (query if is_query else page)(request)
+
+    app.add_route("/", home, ["GET", "POST"], include_in_schema=False)
+    for view in VIEWS:
+        app.add_route(view, page, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for kind in (RefusalError, OntokitError, RequestValidationError, HTTPException, UnicodeError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        error = RefusalError(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
+    elif isinstance(error, HTTPException):
+        error = RefusalError(error.status_code, f"{error.detail}. The routes are listed at /docs.")
+    elif not isinstance(error, RefusalError):
+        status = {UnknownConceptError: 404, LimitError: 422}.get(type(error), 400)  # type: ignore[arg-type]
+        error = RefusalError(status, str(error))
+    error.message = error.message.encode("utf-8", "replace").decode()
+    response = refusal(error)
+    if "ontokit-explorer" in request.headers:  # A browser logs each error status as a fault.
+        response.headers["Ontokit-Status"], response.status_code = str(error.status), 200
+    return response
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise OptionError(f"Cannot listen on {host}, port {port}: {reason}. See --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(
+    ontology: Ontology,
+    scorers: Mapping[str, Scorer],
+    listener: socket.socket,
+    token: str | None,
+    hosts: Sequence[str],
+    limits: Limits,
+    on_ready: Callable[[], None],
+) -> None:
+    default: dict[str, Any] = {"default": next(iter(scorers.values()))} if scorers else {}
+    workers = Workers(ontology, {**scorers, **default}, limits)
+    workers.start()
+    try:
+        app = create_app(Catalogue(ontology, scorers), workers)
+        workers.wait()
+        config = uvicorn.Config(
+            Guard(app, token, hosts, limits.request_bytes),
+            log_level="error",  # A log of requests would hold the codes that users look up.
+            lifespan="off",
+            ws="none",
+            http="h11",
+            proxy_headers=False,
+            server_header=False,
+            h11_max_incomplete_event_size=1 << 16,
+            timeout_graceful_shutdown=2,
+        )
+        on_ready()
+        uvicorn.Server(config).run([listener])
+    finally:
+        workers.stop()

@@ -1,0 +1,166 @@
+"""A process for each query, as the store cannot cancel one.
+
+One process loads the store, and forks a child for each request. So a query starts at once, shares
+the store's memory, and leaves nothing behind. The kernel ends a child whose time is up, and a
+child ends itself if the server hangs up.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ontokit.errors import OntokitError, OptionError
+from ontokit.ontology import Ontology
+from ontokit.server.answering import Answer, Answerer, Question
+from ontokit.server.limits import Limits, RefusalError
+from ontokit.similarity.scorer import Scorer
+
+
+class Workers:
+    def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], limits: Limits) -> None:
+        if not hasattr(os, "fork"):
+            raise OptionError("The server needs Linux or macOS. On Windows, run it in WSL.")
+        self._limits, self._setup = limits, pickle.dumps((ontology, dict(scorers), limits))
+        self._slots, self._restarting = asyncio.Semaphore(limits.queries), asyncio.Lock()
+
+    def start(self) -> None:
+        """Begin to load the store. ``wait`` returns when that is done."""
+        self._control, theirs = socket.socketpair()
+        paths = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+        with theirs:
+            self._parent = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+                start_new_session=True,
+            )
+        assert self._parent.stdin
+        with self._parent.stdin as stream, suppress(BrokenPipeError):
+            stream.write(self._setup)
+
+    def wait(self) -> None:
+        if (word := self._control.recv(1 << 16)) != b"ready":
+            raise OntokitError(word.decode() or "The store could not be loaded for the server.")
+
+    def stop(self) -> None:
+        self._control.close()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._parent.pid, signal.SIGKILL)
+        self._parent.wait()
+
+    async def ask(self, question: Question) -> Answer:
+        try:
+            await asyncio.wait_for(self._slots.acquire(), 2 * self._limits.query_seconds)
+        except TimeoutError:
+            raise RefusalError(503, "The server is busy with other queries. Try again.") from None
+        try:
+            async with self._restarting:
+                if self._parent.poll() is not None:
+                    await asyncio.to_thread(
+                        lambda: [step() for step in (self.stop, self.start, self.wait)]
+                    )
+            return await self._in_child(question)
+        finally:
+            self._slots.release()
+
+    async def _in_child(self, question: Question) -> Answer:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self._control, [b"?"], [theirs.fileno()])
+        start, seconds, data = time.monotonic(), self._limits.query_seconds, b""
+        reader, writer = await asyncio.open_unix_connection(sock=ours)
+        try:
+            writer.write(pickle.dumps(question))
+            with suppress(ConnectionError, TimeoutError):
+                data = await asyncio.wait_for(reader.read(), seconds + 5)
+        finally:
+            writer.close()
+        try:
+            outcome: Answer | RefusalError = pickle.loads(data)
+        except (EOFError, pickle.UnpicklingError):
+            if time.monotonic() - start >= seconds:
+                raise RefusalError(
+                    504, f"The query was stopped at the limit of {seconds:g} s."
+                ) from None
+            raise RefusalError(
+                422,
+                f"The query was stopped: it needs over {self._limits.query_bytes:,} bytes of "
+                "memory, or is nested too deep.",
+            ) from None
+        if isinstance(outcome, RefusalError):
+            raise outcome
+        return outcome
+
+
+def _fork_on_request(control: socket.socket) -> None:
+    import gc
+
+    ontology, scorers, limits = pickle.load(sys.stdin.buffer)
+    try:
+        answerer = Answerer(ontology, scorers, limits.result_bytes)
+    except (OntokitError, RefusalError) as error:
+        control.sendall(str(error).encode())
+        return
+    gc.freeze()  # Or a child's collector would touch, and so copy, every page.
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    control.sendall(b"ready")
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        with socket.socket(fileno=descriptors[0]) as connection, suppress(OSError):
+            if os.fork() == 0:
+                try:
+                    control.close()
+                    _answer(connection, answerer, limits)
+                finally:
+                    os._exit(0)
+
+
+def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> None:
+    import resource
+
+    import psutil
+
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, limits.query_seconds)
+    os.nice(10)  # The API comes first.
+    os.dup2(
+        os.open(os.devnull, os.O_WRONLY), 2
+    )  # The store prints its last words when memory ends.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        most = psutil.Process().memory_info().vms + limits.query_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+    question = pickle.load(connection.makefile("rb"))
+
+    def end_on_hang_up() -> None:
+        with suppress(OSError):
+            connection.recv(1)
+        os._exit(0)
+
+    threading.Thread(target=end_on_hang_up, daemon=True).start()
+    outcome: Any
+    try:
+        outcome = answerer(question)
+    except RefusalError as error:
+        outcome = error
+    except (MemoryError, RecursionError):
+        return
+    except Exception as error:
+        outcome = RefusalError(500, f"The query failed: {type(error).__name__}: {error}")
+    connection.sendall(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    _fork_on_request(socket.socket(fileno=int(sys.argv[1])))
