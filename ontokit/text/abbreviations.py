@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-_DEFINITION = re.compile(r"(?<=\w)\s*[(\[]([^\W_][\w.-]{0,8}\w)[)\];,]")
+_DEFINITION = re.compile(r"[(\[]([^\W_][\w.-]{0,8}\w)[)\];,]")
 
 
 def definitions(text: str) -> Iterator[tuple[str, int]]:
@@ -16,6 +16,8 @@ def definitions(text: str) -> Iterator[tuple[str, int]]:
     """
     for found in _DEFINITION.finditer(text):
         short, end = found[1], found.start()
+        while end and text[end - 1].isspace():
+            end -= 1
         if any(map(str.isupper, short[1:])) or (short[0].isupper() and len(short) < 4):
             short = short.removesuffix("s") if short[-2].isupper() and len(short) > 2 else short
             words = text[max(end - 200, 0) : end].split()[-min(len(short) + 5, 2 * len(short)) :]

@@ -12,8 +12,8 @@ from ontokit.errors import OptionError, check_choice, quote
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.runtime import lazy, without_collection
 from ontokit.text.abbreviations import definitions
-from ontokit.text.normal import Normaliser, plain
-from ontokit.text.terms import FUNCTION_WORDS, Term, automaton_of
+from ontokit.text.normal import FUNCTION_WORDS, parts_of, plain
+from ontokit.text.terms import Term, Terms
 
 Span = tuple[int, int, tuple[int, ...]]  # start, end, and the nodes with the chosen one first
 
@@ -56,7 +56,6 @@ class Annotator:
     def __init__(self, source: Poset | HasPoset, *, on_ambiguous: str = "first") -> None:
         check_choice("on_ambiguous", on_ambiguous, ("first", "skip"))
         self._poset, self._on_ambiguous = poset_of(source), on_ambiguous
-        self._normaliser = Normaliser()
 
     @property
     def poset(self) -> Poset:
@@ -83,23 +82,16 @@ class Annotator:
         return ((id_, self(text)) for id_, text in Corpus(corpus, column, id_column))
 
     @lazy
-    def _automaton(self) -> Any:
+    def _terms(self) -> Terms:
         with without_collection():
-            return automaton_of(self._poset, self._normaliser)
+            return Terms(self._poset)
 
     def _spans(self, text: str) -> list[Span]:
-        if not len(self._automaton):
-            return []
-        parts, normal = self._normaliser.parts(text)
-        found = list(self._automaton.iter("".join(normal)))
-        # A match runs from the space before its first word to the space after its last.
-        place_of = dict(zip(accumulate(map(len, normal)), range(1, len(parts) + 1), strict=True))
-        offsets, matches = [0, *accumulate(map(len, parts))], []
-        for last, (length, value) in found:
-            first, stop = place_of[last - length + 2], place_of[last]
-            nodes = (value,) if isinstance(value, int) else _choose(value, parts, first, stop)
-            if nodes:
+        parts, matches = parts_of(text), []
+        for first, stop, value in self._terms.matches(parts):
+            if nodes := value if isinstance(value, tuple) else _choose(value, parts, first, stop):
                 matches.append((first - stop, first, stop, nodes))
+        offsets = [0, *accumulate(map(len, parts))]
         matches.sort()
         taken, spans = bytearray(len(parts)), []
         for _, first, stop, nodes in matches:
@@ -144,13 +136,14 @@ def _with_abbreviations(text: str, spans: list[Span]) -> list[Span]:
     meanings: dict[str, tuple[int, ...]] = {}
     for short, end in definitions(text):
         meanings.setdefault(short, ends.get(end, ()))
+    uses = []
     for short, nodes in meanings.items():
-        uses = [
-            (found.start(), found.end(), nodes)
-            for found in re.finditer(re.escape(short) + r"s?(?![^\W_])", text)
-            if not text[max(found.start() - 1, 0) : found.start()].isalnum()
-        ]
-        spans = _overlaid(spans, uses)
+        start = -1
+        while (start := text.find(short, start + 1)) >= 0:
+            end = start + len(short) + text.startswith("s", start + len(short))
+            if not (text[max(start - 1, 0) : start].isalnum() or text[end : end + 1].isalnum()):
+                uses.append((start, end, nodes))
+    spans = _overlaid(spans, uses) if uses else spans
     return [span for span in spans if span[2]]
 
 

@@ -10,7 +10,8 @@ from typing import Any
 MAX_REMEMBERED = 1 << 19
 
 # Splitting by this gives gap, word, gap, ..., word, gap. A word keeps its accents and its 's.
-WORD = re.compile(r"((?:[^\W_]|[\u0300-\u036f\xad])+(?:['\u2019][sS]\b)?)")
+WORD = re.compile(r"((?:[^\W_]+|[\u0300-\u036f\xad])++(?:['\u2019][sS]\b)?)")
+_ASCII_WORD = re.compile(r"([a-zA-Z0-9]+(?:'[sS]\b)?)")
 _JOINING = re.compile(r"[\s_'\u2019\u2010-\u2013\u2212\u200b-]+")
 _PLURALS = [
     (re.compile(pattern), singular)
@@ -25,29 +26,20 @@ _PLURALS = [
         (r"(?<=..[^isu])s$", ""),
     )
 ]
-_IRREGULAR = dict(
-    pair.split(">")
-    for pair in [
-        "mice>mouse",
-        "lice>louse",
-        "feet>foot",
-        "teeth>tooth",
-        "children>child",
-        "men>man",
-        "women>woman",
-        "geese>goose",
-        "leaves>leaf",
-        "calves>calf",
-        "nuclei>nucleus",
-        "fungi>fungus",
-        "emboli>embolus",
-        "thrombi>thrombus",
-        "bronchi>bronchus",
-        "calculi>calculus",
-        "bacteria>bacterium",
-        "ganglia>ganglion",
-    ]
-)
+_ODD_PLURALS = """
+mice>mouse lice>louse feet>foot teeth>tooth children>child men>man women>woman geese>goose
+leaves>leaf calves>calf nuclei>nucleus fungi>fungus emboli>embolus thrombi>thrombus
+bronchi>bronchus calculi>calculus bacteria>bacterium ganglia>ganglion
+"""
+_IRREGULAR = dict(pair.split(">") for pair in _ODD_PLURALS.split())
+_FUNCTION_WORDS = """
+about after all also am an and any are as at be been before being but by can could did do does
+done due each for from had has have he her here him his how if in into is it its may me might
+more most much must my no nor not of off on or other our out over per same she should so some
+such than that the their them then there these they this those to too two under up us very was
+we well were what when which while who why will with within without would you
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 class Remembered(dict[str, Any]):
@@ -77,6 +69,8 @@ def stem(word: str) -> str:
     ['artery', 'artery', 'stenosis', 'stenosis', 'sjogren']
     """
     word = plain(word)
+    if word in FUNCTION_WORDS or word == "news":  # "These" are no theses, and "will" is no Wills.
+        return f"{word}."
     word = _IRREGULAR.get(word, word)
     if word.endswith(("s", "e", "men")):
         for pattern, singular in _PLURALS:
@@ -85,20 +79,11 @@ def stem(word: str) -> str:
     return word or "?"
 
 
-def _gap(gap: str) -> str:
+def marks_in(gap: str) -> str:
     """Spaces and hyphens join words. Other marks, and an empty line, stand between them."""
-    marks = "".join(_JOINING.split(gap)) or ("\n" if re.search(r"\n\s*\n", gap) else "")
-    return f" {marks} " if marks else " "
+    return "".join(_JOINING.split(gap)) or ("\n" if re.search(r"\n\s*\n", gap) else "")
 
 
-class Normaliser:
-    def __init__(self) -> None:
-        self._stems, self._gaps = Remembered(stem), Remembered(_gap)
-
-    def parts(self, text: str) -> tuple[list[str], list[str]]:
-        """The text's gaps and words in turn, and the normal form of each."""
-        parts = WORD.split(text)
-        normal = parts.copy()
-        normal[::2] = map(self._gaps.__getitem__, parts[::2])
-        normal[1::2] = map(self._stems.__getitem__, parts[1::2])
-        return parts, normal
+def parts_of(text: str) -> list[str]:
+    """The text's gaps and words in turn."""
+    return (_ASCII_WORD if text.isascii() else WORD).split(text)

@@ -17,9 +17,8 @@ from ontokit.poset import Poset
 from ontokit.runtime import lazy
 from ontokit.similarity.partial import PartialScorer
 from ontokit.text.annotator import Annotator
-from ontokit.text.normal import WORD, Remembered, stem
+from ontokit.text.normal import FUNCTION_WORDS, WORD, Remembered, stem
 from ontokit.text.sequences import word_token
-from ontokit.text.terms import FUNCTION_WORDS
 from ontokit.words.lexicon import Lexicon, spelling
 
 MOST_NAMESAKES = 3

@@ -23,6 +23,8 @@ THESAURUS = """
 :artery a skos:Concept ; skos:prefLabel "Arteries" .
 :xray a skos:Concept ; skos:prefLabel "X-Ray" .
 :ache a skos:Concept ; skos:prefLabel "Acetylcholinesterase" ; skos:altLabel "AChE" .
+:thesis a skos:Concept ; skos:prefLabel "Theses" ; skos:altLabel "Wills" .
+:at10 a skos:Concept ; skos:prefLabel "AT 10" .
 :diol a skos:Concept ; skos:prefLabel "1,2-Diol" .
 """
 

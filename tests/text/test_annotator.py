@@ -30,6 +30,7 @@ from ontokit import Annotator, Poset
         ("An acute myocardial infarction (AMI, n = 3); AMI", "mi mi mi"),
         ("The automated intake data system (AIDS) is AIDS", ""),
         ("Asthma (AIDS was rare); asthma (COLD)", "asthma aids asthma copd"),
+        ("these theses will do at 10; AT 10", "thesis at10"),
         ("", ""),
     ],
 )
