@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,7 +47,13 @@ class Search:
                 *names.further("alias")
             ]
         entries = {(n, key): text for n, text in (*codes, *words) if (key := _key(text))}
-        ranked = sorted(entries, key=lambda e: (len(e[1]), e[1], order.get(e, 0), e[0]))
+        # Short titles are short for being abbreviated, which is no merit.
+        abbreviated = {
+            (n, _key(text)): len(names.labels[n]) for n, text in names.further("short_title")
+        }
+        ranked = sorted(
+            entries, key=lambda e: (abbreviated.get(e, len(e[1])), e[1], order.get(e, 0), e[0])
+        )
         self._nodes, self._texts = (
             [node for node, _ in ranked],
             [entries[entry] for entry in ranked],
@@ -80,8 +86,10 @@ class Search:
         if not key:
             return
         start = bisect_left(self._keys, key)
+        equal = bisect_right(self._keys, key, start)
+        yield from self._by_key[start:equal].tolist()
         yield from _ascending(
-            self._by_key[start : bisect_left(self._keys, key + _LAST, start)], few
+            self._by_key[equal : bisect_left(self._keys, key + _LAST, start)], few
         )
         lists = sorted(map(self._holding, _WORD.findall(key)[:MOST_WORDS]), key=len)
         if lists:

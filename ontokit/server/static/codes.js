@@ -20,7 +20,7 @@ function heatMap({ concepts, scores, bounds }) {
     const text = score === null ? "not covered" : score.toFixed(2);
     const title = `${concepts[row].concept} and ${concepts[column].concept}: ${text}`;
     const depth = score === null ? 0 : share(score, bounds);
-    const node = h("td", { title, class: depth > 0.6 && "dark" }, score === null ? "" : text.replace(/^0/, ""));
+    const node = h("td", { title, class: depth > 0.55 && "dark" }, score === null ? "" : text.replace(/^0/, ""));
     node.style.background = `color-mix(in srgb, #0b4a8f ${100 * depth}%, white)`;
     return node;
   }

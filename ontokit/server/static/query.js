@@ -3,10 +3,11 @@ import { address, count, fill, get, h, notice, problem, request, submitted, tabl
 
 const SHOWN_ROWS = 1000;
 
-function term(value, isConcept) {
+function term(value, namespace) {
   if (!value) return "";
-  if (value.type === "uri" && isConcept(value.value)) {
-    return h("a", { href: address("/concept", { id: value.value }) }, value.value);
+  if (value.type === "uri" && value.value.startsWith(namespace)) {
+    return h("a", { href: address("/concept", { id: value.value }), title: value.value },
+      `…${value.value.slice(Math.max(namespace.length - 1, 0))}`);
   }
   return typeof value.value === "string" ? value.value : JSON.stringify(value.value);
 }
@@ -29,13 +30,12 @@ async function answer(text, info) {
   const found = await response.json();
   if ("boolean" in found) return [notes, h("h2", null, String(found.boolean))];
   const names = found.head.vars, rows = found.results.bindings;
-  const isConcept = (iri) => iri.startsWith(info.namespace);
   const seconds = ((performance.now() - start) / 1000).toFixed(2);
   return [
     notes,
     h("h2", null, `${count(rows.length, "row")} in ${seconds} s`),
     rows.length > SHOWN_ROWS && notice(`The first ${SHOWN_ROWS} are shown. /sparql gives them all.`),
-    table("Results", names, rows.slice(0, SHOWN_ROWS).map((row) => names.map((name) => term(row[name], isConcept)))),
+    table("Results", names, rows.slice(0, SHOWN_ROWS).map((row) => names.map((name) => term(row[name], info.namespace)))),
   ];
 }
 

@@ -1,0 +1,206 @@
+import json
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import psutil
+import pytest
+import rdflib
+from rdflib.plugins.stores.sparqlstore import SPARQLStore
+from SPARQLWrapper import CSV, JSON, POST, TURTLE, XML, SPARQLWrapper
+
+import ontokit
+from tests.helpers import edges_of
+
+SCORE = 'SELECT ?s { BIND (ok:similarity("428.0", "413.9") AS ?s) }'
+LABEL = "CONSTRUCT { ?c rdfs:label ?l } { ?c ok:id '486' ; ok:label ?l }"
+RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
+SIGNED = {"Authorization": "Bearer open-sesame"}
+
+
+def ask(url, query, accept="text/csv", headers=(), **fields):
+    headers = {"Accept": accept, **dict(headers)}
+    return httpx.post(f"{url}/sparql", data={"query": query, **fields}, headers=headers, timeout=30)
+
+
+def test_the_three_forms(url):
+    direct = {
+        "content": SCORE,
+        "headers": {"Content-Type": "application/sparql-query; charset=utf-8"},
+    }
+    for response in (
+        httpx.get(f"{url}/sparql", params={"query": SCORE}),
+        httpx.post(f"{url}/sparql", data={"query": SCORE}),
+        httpx.post(f"{url}/sparql", **direct),
+    ):
+        assert response.headers["content-type"] == "application/sparql-results+json"
+        assert response.json()["results"]["bindings"][0]["s"]["value"] == "0.343"
+
+
+@pytest.mark.parametrize(
+    ("query", "accept", "kind", "part"),
+    [
+        (SCORE, "application/sparql-results+xml", "application/sparql-results+xml", ">0.343<"),
+        (SCORE, "*/*;q=0.1, text/csv", "text/csv", "s\r\n0.343\r\n"),
+        (SCORE, "text/csv;q=0.5, text/tab-separated-values", "text/tab-separated-values", "?s\n"),
+        (SCORE, "text/*, text/csv;q=0", "text/tab-separated-values", "0.343"),
+        ("ASK {}", "application/json", "application/json", '"boolean":true'),
+        (LABEL, "*/*", "text/turtle", '"Pneumonia, organism unspecified"'),
+        (LABEL, "application/rdf+xml", "application/rdf+xml", "<rdf:RDF"),
+        (SCORE, "text/turtle", "application/json", "comes as"),
+    ],
+)
+def test_negotiation(url, query, accept, kind, part):
+    response = ask(url, query, accept)
+    assert (response.headers["content-type"].split(";")[0], part in response.text) == (kind, True)
+    assert response.status_code == (406 if part == "comes as" else 200)
+
+
+def test_clients_work_unchanged(url):
+    client = SPARQLWrapper(f"{url}/sparql")
+    client.setQuery(SCORE)
+    for form, read in (
+        (JSON, lambda r: r["results"]["bindings"][0]["s"]["value"]),
+        (XML, lambda r: r.getElementsByTagName("literal")[0].firstChild.data),
+        (CSV, lambda r: r.decode().split()[1]),
+    ):
+        client.setReturnFormat(form)
+        assert read(client.queryAndConvert()) == "0.343"
+    client.setQuery(LABEL)
+    client.setMethod(POST)
+    client.setReturnFormat(TURTLE)
+    assert b"Pneumonia" in client.queryAndConvert()
+
+    graph = rdflib.Graph(SPARQLStore(f"{url}/sparql"))
+    icd = rdflib.Namespace("http://purl.bioontology.org/ontology/ICD9CM/")
+    assert graph.value(icd["428.0"], rdflib.RDFS.subClassOf) == icd["428"]
+    assert [row.s.value for row in graph.query(SCORE)] == [0.343]
+
+    curl = ["curl", "-sf", f"{url}/sparql", "--data-urlencode", f"query={SCORE}"]
+    assert json.loads(subprocess.check_output(curl))["head"] == {"vars": ["s"]}
+
+
+def test_a_served_ontology_loads_back_the_same(url, icd, odd_url, odd_source):
+    assert ontokit.load(f"{url}/sparql").poset.__getstate__() == icd.poset.__getstate__()
+    remote = ontokit.load(odd_url, auth="open-sesame")
+    local = ontokit.load(odd_source, predicate="under", root="top")
+    assert (edges_of(remote), remote.poset.label("b")) == (edges_of(local), "=Bée")
+    assert len(ontokit.load(f"{url}/sparql", concepts=["428.0"]).poset) == 5
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * { SERVICE <@> { ?s ?p ?o } }",
+        "PREFIX e: <@> SELECT * {SERVICEe:x{}}",
+        r"SELECT * { \u0053ERVICE SILENT <@> {} }",
+        "SELECT * FROM <@> { ?s ?p ?o }",
+        "PREFIX e: <@> SELECT*FROMe:x{}",
+        r"SELECT * \u0046rom #x" "\nNAMED<@>{ GRAPH ?g {} }",
+        "BASE <@> CONSTRUCT FROM <x> WHERE { ?s ?p ?o }",
+        "LOAD <@>",
+        "PREFIX e: <@> INSERT DATA { e:a e:b e:c }",
+        "ASK {} ; DROP ALL",
+    ],
+)
+def test_nothing_is_written_or_fetched(url, query):
+    with socket.create_server(("127.0.0.1", 0)) as bait:
+        response = ask(url, query.replace("@", f"http://127.0.0.1:{bait.getsockname()[1]}/"))
+        bait.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            bait.accept()
+    assert response.status_code == 400
+
+
+def test_those_words_are_fine_as_text(url):
+    assert (
+        ask(url, 'SELECT ?from { BIND ("FROM <x> SERVICE" AS ?from) }').text.split("\r\n")[1]
+        == "FROM <x> SERVICE"
+    )
+
+
+def test_local_graphs(odd_url):
+    graph, count = "http://example.org/g", "SELECT (COUNT(*) AS ?n) {} {{ ?s ?p ?o }}"
+    assert ask(odd_url, count.format(""), headers=SIGNED).text.split() == ["n", "9"]
+    assert ask(odd_url, count.format(f"FROM <{graph}>"), headers=SIGNED).text.split() == ["n", "5"]
+    for given, status in ((graph, 200), ("http://example.org/other", 400)):
+        assert (
+            ask(odd_url, "ASK {}", headers=SIGNED, **{"default-graph-uri": given}).status_code
+            == status
+        )
+
+
+def test_bad_requests(url):
+    endpoint = f"{url}/sparql"
+    assert "line 1" in ask(url, "SELECT {").json()["error"]
+    assert [
+        httpx.post(endpoint, data={"update": "DROP ALL"}).status_code,
+        httpx.post(
+            endpoint, content="DROP ALL", headers={"Content-Type": "application/sparql-update"}
+        ).status_code,
+        httpx.post(endpoint, json={"query": SCORE}).status_code,
+        httpx.get(endpoint).status_code,
+        httpx.get(endpoint, params={"query": [SCORE, SCORE]}).status_code,
+        httpx.get(f"{endpoint}?query=%ff").status_code,
+        httpx.delete(endpoint).status_code,
+        httpx.post(endpoint, content=iter([b" " * 600_000] * 2)).status_code,
+        ask(url, "ASK " + "{" * 100_000 + "}" * 100_000).status_code,
+    ] == [403, 403, 415, 400, 400, 400, 405, 413, 422]
+    assert ask(url, SCORE).status_code == 200
+
+
+def test_a_large_result_is_an_error_and_not_a_part(url):
+    response = ask(url, "SELECT * { ?a ?b ?c . ?d ?e ?f }")
+    assert (response.status_code, "20,000,000 bytes" in response.json()["error"]) == (422, True)
+
+
+def test_a_warning_travels_in_a_header(url):
+    response = ask(url, r'SELECT (ok:depth("né\r\nX: y") AS ?d) {}')
+    assert ("unknown concept" in response.headers["ontokit-warning"], "x" in response.headers) == (
+        True,
+        False,
+    )
+
+
+def queries_of(process):
+    return [
+        child for parent in psutil.Process(process.pid).children() for child in parent.children()
+    ]
+
+
+def eventually(test):
+    for _ in range(500):
+        if test():
+            return True
+        time.sleep(0.02)
+    return False
+
+
+def test_a_runaway_is_stopped_while_others_are_answered(served):
+    url, process = served
+    with ThreadPoolExecutor() as pool:
+        runaway = pool.submit(ask, url, RUNAWAY)
+        assert eventually(lambda: queries_of(process))
+        assert ask(url, SCORE).text.split() == ["s", "0.343"]
+        assert runaway.result().status_code == 504
+    assert eventually(lambda: not queries_of(process))
+
+
+def test_a_query_ends_when_its_client_leaves_and_a_lost_store_comes_back(tmp_path, odd_source):
+    from tests.server.conftest import serving
+
+    with serving(odd_source, "--predicate", "under", "--query-timeout", 600) as (url, process):
+        endless = (
+            "SELECT (COUNT(*) AS ?n) {" + " ".join(f"?a{n} ?b{n} ?c{n} ." for n in range(14)) + "}"
+        )
+        with pytest.raises(httpx.ReadTimeout):
+            httpx.post(f"{url}/sparql", data={"query": endless}, timeout=1)
+        assert eventually(lambda: not queries_of(process))
+        (store,) = psutil.Process(process.pid).children()
+        store.kill()
+        assert eventually(lambda: store.status() == psutil.STATUS_ZOMBIE)
+        assert ask(url, "ASK {}").status_code == 200
+        (store,) = psutil.Process(process.pid).children()
+    assert not store.is_running()
