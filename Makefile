@@ -25,6 +25,9 @@ benchmark: .venv/.installed-test
 	$(BIN)/python -m benchmarks.similarity
 	$(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.mortality
+	$(BIN)/python -m benchmarks.text
+	$(BIN)/python -m benchmarks.server
+	$(BIN)/python -m benchmarks.scaling
 
 clean:
 	rm -rf .venv build dist

@@ -97,7 +97,7 @@ def pairs(
         source.load().poset, measure, table.drop(columns="rating").to_numpy().ravel().tolist()
     )
     if spare := [name[2:] for name in table.columns[3:]]:
-        say(f"Where a term is no known name, ids from {', '.join(spare)} stand in for it.")
+        say(f"Where a term is not covered, ids from {', '.join(spare)} stand in for it.")
     report(correlations(scorers, table), out, as_json, 3)
 
 

@@ -108,7 +108,7 @@ def train(
     ] = None,
     retrofit: Annotated[
         float | None,
-        option("Draw vectors to their parents and children, as by 0.5.", metavar="STRENGTH"),
+        option("Draw vectors to their parents and children, as by 0.75.", metavar="STRENGTH"),
     ] = None,
     relatives: Annotated[
         bool | None,

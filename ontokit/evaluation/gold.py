@@ -63,7 +63,7 @@ def read_ratings(
         if all(re.fullmatch(r".+-[nvj]", term) for term in a + b):  # MEN's parts of speech
             a, b = ([term[:-2] for term in terms] for terms in (a, b))
         result = pd.DataFrame({"a": a, "b": b, "rating": sign * numbers_in(table[found[0]], False)})
-        # Such as cui1 and cui2: ids, for the terms that a scorer does not know by name.
+        # Such as cui1 and cui2: ids, for the terms that a scorer does not cover.
         twins = {c: c.replace("1", "2") for c in others if c.count("1") == 1 and not columns}
         for first, second in twins.items():
             if second in others and max(_share_of_numbers(table[c]) for c in (first, second)) < 0.5:

@@ -14,7 +14,6 @@ from ontokit.errors import OptionError, check_whole, collecting, warn
 from ontokit.evaluation.gold import read_ratings
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.runtime import spans
-from ontokit.similarity.partial import is_named_in
 from ontokit.similarity.scorer import Scorer, is_scorer
 
 LEAST_PAIRS = 3
@@ -47,7 +46,7 @@ def evaluate_pairs(
     columns, rating_column
         The columns of the terms and of the rating, where the header does not make them plain.
         Unless ``columns`` is given, twin columns such as ``cui1`` and ``cui2`` stand in for a term
-        that is no name of a concept that the scorer covers.
+        that a scorer does not cover.
     distances
         Whether a lower rating means closer. By default, only in a column called ``distance``.
     resamples, random_state
@@ -86,13 +85,13 @@ def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
 
 
 def _names(scorer: Scorer, table: pd.DataFrame, side: str) -> Any:
-    """Each term, or else the first of its ids that the scorer has, or else the term as a phrase."""
+    """Each term or, if the scorer does not cover it, the first of its ids that it does."""
     options = table[[column for column in table.columns if column.split()[0] == side]]
     if options.shape[1] == 1:
         return options[side].to_numpy(object)
     rows = options.itertuples(index=False)
     return np.array(
-        [next((n for n in row if n and is_named_in(scorer, n)), row[0]) for row in rows], object
+        [next((n for n in row if n and scorer.covers([n])[0]), row[0]) for row in rows], object
     )
 
 

@@ -13,7 +13,7 @@ from ontokit.errors import OptionError, quote
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.poset.poset import check_format
 from ontokit.runtime import lazy
-from ontokit.similarity.partial import PartialScorer, as_list, is_named_in, key_in
+from ontokit.similarity.partial import PartialScorer, as_list, key_in
 from ontokit.similarity.scorer import Scorer, is_scorer, scorer_from, scorer_state, to_unit
 
 FORMAT = 1
@@ -92,9 +92,6 @@ class Blend(PartialScorer):
             return first
         is_safe = keys == [key_in(scorer, str(first)) for scorer in self._scorers]
         return first if is_safe else name
-
-    def _is_named(self, name: str) -> bool:
-        return any(is_named_in(scorer, name) for scorer in self._scorers)
 
     def _label(self, key: str) -> str:
         scorer = next(s for s in self._scorers if key_in(s, key))

@@ -42,10 +42,6 @@ class PartialScorer(ABC):
     @abstractmethod
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats: ...
 
-    def _is_named(self, name: str) -> bool:
-        """Whether it is covered as a name, and not merely through its parts."""
-        return self._key(name) is not None
-
     def _label(self, key: str) -> str:
         return key
 
@@ -158,12 +154,6 @@ def key_in(scorer: Scorer, name: str) -> str | None:
         return None
     poset = getattr(scorer, "poset", None)
     return str(poset._names.ids[poset._names.position(name)]) if poset else name
-
-
-def is_named_in(scorer: Scorer, name: str) -> bool:
-    if isinstance(scorer, PartialScorer):
-        return scorer._is_named(name)
-    return bool(scorer.covers([name])[0])
 
 
 def as_list(names: Iterable[Any]) -> list[Any]:

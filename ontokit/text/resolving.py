@@ -51,14 +51,11 @@ class TokenScorer(PartialScorer):
         """The concepts or words that stand for a term: one, several for a phrase, or none."""
         if not isinstance(term, str):
             raise OptionError(f"A term must be a string, not {quote(term)}.")
-        return list(self._found[term][0])
+        return list(self._found[term])
 
     def _key(self, name: str) -> str | None:
-        tokens = self._found[name][0]
+        tokens = self._found[name]
         return None if not tokens else tokens[0] if len(tokens) == 1 else name
-
-    def _is_named(self, name: str) -> bool:
-        return bool(self._found[name][1])
 
     def _label(self, key: str) -> str:
         node = self._poset._names.by_id.get(key) if self._poset else None
@@ -66,31 +63,28 @@ class TokenScorer(PartialScorer):
 
     def _selection(self, keys: Sequence[str], width: int) -> csr_matrix:
         """For each key, a 1 at the row of each of its tokens."""
-        lists = [[self._rows[token] for token in self._found[key][0]] for key in keys]
+        lists = [[self._rows[token] for token in self._found[key]] for key in keys]
         items, starts = list(chain.from_iterable(lists)), np.cumsum([0, *map(len, lists)])
         return csr_matrix((np.ones(len(items), np.float32), items, starts), (len(keys), width))
 
-    def _resolve(self, term: str) -> tuple[list[str], bool]:
-        """The tokens, and whether the term is a name of theirs."""
+    def _resolve(self, term: str) -> list[str]:
         if term in self._rows:
-            return [term], True
+            return [term]
         if self._poset is None:
             token = self._by_spelling.get(spelling(term))
-            return ([token], True) if token else ([], False)
+            return [token] if token else []
         names, lexicon, rows = self._poset._names, self._lexicon, self._rows
         node = matcher_for(self._poset).by_code(term).position if re.search(r"[\d:]", term) else -1
         nodes = [node] if node >= 0 else lexicon.senses(lexicon.entries(spelling(term)))
-        if named := [names.ids[node] for node in nodes if names.ids[node] in rows]:
-            return named[:1], True
         if nodes:
-            return [], False
+            return [names.ids[node] for node in nodes if names.ids[node] in rows][:1]
         tokens, done = [], 0
         for start, end, found in [*self._annotator._spans(term), (len(term), 0, ())]:
             words = (word_token(self._poset, word) for word in WORD.findall(term, done, start))
             tokens += [word for word in words if word not in FUNCTION_WORDS]
             tokens, done = tokens + [names.ids[node] for node in found[:1]], end
         tokens = [token for token in dict.fromkeys(tokens) if token in rows]
-        return tokens or (self._namesakes(term) if self._guesses else []), False
+        return tokens or (self._namesakes(term) if self._guesses else [])
 
     def _namesakes(self, term: str) -> list[str]:
         """The commonest concepts that have all the term's words in one of their names."""

@@ -183,7 +183,7 @@ class ConceptVectors(TokenScorer):
         tokens = [*self._rows, *poset._ids(new.tolist())]
         return self._of(tokens, np.vstack([self._values[kept], inferred[new]]), poset, metadata)
 
-    def retrofit(self, strength: float = 0.5) -> Self:
+    def retrofit(self, strength: float = 0.75) -> Self:
         """A copy in which each vector is drawn towards those of its parents and children.
 
         ``strength`` is their weight against its own. All come out at unit length.
