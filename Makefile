@@ -11,7 +11,7 @@ demo: .venv/.installed
 	$(BIN)/python examples/similar_stays.py build/stays.parquet
 
 test: .venv/.installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

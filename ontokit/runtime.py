@@ -154,17 +154,25 @@ _bar_shown = threading.Lock()
 def progress(description: str, total: int, delay: float = 0) -> Iterator[Callable[[int], None]]:
     """Yields the function that advances a bar on standard error.
 
-    The bar shows after ``delay`` seconds, on a terminal, and only for the outermost work.
+    The bar shows after ``delay`` seconds, on a terminal, and only for the outermost work. A
+    notebook gets a percentage.
     """
-    if not (sys.stderr and sys.stderr.isatty() and _bar_shown.acquire(blocking=False)):
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    is_watched = is_notebook or (sys.stderr and sys.stderr.isatty())
+    if not (is_watched and _bar_shown.acquire(blocking=False)):
         yield lambda steps: None
         return
     start, done, bar = time.monotonic(), 0, None
+    line = ""
 
     def advance(steps: int) -> None:
-        nonlocal done, bar
+        nonlocal done, bar, line
         done += steps
-        if bar is None and time.monotonic() - start >= delay:
+        if is_notebook:
+            text = f"\r{description}: {done / max(total, 1):.0%}"
+            if text != line and time.monotonic() - start >= delay:
+                print(line := text, end="", file=sys.stderr, flush=True)
+        elif bar is None and time.monotonic() - start >= delay:
             from rich.console import Console
             from rich.markup import escape
             from rich.progress import Progress
@@ -180,5 +188,7 @@ def progress(description: str, total: int, delay: float = 0) -> Iterator[Callabl
         yield advance
     finally:
         _bar_shown.release()
+        if line:
+            print("\r" + " " * len(line), end="\r", file=sys.stderr, flush=True)
         if bar is not None:
             bar.stop()

@@ -9,11 +9,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 import typer
 
-from ontokit.errors import OptionError
+from ontokit.errors import OptionError, check_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -184,6 +185,33 @@ class Versions:
     @property
     def column(self) -> str:
         return self.version_column or "icd_version"
+
+
+@dataclass
+class Cluster:
+    scheduler: Annotated[
+        str | None,
+        option(
+            "Run on Dask, at this address or local. TABLE and the output are then Parquet folders.",
+            metavar="ADDRESS",
+        ),
+    ] = None
+    partition_rows: Annotated[
+        int | None, option("With --scheduler, the rows in each task (250,000).", metavar="N")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.partition_rows is not None and not self.scheduler:
+            raise OptionError("--partition-rows goes with --scheduler.")
+        if self.partition_rows is not None:
+            check_whole("--partition-rows", self.partition_rows)
+
+    def check(self, table: str | None, output: str | None) -> None:
+        if not table or not output:
+            raise OptionError("--scheduler needs a TABLE and --output.")
+        inner, outer = (Path(path).expanduser().resolve() for path in (output, table))
+        if inner.is_relative_to(outer) or outer.is_relative_to(inner):
+            raise OptionError(f"{output}: must lie apart from {table}. Choose another.")
 
 
 @dataclass

@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ontokit.cli.common import Source, Versions, argument, check_paths, grouped, option, say
+from ontokit.cli.common import (
+    Cluster,
+    Source,
+    Versions,
+    argument,
+    check_paths,
+    grouped,
+    option,
+    say,
+)
 from ontokit.cli.link import RestoreZeros
 from ontokit.cli.scoring import Measure, Scoring
 from ontokit.errors import FileError, OptionError, plural, warn
@@ -112,6 +122,7 @@ def embed(
     scoring: Scoring,
     cells: Cells,
     versions: Versions,
+    cluster: Cluster,
     missing: Annotated[
         list[str] | None,
         option("Text that marks an empty cell, such as NA. Repeatable.", metavar="TEXT"),
@@ -140,14 +151,21 @@ def embed(
         raise OptionError("--compression needs --dim.")
     check_paths(
         [source.source, table, encoder, scoring.vectors, *measure.files],
-        [output, f"{output}.json", save_encoder],
+        [save_encoder, *([] if cluster.scheduler else [output, f"{output}.json"])],
     )
 
     from ontokit.embedding.export import export_format
     from ontokit.embedding.jobs import embed_concepts, embed_table
     from ontokit.embedding.stored import write_encoder
 
-    export_format(output)
+    run: Any = embed_table
+    if cluster.scheduler:
+        from ontokit.cluster.embedding import embed_on_cluster
+
+        cluster.check(table, output)
+        run = partial(embed_on_cluster, **vars(cluster))
+    else:
+        export_format(output)
     if encoder:
         transformer = _saved(encoder, source, _given(features, measure, scoring, versions))
     else:
@@ -159,7 +177,7 @@ def embed(
     else:
         columns = [*(column or []), *(more_columns or [])]
         key = group_by or row_id
-        done = embed_table(
+        done = run(
             transformer,
             table,
             columns,

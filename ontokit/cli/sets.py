@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import Annotated, Any, Literal
 
-from ontokit.cli.common import Output, Source, argument, grouped, option
+from ontokit.cli.common import Cluster, Output, Source, argument, grouped, option, say
 from ontokit.cli.scoring import Measure
-from ontokit.errors import OptionError
+from ontokit.errors import OptionError, plural
 
 
 @grouped
@@ -18,6 +18,7 @@ def nearest_sets(
     ],
     measure: Measure,
     out: Output,
+    cluster: Cluster,
     column: Annotated[
         list[str] | None, option("A column of terms. Repeatable.", "--column", "-c", metavar="NAME")
     ] = None,
@@ -61,9 +62,33 @@ def nearest_sets(
     """
     from ontokit.errors import FileError
     from ontokit.linking.annotations import read_annotations, terms_in
+    from ontokit.similarity.index import match_texts
 
     if query and queries:
         raise OptionError("Give --query or --queries, not both.")
+    if cluster.scheduler:
+        from ontokit.cluster.sets import Search, nearest_on_cluster
+
+        cluster.check(table, out.output)
+        if not (column and group_by) or database or aspect or out.format:
+            raise OptionError(
+                "--scheduler needs --column and --group-by, and takes no --database, --aspect or "
+                "--format."
+            )
+        poset = source.load().poset
+        rows = nearest_on_cluster(
+            measure.on(poset),
+            table,
+            group_by,
+            column,
+            str(out.output),
+            Search(k, combine, not no_matches, on_unmatched),
+            terms=terms_in(poset, query, on_unmatched) if query else None,
+            queries=queries,
+            **vars(cluster),
+        )
+        say(f"Wrote {plural(rows, 'row')} to {out.output}.")
+        return
     out.check(source.source, table, queries, *measure.files)
     poset = source.load().poset
     filters: dict[str, Any] = {"database": database, "aspect": aspect, "on_unmatched": on_unmatched}
@@ -82,7 +107,5 @@ def nearest_sets(
             asked = read_annotations(queries, poset, on_unmatched=on_unmatched)
     found = index.nearest(asked, k, matches=not no_matches)
     if not no_matches:
-        found["matches"] = [
-            [f"{a} ~ {b} ({score:.2f})" for a, b, score in row] for row in found["matches"]
-        ]
+        found["matches"] = match_texts(found["matches"])
     out.send(found.drop(columns="query") if query else found)

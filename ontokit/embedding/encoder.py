@@ -16,13 +16,15 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ontokit.embedding import partitions
 from ontokit.embedding import state as stored
 from ontokit.embedding.export import export_rows
 from ontokit.embedding.inputs import as_frame, names_of, variable_names
 from ontokit.embedding.model import Model, Rows, Settings, check_method
 from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space, spaces_of
-from ontokit.errors import LinkError, OptionError, check_choice, check_whole
+from ontokit.embedding.tally import Plan, Tally, unmatched_table
+from ontokit.errors import OptionError, check_choice, check_whole
 from ontokit.files import StrPath
 from ontokit.linking.cells import Linked
 from ontokit.poset.arrays import Ints
@@ -39,6 +41,9 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     A cell holds one code, a list of codes, or several in one string. Codes are linked as by
     ``Ontology.link``, so ``"4280"`` works. Missing cells and empty lists give zeros.
+
+    ``X`` may be a Dask DataFrame. ``transform`` is then lazy, and gives a Dask DataFrame, or for
+    sparse rows a Dask array of CSR blocks.
 
     Parameters
     ----------
@@ -144,7 +149,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Link the codes in ``X`` and choose the columns. ``y`` is not used."""
-        self._fit(X)
+        (partitions.fit if partitions.is_dask(X) else HierarchyEncoder._fit)(self, X)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Rows:
@@ -209,31 +214,41 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         linked = self._reader().link(self._model.spaces[0], [column], pool=True)
         return self._model.knowing(linked.terms).effects(weights, linked.bags[0].items)
 
-    def _fit(self, X: Any, groups: Ints | None = None) -> Linked:
+    def _plan(self) -> Plan:
         settings, spaces, reader = self._settings(), self._spaces(), self._reader()
         for space in spaces:
             check_method(settings, space)
+        return Plan(settings, spaces, reader, bool(self.pool), self._least_support(1) is not None)
+
+    def _fit(self, X: Any, groups: Ints | None = None) -> Linked:
+        plan = self._plan()
         frame = as_frame(X, is_one_column=bool(self.pool))
         if 0 in frame.shape:
             raise OptionError(
                 f"Nothing to fit: {len(frame)} row(s) and {frame.shape[1]} feature(s) "
                 f"(shape={frame.shape}) while a minimum of 1 is required."
             )
-        kept = reader.kept(spaces, frame)
-        linked = reader.read(spaces, kept, frame, self.pool, groups, is_batch=False)
-        if not linked.codes_linked:
-            raise LinkError("Nothing to fit: no cell holds a code that links.")
-        if linked.terms is not None:
-            spaces = kept = [replace(spaces[0], terms=linked.terms)]
-        named = [(name, space) for name in self._variable_names(frame) for space in kept]
-        least = self._least_support(linked.bags[0].length)
-        model = Model.fit(settings, named, linked.bags, least, spaces)
+        linked = plan.link(frame, groups)
+        places = self._fit_to(plan, plan.tally(linked), frame)
+        return replace(linked, bags=[linked.bags[place] for place in places])
+
+    def _fit_to(self, plan: Plan, tally: Tally, frame: pd.DataFrame) -> list[int]:
+        """``frame`` gives only the columns."""
+        model, places = plan.fit(
+            tally, self._variable_names(frame), self._least_support(tally.rows)
+        )
         if not any(v.columns is None or len(v.columns) for v in model.variables):
             raise OptionError(f"min_frequency={self.min_frequency} leaves no feature. Lower it.")
         validate_data(self, frame, skip_check_array=True)
         self._set_model(model)
-        self.unmatched_ = linked.unmatched
-        return linked
+        self.unmatched_ = unmatched_table(tally.unmatched)
+        return places
+
+    def _portable(self) -> HierarchyEncoder:
+        """A copy for workers, which has each hierarchy just once."""
+        other = object.__new__(HierarchyEncoder)
+        other.__dict__.update(vars(self), source=None, measure="ps")
+        return other
 
     def _variable_names(self, frame: pd.DataFrame) -> list[str]:
         columns = names_of(frame) or [f"x{n}" for n in range(frame.shape[1])]
@@ -267,14 +282,16 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._model.knowing(linked.terms).transform(linked.bags)
         if not isinstance(rows, csr_matrix):
             return rows
-        config = get_config()
-        chosen = getattr(self, "_sklearn_output_config", {})
-        if (
-            chosen.get("transform", config["transform_output"]) != "default"
-        ):  # A DataFrame is dense.
+        if not self._gives_sparse():
             self._model.check_fits(rows.shape[0])
             return rows.toarray()
-        return csr_array(rows) if config.get("sparse_interface") == "sparray" else rows
+        return csr_array(rows) if get_config().get("sparse_interface") == "sparray" else rows
+
+    def _gives_sparse(self) -> bool:
+        """A DataFrame is dense."""
+        chosen = getattr(self, "_sklearn_output_config", {})
+        container = chosen.get("transform", get_config()["transform_output"])
+        return self._model.settings.is_sparse and container == "default"
 
     def _settings(self) -> Settings:
         check_choice("method", self.method, ("similarity", "ancestors"))
@@ -320,3 +337,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.update(attributes)
         if model:
             self._set_model(model)
+
+
+for _name in ("transform", "fit_transform"):
+    _method = partitions.dask_aware(getattr(HierarchyEncoder, _name), fits=_name != "transform")
+    setattr(HierarchyEncoder, _name, _method)

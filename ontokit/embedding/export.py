@@ -28,7 +28,9 @@ from ontokit.runtime import progress, spans
 from ontokit.tables import keys_of, table_format
 from ontokit.tables.writing import inert
 
-FORMAT = 1
+FORMAT = 2  # It adds folders of Parquet files, and sparse rows as lists in them.
+MARKER = "_ontokit.json"  # In a folder, it counts the parts and the rows.
+LISTS = ["indices", "values"]
 FORMATS = {
     ".parquet": "parquet",
     ".csv": "csv",
@@ -58,11 +60,13 @@ def export_format(path: StrPath) -> str:
     return FORMATS[table_format(path, FORMATS)]
 
 
-def export_rows(model: Model, bags: Sequence[Ragged], ids: pd.Series, path: StrPath) -> None:
-    kind = export_format(path)
+def export_rows(
+    model: Model, bags: Sequence[Ragged], ids: pd.Series, path: StrPath, as_lists: bool = False
+) -> None:
+    kind = "lists" if as_lists and model.settings.is_sparse else export_format(path)
     if len(ids) != bags[0].length:
         raise OptionError(f"There are {bags[0].length:,} rows, but {len(ids):,} ids.")
-    if model.settings.is_sparse and kind != "npz" and len(ids) * model.width > 1e8:
+    if model.settings.is_sparse and kind not in ("npz", "lists") and len(ids) * model.width > 1e8:
         warn(f"{path}: this format stores every zero. An .npz file keeps the rows sparse.")
     id_name, columns = str(ids.name or "id"), model.features()["name"].tolist()
     metadata = {
@@ -106,6 +110,23 @@ def _write_parquet(export: Export, stream: IO[bytes]) -> None:
                 *map(pa.array, rows.T if rows.flags.f_contiguous else transposed(rows)),
             ]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+
+
+def _write_lists(export: Export, stream: IO[bytes]) -> None:
+    """Parquet in which a sparse row is a list of column numbers and a list of values."""
+    import pyarrow.parquet as pq
+
+    types = pa.string(), pa.list_(pa.int32()), pa.list_(pa.float32())
+    about = {"ontokit": json.dumps(export.metadata | {"columns": export.columns})}
+    id_name = f"{export.id_name}_input" if export.id_name in LISTS else export.id_name
+    schema = pa.schema(zip([id_name, *LISTS], types, strict=True), about)
+    with pq.ParquetWriter(stream, schema, write_statistics=[id_name]) as writer:
+        for span, rows in export.chunks:
+            assert isinstance(rows, csr_matrix)
+            lists = (
+                pa.ListArray.from_arrays(rows.indptr, part) for part in (rows.indices, rows.data)
+            )
+            writer.write_table(pa.table([export.ids[span], *lists], schema=schema))
 
 
 def _write_lines(
@@ -204,6 +225,7 @@ def _write_sparse(export: Export, member: Callable[[str], IO[bytes]]) -> Any:
 
 _WRITERS = {
     "parquet": _write_parquet,
+    "lists": _write_lists,
     "csv": _write_csv,
     "npz": _write_npz,
     "npy": _write_npy,

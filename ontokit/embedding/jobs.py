@@ -13,6 +13,7 @@ from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.export import export_rows
 from ontokit.errors import FileError, OptionError, placed, quote
 from ontokit.files import StrPath
+from ontokit.linking.cells import Linked
 from ontokit.linking.dictionary import VERSION_COLUMN, warn_of_versions
 from ontokit.poset.arrays import Ints
 from ontokit.tables import find_column, find_columns, keys_of, place_of, read_table
@@ -52,11 +53,7 @@ def embed_table(
     """Write a row for each row of a table, or for each key if ``grouped``."""
     is_fitted = encoder.__sklearn_is_fitted__()
     fitted_names = getattr(encoder, "feature_names_in_", None)
-    if not columns and fitted_names is None:
-        raise OptionError("Name the column of codes with --column.")
-    columns = columns or list(np.asarray(fitted_names))
-    if encoder.version_column and encoder.version_column not in columns:
-        columns = [*columns, encoder.version_column]
+    columns = code_columns(encoder, columns)
     wanted = [*columns, key] if key else columns
     table = read_table(
         path, wanted, only=True, also=[VERSION_COLUMN], empty_rows="warn" if key else "keep"
@@ -66,26 +63,40 @@ def embed_table(
     with placed(path):
         if table.empty:
             raise FileError("the table has a header, but no rows.")
-        codes = table[find_columns(table.columns, columns)]
-        if encoder.version_column:
-            found = find_column(codes.columns, encoder.version_column)
-            codes = codes.rename(columns={found: encoder.version_column})
-        if missing:
-            codes = codes.mask(codes.isin(missing))
+        codes = named_codes(
+            table[find_columns(table.columns, columns)], encoder.version_column, missing
+        )
         ids, groups = _row_ids(table, key, grouped)
         if is_fitted:
-            linked = encoder._link_fitted(_as_fitted(codes, fitted_names), groups)
+            linked = encoder._link_fitted(as_fitted(codes, fitted_names), groups)
         else:
             linked = encoder._fit(codes, groups)
     bags = linked.bags
     export_rows(encoder._model.knowing(linked.terms), bags, ids, output)
-    empty = len(ids) - int(np.count_nonzero(sum(lists.sizes for lists in bags)))
-    return Summary(
-        list(codes.columns), len(table), linked.codes, linked.codes_linked, len(ids), empty
-    )
+    counts = len(table), linked.codes, linked.codes_linked, len(ids), empty_rows(linked)
+    return Summary(list(codes.columns), *counts)
 
 
-def _as_fitted(codes: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
+def code_columns(encoder: HierarchyEncoder, given: Sequence[str]) -> list[str]:
+    """Those that were given, or else the fitted ones; with any column of versions."""
+    if not (columns := list(given or getattr(encoder, "feature_names_in_", ()))):
+        raise OptionError("Name the column of codes with --column.")
+    return list(dict.fromkeys([*columns, *filter(None, [encoder.version_column])]))
+
+
+def named_codes(
+    codes: pd.DataFrame, version_column: str | None, missing: Sequence[str]
+) -> pd.DataFrame:
+    if version_column:
+        codes = codes.rename(columns={find_column(codes.columns, version_column): version_column})
+    return codes.mask(codes.isin(missing)) if missing else codes
+
+
+def empty_rows(linked: Linked) -> int:
+    return linked.bags[0].length - int(np.count_nonzero(sum(lists.sizes for lists in linked.bags)))
+
+
+def as_fitted(codes: pd.DataFrame, names: Sequence[str] | None) -> pd.DataFrame:
     """Next month's columns as the encoder knows them: by name, and the renamed ones in order."""
     if names is None or len(names) != codes.shape[1]:
         return codes.set_axis(range(codes.shape[1]), axis=1) if names is None else codes

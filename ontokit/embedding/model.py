@@ -19,6 +19,8 @@ from ontokit.runtime import check_memory, spans
 
 Rows: TypeAlias = "Floats | csr_matrix"
 
+Support: TypeAlias = tuple[Ints, Ints]  # Sorted nodes, and the training rows for each.
+
 CHUNK_CELLS = 1 << 25
 MAX_CHUNK_ROWS = 1 << 16
 
@@ -95,14 +97,13 @@ class Model:
     def fit(
         cls,
         settings: Settings,
-        named: Sequence[tuple[str, Space]],
-        bags: Sequence[Ragged],
+        counted: Sequence[tuple[str, Space, Support, Support]],
         least: int | None,
-        known: Sequence[Space] = (),
+        known: Sequence[Space],
     ) -> Model:
-        model, pairs = cls(settings, ()), zip(named, bags, strict=True)
-        variables = [model._fit_variable(*pair, lists, least) for pair, lists in pairs]
-        return cls(settings, variables, known)
+        """Each variable comes with the concepts that were seen, and with their ancestors."""
+        model = cls(settings, ())
+        return cls(settings, [model._fit_variable(*each, least) for each in counted], known)
 
     @property
     def spaces(self) -> list[Space]:
@@ -115,17 +116,13 @@ class Model:
         space = replace(self.spaces[0], terms=terms)
         return replace(self, variables=[replace(v, space=space) for v in self.variables])
 
-    def _fit_variable(self, name: str, space: Space, bags: Ragged, least: int | None) -> Variable:
-        seen, lists = bags.compacted()
-        seen_support = np.bincount(lists.items)
-        nodes: Ints = seen
-        support: Ints = seen_support
-        settings = self.settings
+    def _fit_variable(
+        self, name: str, space: Space, own: Support, above: Support, least: int | None
+    ) -> Variable:
+        (seen, seen_support), settings = own, self.settings
         if settings.is_projected(space) and least is None:
-            return Variable(name, space, seen, seen_support, None, support[:0])
-        if settings.uses_ancestors(space):
-            support = vectors.ancestor_support(space.sim, seen, lists)
-            nodes = np.arange(len(support))
+            return Variable(name, space, seen, seen_support, None, seen_support[:0])
+        nodes, support = above if settings.uses_ancestors(space) else own
         kept = support >= (least or 1)
         variable = Variable(name, space, seen, seen_support, nodes[kept], support[kept])
         if settings.one_hot:

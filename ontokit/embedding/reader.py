@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ontokit.embedding.space import Space
@@ -60,14 +59,11 @@ class Reader:
             space.sim.poset, columns, restore_zeros=self.restore_zeros, is_batch=is_batch, **options
         )
 
-    def kept(self, spaces: Sequence[Space], frame: pd.DataFrame) -> list[Space]:
-        """The versions that get features: ``map_to``, or else those that the rows have."""
-        if spaces[0].version is None:
+    def kept(self, spaces: Sequence[Space]) -> list[Space]:
+        """The versions that may get features."""
+        if self.map_to is None:
             return list(spaces)
         versions = [str(space.version) for space in spaces]
-        if self.map_to is None:
-            present = np.unique(self._versions(versions, frame))
-            return [spaces[place] for place in present[present >= 0].tolist()] or [spaces[0]]
         if (name := version_named(self.map_to, versions)) is None:
             raise OptionError(f"map_to is {quote(self.map_to)}, not one of {listing(versions)}.")
         return [spaces[versions.index(name)]]
@@ -86,7 +82,7 @@ class Reader:
         if spaces[0].version is None:
             return self.link(spaces[0], columns, pool, groups, is_batch)
         by_version = {str(space.version): space for space in spaces}
-        which = self._versions(list(by_version), frame)
+        which = row_versions(frame[str(self.version_column)], list(by_version), columns)
         homes = {
             version: self._home(space, kept, int((which == place).sum()))
             for place, (version, space) in enumerate(by_version.items())
@@ -99,10 +95,6 @@ class Reader:
             groups,
             lambda version, part: self.link(by_version[version], part, pool, None, is_batch),
         )
-
-    def _versions(self, versions: list[str], frame: pd.DataFrame) -> Ints:
-        columns = self.code_columns(frame)
-        return row_versions(frame[str(self.version_column)], versions, columns)
 
     def _home(self, space: Space, kept: Sequence[Space], rows: int) -> str:
         if any(space is other for other in kept):

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import load_npz
+from scipy.sparse import csr_matrix, load_npz
 
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.export import FORMAT, FORMATS
+from ontokit.embedding.export import FORMAT, FORMATS, LISTS, MARKER
 from ontokit.errors import FileError, OntokitError, placed
 from ontokit.files import StrPath, open_file, read_text, sidecar_of, unpack, whole_file
 from ontokit.poset.poset import check_format
@@ -28,9 +28,11 @@ def read_embedding(path: StrPath) -> pd.DataFrame:
     sparse ``.npz`` sparse, use ``scipy.sparse.load_npz``.
     """
     kinds = [kind for end, kind in FORMATS.items() if str(path).lower().endswith(end)]
+    kinds = ["folder"] if Path(path).expanduser().is_dir() else kinds
     if not kinds:
         raise FileError(f"{path}: unknown extension. Exports end in {', '.join(FORMATS)}.")
-    open_file(path).close()
+    if kinds != ["folder"]:
+        open_file(path).close()
     try:
         with placed(path):
             ids, columns, values, metadata = _READERS[kinds[0]](Path(path).expanduser())
@@ -54,9 +56,31 @@ def _read_parquet(path: Path) -> _Parts:
     most = 2**31 - 1  # Thousands of columns in many chunks pass the default limits.
     file = pq.ParquetFile(path, thrift_string_size_limit=most, thrift_container_size_limit=most)
     _check_fits(2 * file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read().to_pandas()
-    metadata = json.loads(file.schema_arrow.metadata[b"ontokit"])
-    return frame.iloc[:, 0], frame.columns[1:], frame.iloc[:, 1:].to_numpy(np.float32), metadata
+    table, metadata = file.read(), json.loads(file.schema_arrow.metadata[b"ontokit"])
+    if (columns := metadata.pop("columns", None)) is None:
+        frame = table.to_pandas()
+        return frame.iloc[:, 0], frame.columns[1:], frame.iloc[:, 1:].to_numpy(np.float32), metadata
+    _check_fits(len(table), len(columns))
+    indices, data = (table[name].combine_chunks() for name in LISTS)
+    arrays = data.values.to_numpy(), indices.values.to_numpy(), indices.offsets.to_numpy()
+    return (
+        table[0].to_pylist(),
+        columns,
+        csr_matrix(arrays, (len(table), len(columns))).toarray(),
+        metadata,
+    )
+
+
+def _read_folder(path: Path) -> _Parts:
+    files = sorted(path.glob("part-*.parquet"))
+    about = json.loads((path / MARKER).read_text()) if (path / MARKER).exists() else {}
+    if len(files) != about.get("parts"):
+        raise FileError("is not the whole result of a run of ontokit embed.")
+    parts = [_read_parquet(files[0])]
+    _check_fits(2 * about["rows"], len(parts[0][1]))
+    parts += map(_read_parquet, files[1:])
+    ids = [id_ for part in parts for id_ in part[0]]
+    return ids, parts[0][1], np.vstack([part[2] for part in parts]), parts[0][3]
 
 
 def _read_csv(path: Path) -> _Parts:
@@ -101,6 +125,7 @@ def _check_fits(rows: int, columns: int) -> None:
 
 _READERS = {
     "parquet": _read_parquet,
+    "folder": _read_folder,
     "csv": _read_csv,
     "npz": _read_npz,
     "npy": _read_npy,

@@ -38,7 +38,7 @@ TEST_ROWS_AT_ONCE = 8192
 def evaluate_outcome(
     source: object,
     table: Any,
-    columns: str | Sequence[str] = (),
+    column: str | Sequence[str] = (),
     target: str | None = None,
     *,
     numeric: str | Sequence[str] = (),
@@ -71,12 +71,12 @@ def evaluate_outcome(
     table
         A DataFrame or a file with a row for each person, or a folder for ``mimic_cohort``.
         A cohort's columns need not be named.
-    columns, numeric, target
+    column, numeric, target
         The columns of codes, of numeric features and of the outcome. ``dx01..dx15`` is a range.
     positive
         The target's value for the event, if it is not 1, true or yes.
     primary_column
-        The column of each row's main code. By default that is the first code of ``columns``.
+        The column of each row's main code. By default that is the first code of ``column``.
     exclude
         Codes to remove from all rows, with those below them, such as any that name the outcome.
     settings
@@ -102,7 +102,7 @@ def evaluate_outcome(
     parsed = {name: Encoding.parse(name) for name in encodings or [ONE_HOT]}
     if "network" in models:
         need_extra("nn", "torch", "imblearn")
-    named = Columns(_listed(columns), primary_column, _listed(numeric), target, version_column)
+    named = Columns(_listed(column), primary_column, _listed(numeric), target, version_column)
     linking = {"map_to": map_to, "on_unmatched": on_unmatched}
     data = read_data(source, table, named, positive, _listed(exclude), **linking)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
@@ -17,10 +18,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ontokit.clinical.network import BimodalClassifier, hold_out
-from ontokit.embedding.model import Model, Settings, check_method
+from ontokit.embedding.model import Settings, check_method
+from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space
+from ontokit.embedding.tally import Plan
 from ontokit.embedding.vectors import one_hot
 from ontokit.errors import OptionError, check_choice, quote
+from ontokit.linking.cells import Linked
 from ontokit.poset.arrays import Floats, Ints, Ragged
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import MEASURES
@@ -75,12 +79,13 @@ class Encoding:
             )
         settings = Settings(self.method, self.aggregate, None, "random", 0)
         sims = [Similarity(space.sim.poset, self.measure, decay=self.decay) for space in spaces]
-        named = [
-            ("code", replace(space, scorer=sim)) for space, sim in zip(spaces, sims, strict=True)
-        ]
-        check_method(settings, named[0][1])
-        model = Model.fit(settings, named, seen, None)
-        return lambda rows: model.transform([lists.take(rows) for lists in bags])
+        own = [replace(space, scorer=sim) for space, sim in zip(spaces, sims, strict=True)]
+        check_method(settings, own[0])
+        plan = Plan(settings, own, Reader("error", None, False), pool=True, has_threshold=False)
+        codes = sum(len(lists.items) for lists in seen)
+        tally = plan.tally(Linked(seen, codes, codes, pd.DataFrame()))
+        model, places = plan.fit(tally, ["code"], None)
+        return lambda rows: model.transform([bags[place].take(rows) for place in places])
 
 
 def fit_numeric(numeric: Floats, train: Ints) -> Encode:

@@ -24,7 +24,7 @@ def evaluate_pairs(
     scorers: Scorer | Mapping[str, Scorer],
     ratings: Any,
     *,
-    columns: Sequence[str] = (),
+    column: Sequence[str] = (),
     rating_column: str | None = None,
     distances: bool | None = None,
     resamples: int = 1000,
@@ -43,9 +43,9 @@ def evaluate_pairs(
         A scorer, or ``{name: scorer}``.
     ratings
         A file or a DataFrame of two terms and a rating. Three columns need no header.
-    columns, rating_column
+    column, rating_column
         The columns of the terms and of the rating, where the header does not make them plain.
-        Unless ``columns`` is given, twin columns such as ``cui1`` and ``cui2`` stand in for a term
+        Unless ``column`` is given, twin columns such as ``cui1`` and ``cui2`` stand in for a term
         that a scorer does not cover.
     distances
         Whether a lower rating means closer. By default, only in a column called ``distance``.
@@ -63,7 +63,9 @@ def evaluate_pairs(
     """
     check_whole("resamples", resamples, 0)
     check_whole("random_state", random_state, 0)
-    table = read_ratings(ratings, columns, rating_column, distances)
+    table = read_ratings(
+        ratings, [column] if isinstance(column, str) else column, rating_column, distances
+    )
     return correlations(named(scorers), table, resamples, random_state)
 
 

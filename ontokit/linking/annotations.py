@@ -32,12 +32,13 @@ MIN_GAF_WIDTH = 15
 
 # 0/12, 0%, or HPO's own term for "excluded".
 _NEVER = r"0+(\.0*)?\s*(%|/\s*\d+)?|HP:0040285"
+ABSENCE_COLUMNS = {"qualifier": "negated", "frequency": "zero-frequency"}
 _NEGATED = r"(?:^|\|)\s*NOT\b"
 
 
 def read_annotations(
     path: StrPath,
-    ontology: Poset | HasPoset | None = None,
+    source: Poset | HasPoset | None = None,
     *,
     group_by: str | None = None,
     column: str | Sequence[str] | None = None,
@@ -54,7 +55,7 @@ def read_annotations(
     ----------
     path
         A GAF file, phenotype.hpoa, or any table; plain or compressed.
-    ontology
+    source
         If given, terms are linked to its ids as the encoder does it, so ``4280`` works. Terms
         outside the chosen root are left out, and ``on_unmatched`` is as for the encoder.
     group_by, column
@@ -79,12 +80,12 @@ def read_annotations(
             kept &= _wanted("aspect", as_text(table[find_column(table.columns, "aspect")]), aspect)
         table, keys = table[kept], keys[kept]
         groups, entities = pd.factorize(keys)
-        present = ~_absent(name, table)
+        present = ~absent_rows(name, table)
         cells = table.loc[present, terms]
-        if ontology is None:
+        if source is None:
             lists = _as_written(cells, groups[present], len(entities))
         else:
-            lists = _linked(poset_of(ontology), cells, groups[present], on_unmatched)
+            lists = linked_lists(poset_of(source), cells, groups[present], on_unmatched)
     return {entity: lists[n] if n < len(lists) else [] for n, entity in enumerate(entities)}
 
 
@@ -144,9 +145,9 @@ def _wanted(option: str, values: pd.Series, chosen: str | Iterable[str] | None) 
     return values.isin(names).to_numpy(bool, copy=True)
 
 
-def _absent(name: str, table: pd.DataFrame) -> Any:
+def absent_rows(name: str, table: pd.DataFrame) -> Any:
     absent, header = np.zeros(len(table), bool), list(table.columns)
-    for title, reason in (("qualifier", "negated"), ("frequency", "zero-frequency")):
+    for title, reason in ABSENCE_COLUMNS.items():
         for place in places_of(header, title):
             cells = as_text(table.iloc[:, place]).fillna("").str
             found = (
@@ -178,7 +179,9 @@ def _as_written(cells: pd.DataFrame, groups: Any, count: int) -> list[list[str]]
     return list(map(list, sets))
 
 
-def _linked(poset: Poset, cells: pd.DataFrame, groups: Any, on_unmatched: str) -> list[list[str]]:
+def linked_lists(
+    poset: Poset, cells: pd.DataFrame, groups: Any, on_unmatched: str
+) -> list[list[str]]:
     if cells.empty:
         return []
     columns = [column for _, column in cells.items()]
@@ -193,7 +196,7 @@ def _linked(poset: Poset, cells: pd.DataFrame, groups: Any, on_unmatched: str) -
 def terms_in(poset: Poset, texts: Sequence[str], on_unmatched: str) -> list[str]:
     """The ids of the terms in some strings, each of which may hold several."""
     cells = pd.DataFrame({"query": texts}, pd.RangeIndex(1, len(texts) + 1, name="--query"))
-    terms = _linked(poset, cells, np.zeros(len(texts), int), on_unmatched)[0]
+    terms = linked_lists(poset, cells, np.zeros(len(texts), int), on_unmatched)[0]
     if not terms:
         raise OptionError("The query has no term in the hierarchy.")
     return terms

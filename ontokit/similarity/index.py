@@ -187,3 +187,8 @@ class Index:
         ids, lists = self._sim.poset._names.ids, self._own.sets.lists
         sets = {key: [ids[p] for p in lists.row(n).tolist()] for n, key in enumerate(self.keys)}
         return Index, (self._sim, sets, self._combine, self._n_jobs)
+
+
+def match_texts(matches: Iterable[Iterable[tuple[str, str, float]]]) -> list[list[str]]:
+    """The column ``matches``, as the commands write it."""
+    return [[f"{a} ~ {b} ({score:.2f})" for a, b, score in row] for row in matches]

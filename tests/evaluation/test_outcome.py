@@ -71,7 +71,7 @@ def test_excluded_codes_take_their_signal_with_them(icd):
     [
         ({"numeric": "died"}, OptionError, "is the outcome"),
         (
-            {"numeric": "dx2", "columns": "dx1", "table": {"dx2": "V10"}},
+            {"numeric": "dx2", "column": "dx1", "table": {"dx2": "V10"}},
             FileError,
             "row 0.*not a number",
         ),
@@ -83,7 +83,7 @@ def test_excluded_codes_take_their_signal_with_them(icd):
     ],
 )
 def test_mistakes(icd, change, error, message):
-    arguments = QUICK | {"columns": "dx*", "target": "died"} | change
+    arguments = QUICK | {"column": "dx*", "target": "died"} | change
     with pytest.raises(error, match=message):
         evaluate_outcome(icd, **arguments | {"table": stays(icd).assign(**change.get("table", {}))})
 

@@ -80,7 +80,7 @@ def test_bad_rating_files(words, write, content, message):
 def test_columns_by_number(words, write):
     path = write("rw.txt", text().replace("\n", "\t1\n"))
     assert evaluate_pairs(words, path, rating_column="3").total.item() == 5
-    assert evaluate_pairs(words, ROWS, columns=[0, 1], rating_column=2).total.item() == 5
+    assert evaluate_pairs(words, ROWS, column=[0, 1], rating_column=2).total.item() == 5
 
 
 def test_intervals_match_fishers_and_repeat():

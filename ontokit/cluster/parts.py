@@ -1,0 +1,122 @@
+"""A Parquet data set as parts of bounded size, each of which a worker reads for itself."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ontokit.errors import FileError, placed
+from ontokit.tables import find_column
+from ontokit.tables.reading import parquet_frame
+
+PART_ROWS = 250_000
+ROW = "ontokit row"  # Each row's number in the whole data set.
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows ``skip`` to ``skip + rows`` of some row groups of one file."""
+
+    path: str
+    groups: tuple[int, ...]
+    skip: int
+    rows: int
+    row_in_file: int
+    row_in_all: int
+    from_folders: tuple[tuple[str, str | None], ...]  # Such as year=2010, as text.
+
+    def read(self, columns: Sequence[str]) -> pd.DataFrame:
+        """The columns by these names, and ``ROW``. The index has each row's number in its file."""
+        given = dict(self.from_folders)
+        try:
+            with placed(self.path), pq.ParquetFile(self.path) as file:
+                header = [*file.schema_arrow.names, *given.keys() - set(file.schema_arrow.names)]
+                names = {name: find_column(header, name) for name in columns}
+                stored = [n for n in dict.fromkeys(names.values()) if n in file.schema_arrow.names]
+                table = file.read_row_groups(self.groups, stored, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            raise FileError(
+                f"{self.path}: a worker cannot read it ({error}). Workers need the same files."
+            ) from None
+        frame = parquet_frame(table.slice(self.skip, self.rows), self.row_in_file + 1)
+        index = pd.RangeIndex(self.row_in_file + 1, self.row_in_file + 1 + self.rows, name="row")
+        found = {name: frame[n] if n in stored else given[n] for name, n in names.items()}
+        return pd.DataFrame(
+            found | {ROW: range(self.row_in_all, self.row_in_all + self.rows)}, index
+        )
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    header: list[str]
+    parts: list[Part]
+    stamps: list[tuple[str, int, int]]  # Each file's path, size and time.
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+
+def data_set(name: str, size: int | None = None) -> DataSet:
+    """A file, a folder of files at any depth, or a pattern with ``*``, in natural order."""
+    top, size = Path(os.path.expanduser(name)).absolute(), size or PART_ROWS  # noqa: PTH111
+    files = sorted(filter(Path.is_file, _paths(top)), key=natural)
+    if not files:
+        raise FileError(f"{name}: no such file, or no file in it.")
+    parts, header, done = [], list[str](), 0
+    for path in files:
+        try:
+            about = pq.read_metadata(path)
+        except (pa.ArrowException, OSError) as error:
+            raise FileError(
+                f"{path}: is not whole Parquet, which --scheduler needs ({error})."
+            ) from None
+        folders = _from_folders(path.relative_to(top) if top.is_dir() else path)
+        header = header or list(
+            dict.fromkeys([*about.schema.to_arrow_schema().names, *dict(folders)])
+        )
+        sizes = [about.row_group(number).num_rows for number in range(about.num_row_groups)]
+        ends = list(accumulate(sizes))
+        for start in range(0, about.num_rows, size):
+            rows = min(size, about.num_rows - start)
+            groups = range(bisect_right(ends, start), bisect_left(ends, start + rows) + 1)
+            skip = start - (ends[groups[0]] - sizes[groups[0]])
+            parts.append(Part(str(path), tuple(groups), skip, rows, start, done + start, folders))
+        done += about.num_rows
+    return DataSet(
+        name, header, parts, [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in files]
+    )
+
+
+def _paths(top: Path) -> list[Path]:
+    if top.is_dir():
+        return [
+            p for p in top.rglob("*") if not re.search(r"(^|/)[._]", p.relative_to(top).as_posix())
+        ]
+    return [top] if top.exists() else list(Path(top.anchor).glob(str(top.relative_to(top.anchor))))
+
+
+def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:
+    pairs = (map(unquote, folder.split("=", 1)) for folder in path.parts[:-1] if "=" in folder)
+    return tuple(
+        (key, None if text == "__HIVE_DEFAULT_PARTITION__" else text) for key, text in pairs
+    )
+
+
+def natural(path: Path) -> list[object]:
+    """So that part.10 comes after part.9."""
+    return [
+        int(piece) if place % 2 else piece
+        for place, piece in enumerate(re.split(r"(\d+)", str(path)))
+    ]
