@@ -19,7 +19,8 @@ def run(command, status=0):
         try:
             main(command.split())
         except SystemExit as stop:
-            assert (stop.code or 0) == status, printed.getvalue()
+            found = stop.code or 0
+    assert found == status, printed.getvalue()
     return printed.getvalue()
 
 

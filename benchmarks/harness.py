@@ -19,9 +19,7 @@ ONTOKIT = [sys.executable, "-m", "ontokit"]
 
 def data(relative):
     if not (DATA / relative).exists():
-        raise SystemExit(
-            f"{DATA / relative} is missing. Set ONTOKIT_DATA (see docs/development.md)."
-        )
+        raise SystemExit(f"{DATA / relative} is missing. Set ONTOKIT_DATA (see docs/data.md).")
     return DATA / relative
 
 

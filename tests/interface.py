@@ -7,6 +7,7 @@ import dataclasses
 import inspect
 import json
 import re
+from typing import Literal, get_args, get_origin
 
 import ontokit
 from ontokit.poset.report import Report
@@ -58,6 +59,11 @@ def routes():
             yield f"{method.upper()} {path}", fields
 
 
+def choices(option):
+    kind = option.type_descriptor.annotation
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
 def facts():
     """A line for each thing that a program may rely on."""
     for name, value in members():
@@ -79,9 +85,7 @@ def facts():
         for p in (p for p in command.params if p.param_type_name == "option"):
             kind = "flag" if p.is_flag else "required" if p.required else f"= {p.default!r}"
             yield from (f"command {name}: {flag} {kind}" for flag in p.opts)
-            yield from (
-                f"command {name}: {p.opts[0]} takes {c}" for c in getattr(p.type, "choices", ())
-            )
+            yield from (f"command {name}: {p.opts[0]} takes {c}" for c in choices(p))
     for route, fields in routes():
         yield f"route {route}"
         yield from (

@@ -1,4 +1,4 @@
-"""A program written for one release works with every later one. Never take a line off the record."""
+"""What worked with one release works with every later one. Never take a line off the record."""
 
 from tests.interface import REFERENCE, facts, recorded, reference
 

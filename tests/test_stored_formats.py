@@ -1,18 +1,20 @@
-"""What a release has stored opens in every later one. Never rewrite a fixture: add a folder."""
+"""What a release has stored opens in every later one. Never rewrite a fixture: add one."""
 
 import hashlib
 import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from ontokit import read_embedding
+from ontokit import ConceptVectors, CorpusSimilarity, read_embedding
 from ontokit.embedding.stored import read_encoder
 from tests.helpers import FIXTURES, edges_of, pairs
 
 # Made from a<p b<p p<r c<q, where b is "Bee" or "drone". Encoders saw a and c, with decay 0.25.
 FORMAT_1 = FIXTURES / "format-1"
+FORMAT_2 = FIXTURES / "format-2"
 A_TO_C = 0.25 ** (5 / 2)
 
 
@@ -68,3 +70,39 @@ def test_a_sparse_export():
 def test_an_index():
     found = unpickle("index").search(["b"])
     assert (found.key.tolist(), found.score[0]) == (["one", "two"], pytest.approx(math.log(4)))
+
+
+def test_scorers_of_words_and_corpora():
+    """The vectors are a = (1, 0) and b = (0.6, 0.8). The corpus is "a b", "a b", "c"."""
+    poset = unpickle("poset")
+    assert unpickle("word-similarity")("drones", "a") == 0.25
+    assert unpickle("blend")("a", "b") == pytest.approx((0.25 + 3 * 0.6) / 4)
+    assert [mention.concept for mention in unpickle("annotator")("Two bees")] == ["b"]
+    for vectors in (unpickle("vectors"), ConceptVectors.load(FORMAT_1 / "vectors.vec", poset)):
+        assert (vectors("a", "Bee"), vectors.metadata) == (pytest.approx(0.6), {"retrofit": 0})
+    for counts in (unpickle("counts"), CorpusSimilarity.load(FORMAT_1 / "counts.npz", poset)):
+        assert counts("a", "drone") == pytest.approx(math.log2(3 * 2 / (2 * 2)))
+
+
+def test_a_classifier():
+    assert unpickle("classifier").predict([[0, 1, 0], [0, 0, 1]]).tolist() == ["no", "yes"]
+
+
+def test_encoders_of_format_2():
+    def rows(name, X):
+        encoder = read_encoder(FORMAT_2 / f"encoder-{name}.pkl").set_output(transform="pandas")
+        return encoder.transform(X)
+
+    assert rows("words", ["drones"]).iloc[0].to_dict() == {"x0_a": 0.25, "x0_c": A_TO_C}
+    assert rows("one-hot", ["a"])[["x0_is_a", "x0_is_c"]].iloc[0].tolist() == [1, 0]
+    mixed = rows("versions", pd.DataFrame({"dx": ["b", "b"], "v": ["old", "new"]}))
+    assert mixed.to_dict("list") == {"dx_old_a": [0.25, 0], "dx_new_c": [0, A_TO_C]}
+    a, c = rows("autoencoder", ["a", "c"]).to_numpy()
+    assert np.linalg.norm(a - c) == pytest.approx(math.sqrt(2) * (1 - A_TO_C), abs=0.01)
+
+
+def test_exports_of_format_2():
+    for name in ("export.parquet", "export-parts"):
+        assert read_embedding(FORMAT_2 / name).loc["007"].tolist() == [1, A_TO_C]
+    frame = read_embedding(FORMAT_2 / "export-sparse-parts")
+    assert frame.loc["007"] @ frame.loc["NA"] == pytest.approx(A_TO_C)

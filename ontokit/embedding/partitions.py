@@ -30,10 +30,10 @@ def shared(value: object) -> Any:
     """As a task and not as scattered data, it is not lost with a worker."""
     from dask import delayed
 
-    return delayed(_unpacked, pure=True, name="hierarchy")(zlib.compress(pickle.dumps(value), 1))
+    return delayed(_hierarchy, pure=True)(zlib.compress(pickle.dumps(value), 1))
 
 
-def _unpacked(data: bytes) -> Any:
+def _hierarchy(data: bytes) -> Any:
     return pickle.loads(zlib.decompress(data))
 
 
