@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import REPOSITORY
+from tests.helpers import REPOSITORY, commands
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|pycon|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -46,3 +46,17 @@ def test_examples(page, cli, tmp_path, capsys, request):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_commands_that_need_other_data_at_least_parse():
+    """Those in sh blocks and in --help, which the test above does not run."""
+    known = commands()
+    texts = [command.help for command in known.values()]
+    texts += [
+        t for page in PAGES for t in re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text("utf-8"))
+    ]
+    lines = re.findall(r"(?m)^\s*ontokit (.+)", "\n".join(texts).replace("\\\n", ""))
+    assert len(lines) > 25
+    for words in (shlex.split(line, comments=True) for line in lines):
+        length = 2 if " ".join(words[:2]) in known else 1
+        known[" ".join(words[:length])].make_context("ontokit", words[length:])

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import time
@@ -12,7 +13,9 @@ from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import CSV, JSON, POST, TURTLE, XML, SPARQLWrapper
 
 import ontokit
+from tests.conftest import lacking
 from tests.helpers import edges_of
+from tests.server.conftest import serving
 
 SCORE = 'SELECT ?s { BIND (ok:similarity("428.0", "413.9") AS ?s) }'
 LABEL = "CONSTRUCT { ?c rdfs:label ?l } { ?c ok:id '486' ; ok:label ?l }"
@@ -78,6 +81,10 @@ def test_clients_work_unchanged(url):
     assert graph.value(icd["428.0"], rdflib.RDFS.subClassOf) == icd["428"]
     assert [row.s.value for row in graph.query(SCORE)] == [0.343]
 
+
+def test_curl(url):
+    if not shutil.which("curl"):
+        lacking("needs curl")
     curl = ["curl", "-sf", f"{url}/sparql", "--data-urlencode", f"query={SCORE}"]
     assert json.loads(subprocess.check_output(curl))["head"] == {"vars": ["s"]}
 
@@ -189,8 +196,6 @@ def test_a_runaway_is_stopped_while_others_are_answered(served):
 
 
 def test_a_query_ends_when_its_client_leaves_and_a_lost_store_comes_back(tmp_path, odd_source):
-    from tests.server.conftest import serving
-
     with serving(odd_source, "--predicate", "under", "--query-timeout", 600) as (url, process):
         endless = (
             "SELECT (COUNT(*) AS ?n) {" + " ".join(f"?a{n} ?b{n} ?c{n} ." for n in range(14)) + "}"
