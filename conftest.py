@@ -17,3 +17,8 @@ def _own_cache(tmp_path_factory):
         top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
         patch.setenv("ONTOKIT_CACHE", str(top / "cache"))
         yield
+
+
+def pytest_make_parametrize_id(val):
+    """Packed bytes hold the time, and every process must give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None

@@ -33,6 +33,14 @@ _UNIT = """
         ELSE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
     END
 """
+# Text such as ___ is no number. One with a digit may be a number in another notation.
+_NUMBER = """
+    CASE WHEN try_cast({0} AS DOUBLE) IS NULL AND regexp_matches({0}, '^[-+0-9.,]*[0-9][.,0-9]*$')
+            AND NOT regexp_matches({0}, $range)
+        THEN error('valuenum holds ' || {0} || ', which is not a plain number')
+        ELSE try_cast({0} AS DOUBLE)
+    END
+"""
 _RANGE = r"^\s*(\d+\.?\d*)\s*(?:-|to)\s*(\d+\.?\d*)\s*$"
 
 _WINDOWED = """
@@ -147,18 +155,18 @@ def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[
         quoted = name and find_column(header, name).replace('"', '""')
         return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
 
-    def number(text: str, kind: str = "DOUBLE") -> str:
-        return f"cast({text} AS {kind})"
+    def number(text: str) -> str:
+        return f"cast({text} AS BIGINT)"
 
     is_output = table == "outputevents"
     text = column("value", needed=is_output)
     parts = {
-        "subject": number(column("subject_id", needed=True), "BIGINT"),
-        "item": number(column("itemid", needed=True), "BIGINT"),
+        "subject": number(column("subject_id", needed=True)),
+        "item": number(column("itemid", needed=True)),
         "time": column("charttime", needed=True),
-        "stay": number(column("icustay_id", "stay_id"), "BIGINT"),
+        "stay": number(column("icustay_id", "stay_id")),
         "text": text,
-        "number": number(text if is_output else column("valuenum", needed=True)),
+        "number": "NULL::DOUBLE" if is_output else _NUMBER.format(column("valuenum", needed=True)),
         "unit": _UNIT.format(column("valueuom", needed=True)),
         "error": column("error", "iserror"),
     }

@@ -67,7 +67,9 @@ def _scan(
                 whole.result()
             lines = re.sub(r"^\w[\w ]* Error: ", "", str(error)).splitlines()[:4]
             told = [
-                line for line in lines if line and not line.startswith(("Orig", "Poss", "LINE"))
+                line
+                for line in lines
+                if line.strip(" ^") and not line.startswith(("Orig", "Poss", "LINE"))
             ]
             raise FileError(" ".join(told[:2])) from None
         finally:

@@ -57,13 +57,14 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
         self.column = column
         self.version_column = version_column
         self.on_unmatched = on_unmatched
-        self.random_state = check_whole("random_state", random_state, 0)
+        self.random_state = check_whole("random_state", random_state or 0, 0)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """The positions of the training rows and of the test rows, for each split."""
+        groups = None if self.column else groups
         frame = as_frame(X if groups is None else groups, is_one_column=True)
         wanted = [name for name in (self.column, self.version_column) if name]
         if groups is None and self.column:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +21,7 @@ from ontokit.linking.matcher import matcher_for
 from ontokit.linking.versions import versioned
 from ontokit.poset.arrays import Floats, Ints, Ragged
 from ontokit.tables import as_text, find_column, find_columns, read_table
-from ontokit.tables.columns import cell_text, numbers_in
+from ontokit.tables.columns import cell_text, header_key, numbers_in
 
 COHORT = ("diagnoses", "primary_diagnosis", "hospital_expire_flag")
 _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
@@ -61,6 +62,7 @@ def read_data(
         columns = _found(list(table.columns), columns, versioned(source) is not None)
         if not columns.version:
             warn_of_versions(table)
+        _warn_of_repeats(table)
         table, y = _outcomes(table, str(columns.target), positive)
         numbers = [numbers_in(table[column]) for column in columns.numeric]
         numeric = np.column_stack(numbers) if numbers else np.empty((len(table), 0))
@@ -116,6 +118,16 @@ def _found(header: list[str], given: Columns, is_versioned: bool) -> Columns:
     return found
 
 
+def _warn_of_repeats(table: pd.DataFrame) -> None:
+    for name, column in table.items():
+        is_person = re.fullmatch(r"(subject|patient|person|member)(id|nbr)?|mrn", header_key(name))
+        if is_person and (repeats := int(as_text(column).dropna().duplicated().sum())):
+            warn(
+                f"Column {quote(name)} repeats in {plural(repeats, 'row')}. A person on both sides "
+                "of a split makes every figure too good: keep one row for each."
+            )
+
+
 def _outcomes(table: pd.DataFrame, target: str, positive: object) -> tuple[pd.DataFrame, Ints]:
     def plain(text: str) -> str:
         return text.strip().casefold().removesuffix(".0")
@@ -148,7 +160,9 @@ def _excluded(spaces: Sequence[Space], codes: Sequence[str]) -> list[list[int]]:
         ]
         if sum(node >= 0 for node in nodes) != 1:
             cause = (
-                "is no code" if max(nodes) < 0 else f"is in several versions: write VERSION={code}"
+                "is no code of a version with features"
+                if max(nodes) < 0
+                else f"is in several versions: write VERSION={code}"
             )
             raise OptionError(f"exclude: {quote(given)} {cause}.")
         place = int(np.argmax(nodes))

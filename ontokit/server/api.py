@@ -134,7 +134,7 @@ def _examples(catalogue: Catalogue) -> list[dict[str, Any]]:
                 # In each innermost group that uses it, as a subquery does not see outer values.
                 group = rf"WHERE \{{(?=[^{{}}]*\?{variable}\b)"
                 text = re.sub(
-                    group, f"WHERE {{ VALUES ?{variable} {{ {term} }}".replace("\\", r"\\"), text
+                    group, f"WHERE {{\n  VALUES ?{variable} {{ {term} }}".replace("\\", r"\\"), text
                 )
             examples.append({"name": name, "query": text + "LIMIT 100\n" * (name == "closure")})
     return examples

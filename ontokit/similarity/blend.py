@@ -71,7 +71,13 @@ class Blend(PartialScorer):
 
     @lazy
     def _listed(self) -> set[str]:
-        return set().union(*(scorer.concepts for scorer in self._scorers))
+        """Beside a scorer of concepts, one of words lists its concepts' ids too, and no words."""
+        posets = {id(s): p for s in self._scorers if (p := getattr(s, "poset", None))}
+        of_words = {id(s) for s in self._scorers if getattr(s, "_unit", "") == "word"}
+        by_id = of_words if posets.keys() - of_words else set()
+        return set().union(
+            *((posets[id(s)] if id(s) in by_id else s).concepts for s in self._scorers)
+        )
 
     @property
     def bounds(self) -> tuple[float, float]:

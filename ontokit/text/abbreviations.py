@@ -8,11 +8,11 @@ from collections.abc import Iterator
 _DEFINITION = re.compile(r"[(\[]([^\W_][\w.-]{0,8}\w)[)\];,]")
 
 
-def definitions(text: str) -> Iterator[tuple[str, int]]:
-    """Each short form as in "heart failure (HF)", with the end of its long form.
+def definitions(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each short form as in "heart failure (HF)", with the start and the end of its long form.
 
     >>> list(definitions("In heart failure (HF) and in gout (NSAID)"))
-    [('HF', 16)]
+    [('HF', 3, 16)]
     """
     for found in _DEFINITION.finditer(text):
         short, end = found[1], found.start()
@@ -20,15 +20,18 @@ def definitions(text: str) -> Iterator[tuple[str, int]]:
             end -= 1
         if any(map(str.isupper, short[1:])) or (short[0].isupper() and len(short) < 4):
             short = short.removesuffix("s") if short[-2].isupper() and len(short) > 2 else short
-            words = text[max(end - 200, 0) : end].split()[-min(len(short) + 5, 2 * len(short)) :]
-            if _spells(short.lower(), " ".join(words).lower()):
-                yield short, end
+            before = text[max(end - 200, 0) : end]
+            words = list(re.finditer(r"\S+", before))[-min(len(short) + 5, 2 * len(short)) :]
+            if words and (length := _spelt(short, before[words[0].start() :])):
+                yield short, end - length, end
 
 
-def _spells(short: str, long: str) -> bool:
-    """Whether its letters are in the long form in order, the first at the start of a word."""
-    letters, at = [letter for letter in short if letter.isalnum()], len(long)
+def _spelt(short: str, long: str) -> int:
+    """The length of the shortest end of ``long`` that starts a word and has the letters in order."""
+    letters, long = [letter for letter in short.lower() if letter.isalnum()], long.lower()
+    at = len(long)
     for letter in reversed(letters[1:]):
         if (at := long.rfind(letter, 0, at)) < 0:
-            return False
-    return bool(re.search(rf"(?<![^\W_]){re.escape(letters[0])}", long[:at]))
+            return 0
+    starts = [m.start() for m in re.finditer(rf"(?<![^\W_]){re.escape(letters[0])}", long[:at])]
+    return len(long) - starts[-1] if starts else 0

@@ -12,7 +12,7 @@ from ontokit.errors import OptionError, check_choice, quote
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.runtime import lazy, without_collection
 from ontokit.text.abbreviations import definitions
-from ontokit.text.normal import FUNCTION_WORDS, parts_of, plain
+from ontokit.text.normal import FUNCTION_WORDS, WORD, parts_of, plain
 from ontokit.text.terms import Term, Terms
 
 Span = tuple[int, int, tuple[int, ...]]  # start, end, and the nodes with the chosen one first
@@ -131,18 +131,21 @@ def _has_capitals(term: Term, words: list[str]) -> bool:
 
 
 def _with_abbreviations(text: str, spans: list[Span]) -> list[Span]:
-    """A defined short form takes the concept that ends its long form, or else names none."""
-    ends = {end: nodes for _, end, nodes in spans}
-    meanings: dict[str, tuple[int, ...]] = {}
-    for short, end in definitions(text):
-        meanings.setdefault(short, ends.get(end, ()))
+    """A short form takes the concept that ends its long form and has half its words, or none."""
+    ends = {span[1]: span for span in spans}
+    meanings: dict[str, list[tuple[int, tuple[int, ...]]]] = {}
+    for short, first, end in definitions(text):
+        start, _, nodes = ends.get(end, (end, end, ()))
+        has_half = 2 * len(WORD.findall(text, start, end)) >= len(WORD.findall(text, first, end))
+        meanings.setdefault(short, []).append((end, nodes if has_half else ()))
     uses = []
-    for short, nodes in meanings.items():
+    for short, given in meanings.items():
         start = -1
         while (start := text.find(short, start + 1)) >= 0:
             end = start + len(short) + text.startswith("s", start + len(short))
             if not (text[max(start - 1, 0) : start].isalnum() or text[end : end + 1].isalnum()):
-                uses.append((start, end, nodes))
+                latest = [meaning for place, meaning in given if place <= start] or [given[0][1]]
+                uses.append((start, end, latest[-1]))
     spans = _overlaid(spans, uses) if uses else spans
     return [span for span in spans if span[2]]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import dropwhile, groupby
 from operator import itemgetter
 
 from ontokit.errors import FileError, quote
@@ -30,7 +30,8 @@ def read_mmi(name: str, lines: Lines) -> Iterator[list[str]]:
     """
 
     def entries() -> Iterator[Entry]:
-        for number, line in lines:
+        # MetaMap prints its command line and options first.
+        for number, line in dropwhile(lambda numbered: "|" not in numbered[1], lines):
             kind, fields = MMI_LINE.match(line), line.rstrip().split("|")
             if line.isspace() or (kind and kind[1] in ("AA", "UA")):
                 continue

@@ -62,6 +62,8 @@ class Sequences:
         self.format = "codes" if group_by and input_format == "auto" else input_format
         if group_by and self.format != "codes":
             raise OptionError("group_by is for a table of codes.")
+        if self.format == "text" and len(self.columns) > 1:
+            raise OptionError("Name one column of text. To use several, join them first.")
         self._ids, self._unknown = Remembered(self._concept), Counter[str]()
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -95,7 +97,8 @@ class Sequences:
         return read_files(corpus, lambda *file: self._in_file(reader, *file))
 
     def _is_table(self) -> bool:
-        return is_table(str(self.corpus)) or len(self.columns) > 1
+        is_lines = self.format in ("ids", "pubtator", "mmi") and not self.columns
+        return not is_lines and (is_table(str(self.corpus)) or len(self.columns) > 1)
 
     def _from_memory(self, items: Iterable[Any]) -> Iterable[list[str]]:
         items = iter(Corpus(items).source)  # type: ignore[arg-type]
@@ -130,8 +133,10 @@ class Sequences:
         """The first file that has text decides for all."""
         texts = [text for _, text in lines if text.strip()]
         if self.format == "auto" and texts:
-            if MMI_LINE.match(texts[0]) or PUBTATOR_TEXT.match(texts[0]):
-                self.format = "mmi" if MMI_LINE.match(texts[0]) else "pubtator"
+            if any(map(MMI_LINE.match, texts)):
+                self.format = "mmi"
+            elif any(map(PUBTATOR_TEXT.match, texts)):
+                self.format = "pubtator"
             else:
                 self.format = "ids" if self._are_codes(texts) else "text"
         return "text" if self.format == "auto" else self.format
@@ -209,7 +214,9 @@ class Sequences:
             ).bags
         # A list has no order, and in the order of ids only relatives would share a window.
         random, ids = np.random.default_rng(0), np.array(self.poset._names.ids, object)
-        return (ids[random.permutation(bags.row(row))].tolist() for row in range(bags.length))
+        return (
+            ids[random.permutation(bags.row(row).copy())].tolist() for row in range(bags.length)
+        )
 
 
 def read_many(

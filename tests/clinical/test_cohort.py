@@ -48,6 +48,7 @@ def test_every_rule(tmp_path):
         lambda text: text.partition("\n")[0].lower() + "\n" + text.partition("\n")[2] + "\n",
         lambda text: text.replace("?F", "°F").encode("cp1252"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace("50-60,,", "50-60,___,").replace("40069,50,", "40069,40-60,"),
         lambda text: text.replace(",", ";"),
     ],
 )
@@ -73,7 +74,7 @@ def changed(table, old, new):
             changed("LABEVENTS", f"{DAY} 04", "2/1/2150 04"),
             "LABEVENTS.csv: charttime holds 2/1/2150",
         ),
-        (changed("LABEVENTS", "3.5,3.5", "3.5,high"), "LABEVENTS.csv: .*'high'"),
+        (changed("LABEVENTS", "3.5,3.5", '3.5,"3,5"'), "LABEVENTS.csv: valuenum holds 3,5"),
         (changed("LABEVENTS", ",mmol/L\n", ",a,b\n"), "LABEVENTS.csv: .*Line: 8"),
         (changed("LABEVENTS", "mmol/L", "mg/dL"), "50% of the readings of potassium"),
         ({"LABEVENTS": gzip.compress(TABLES["LABEVENTS"].encode())[:-6]}, "cut short"),

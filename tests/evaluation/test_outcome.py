@@ -88,6 +88,13 @@ def test_mistakes(icd, change, error, message):
         evaluate_outcome(icd, **arguments | {"table": stays(icd).assign(**change.get("table", {}))})
 
 
+def test_repeated_patients_draw_a_warning(icd):
+    with pytest.warns(OntokitWarning, match="'Patient ID' repeats in 400 rows"):
+        evaluate_outcome(
+            icd, stays(icd).assign(**{"Patient ID": [*range(200)] * 3}), "dx*", "died", **QUICK
+        )
+
+
 def test_rows_without_an_outcome_are_counted(icd):
     table = stays(icd).astype({"died": float})
     table.loc[:2, "died"] = np.nan

@@ -31,6 +31,8 @@ from ontokit import Annotator, Poset
         ("The automated intake data system (AIDS) is AIDS", ""),
         ("Asthma (AIDS was rare); asthma (COLD)", "asthma aids asthma copd"),
         ("these theses will do at 10; AT 10", "thesis at10"),
+        ("A union against asthma (UAA). UAA", "asthma"),
+        ("heart rate (HR), HR; high rhinitis (HR), HR", "rate " * 3 + "rhinitis " * 3),
         ("", ""),
     ],
 )

@@ -91,7 +91,9 @@ def test_a_part_of_the_umls_is_refused(write):
         ontokit.load([write("MRCONSO.RRF", MRCONSO), write("MRREL.RRF", MRREL[:-9])])
 
 
-@pytest.mark.parametrize("save", [str, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
+@pytest.mark.parametrize(
+    "save", [str, "metamap -N\n".__add__, lambda text: text.replace("\n", "\r\n").encode("utf-16")]
+)
 def test_metamap_in_the_order_of_the_text(umls, write, save):
     assert short(Sequences(umls.poset, write("out", save(MMI)))) == ["3 2 3", "1 3 1"]
 
@@ -137,3 +139,11 @@ def test_tables_of_codes_or_text(icd, write):
             ["401.9"],
         ]
     assert list(Sequences(icd.poset, long, column="note")) == [["274"], ["274"]]
+
+
+def test_a_row_without_codes_and_a_format_that_is_given(icd, write):
+    table = write("t.csv", "stay,dx\n1,4280\n2,\n")
+    assert list(Sequences(icd.poset, table, column="dx", group_by="stay")) == [["428.0"]]
+    assert list(Sequences(icd.poset, write("s.csv", "4280,486\n"), "ids")) == [["428.0", "486"]]
+    with pytest.raises(OptionError, match="one column of text"):
+        Sequences(icd.poset, table, "text", ["stay", "dx"])

@@ -113,6 +113,7 @@ def test_they_serve_wherever_a_scorer_does(thesaurus, vectors):
     assert ontokit.embed(vectors, dim=4, compression="svd").shape == (8, 4)
     query = 'SELECT (ok:similarity(<http://example.org/hf>, "mi", "v") AS ?s) {}'
     assert thesaurus.query(query, scorers={"v": vectors}).s.item() == near
+    assert Blend([vectors, ontokit.WordSimilarity(thesaurus)]).concepts == thesaurus.poset.concepts
     blend = Blend([vectors, Similarity(thesaurus)])
     assert blend.pairs(["hf", "hf"], ["mi", "angina"]) == pytest.approx([(near + 0.7) / 2, 0.7])
 
