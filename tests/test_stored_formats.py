@@ -98,7 +98,7 @@ def test_encoders_of_format_2():
     mixed = rows("versions", pd.DataFrame({"dx": ["b", "b"], "v": ["old", "new"]}))
     assert mixed.to_dict("list") == {"dx_old_a": [0.25, 0], "dx_new_c": [0, A_TO_C]}
     a, c = rows("autoencoder", ["a", "c"]).to_numpy()
-    assert np.linalg.norm(a - c) == pytest.approx(math.sqrt(2) * (1 - A_TO_C), abs=0.01)
+    assert np.linalg.norm(a - c) == pytest.approx(1.35741, abs=1e-5)  # As when it was stored.
 
 
 def test_exports_of_format_2():

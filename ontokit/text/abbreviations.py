@@ -27,7 +27,7 @@ def definitions(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _spelt(short: str, long: str) -> int:
-    """The length of the shortest end of ``long`` that starts a word and has the letters in order."""
+    """The length of the shortest end of ``long``, from a word's start, with the letters in turn."""
     letters, long = [letter for letter in short.lower() if letter.isalnum()], long.lower()
     at = len(long)
     for letter in reversed(letters[1:]):
