@@ -35,7 +35,7 @@ assert run("sim icd9cm 428.0 413.9") == "0.343\n"
 assert "390-459.99" in run("query icd9cm lowest-common-ancestors --bind a=428.0 --bind b=413.9")
 for command, extra in (
     ("serve icd9cm", "serve"),
-    ("plot tree icd9cm 428 -o tree.png", "plot"),
+    ("plot hierarchy icd9cm 428 -o tree.png", "plot"),
     ("train icd9cm diagnoses.csv -c icd9_code --group-by stay -o model", "text"),
     ("embed icd9cm stays.parquet -c stay --scheduler local -o parts", "dask"),
     ("evaluate outcome icd9cm diagnoses.csv -c icd9_code --target stay", "nn"),

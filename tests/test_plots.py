@@ -67,10 +67,10 @@ def test_labels_stay_text_in_pictures_and_notebooks(turtle):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ("pair", "4280", "413.9"),
+        ("explanation", "4280", "413.9"),
         ("heatmap", "--table", REPOSITORY / "examples/diagnoses.csv", "-c", "icd9_code"),
-        ("map", "428.0", "486", "4019", "--method", "pca"),
-        ("tree", "428"),
+        ("embedding", "428.0", "486", "4019", "--method", "pca"),
+        ("hierarchy", "428"),
     ],
 )
 def test_commands(cli, tmp_path, arguments):

@@ -55,7 +55,7 @@ for command in (
 def _add_group(name: str, about: str, example: str, *commands: Callable[..., None]) -> None:
     group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
     for member in commands:
-        group.command(member.__name__.rstrip("_"))(member)
+        group.command()(member)
     app.add_typer(group, name=name, help=f"{about}\n\n\b\nExample:\n  ontokit {name} {example}")
 
 
@@ -68,8 +68,8 @@ _add_group(
 _add_group(
     "plot",
     "Draw a pair, a heat map, a map of embeddings, or a part of the hierarchy.",
-    "pair icd9cm 428.0 413.9 -o pair.png",
-    *(plot.pair, plot.heatmap, plot.map_, plot.tree),
+    "explanation icd9cm 428.0 413.9 -o pair.png",
+    *(plot.explanation, plot.heatmap, plot.embedding, plot.hierarchy),
 )
 
 

@@ -1,4 +1,4 @@
-"""ontokit plot pair, heatmap, map and tree."""
+"""ontokit plot explanation, heatmap, embedding and hierarchy."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _chosen(
 
 
 @grouped
-def pair(
+def explanation(
     source: Source,
     a: Annotated[str, argument("A concept's id, IRI or label.", "A")],
     b: Annotated[str, argument("Another.", "B")],
@@ -63,7 +63,7 @@ def pair(
 
     \b
     Example:
-      ontokit plot pair icd9cm 428.0 413.9 -o pair.png
+      ontokit plot explanation icd9cm 428.0 413.9 -o pair.png
     """
     from ontokit.plots.hierarchy import plot_explanation
 
@@ -98,7 +98,7 @@ def heatmap(
 
 
 @grouped
-def map_(
+def embedding(
     source: Source,
     output: Picture,
     names: Concepts = None,
@@ -114,7 +114,7 @@ def map_(
 
     \b
     Example:
-      ontokit plot map icd9cm -o map.png
+      ontokit plot embedding icd9cm -o map.png
     """
     from ontokit.plots.scores import plot_embedding
 
@@ -130,7 +130,7 @@ def map_(
 
 
 @grouped
-def tree(
+def hierarchy(
     source: Source,
     output: Picture,
     concept: Annotated[str | None, argument("The top. Without one, the roots.", "CONCEPT")] = None,
@@ -140,7 +140,7 @@ def tree(
 
     \b
     Example:
-      ontokit plot tree icd9cm 428 -o tree.png
+      ontokit plot hierarchy icd9cm 428 -o tree.png
     """
     from ontokit.plots.hierarchy import plot_hierarchy
 

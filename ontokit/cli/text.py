@@ -54,7 +54,7 @@ def annotate(
     annotator, counts = Annotator(source.load(), on_ambiguous=on_ambiguous), Counter[str]()
 
     def documents() -> Iterator[Any]:
-        for id_, mentions in annotator.annotate(corpus, column=column, id_column=row_id):
+        for id_, mentions in annotator.annotate(corpus, column=column, id=row_id):
             counts.update(document=1, mention=len(mentions))
             yield id_, mentions
 

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from ontokit.errors import FileError, placed
 from ontokit.tables import find_column
+from ontokit.tables.columns import places_of
 from ontokit.tables.reading import parquet_frame
 
 PART_ROWS = 250_000
@@ -83,9 +84,9 @@ def data_set(name: str, size: int | None = None) -> DataSet:
                 f"{path}: is not whole Parquet, which --scheduler needs ({error})."
             ) from None
         folders = _from_folders(path.relative_to(top) if top.is_dir() else path)
-        header = header or list(
-            dict.fromkeys([*about.schema.to_arrow_schema().names, *dict(folders)])
-        )
+        # Of all the files, so that a column which only some have is an error, and not passed over.
+        own = dict.fromkeys([*about.schema.to_arrow_schema().names, *dict(folders)])
+        header += [column for column in own if not places_of(header, column)]
         sizes = [about.row_group(number).num_rows for number in range(about.num_row_groups)]
         ends = list(accumulate(sizes))
         for start in range(0, about.num_rows, size):
@@ -100,11 +101,13 @@ def data_set(name: str, size: int | None = None) -> DataSet:
 
 
 def _paths(top: Path) -> list[Path]:
-    if top.is_dir():
-        return [
-            p for p in top.rglob("*") if not re.search(r"(^|/)[._]", p.relative_to(top).as_posix())
-        ]
-    return [top] if top.exists() else list(Path(top.anchor).glob(str(top.relative_to(top.anchor))))
+    """Without what writers keep beside the data, such as _SUCCESS and .crc files."""
+    if top.is_file():
+        return [top]
+    base = next(folder for folder in (top, *top.parents) if folder.is_dir())
+    matches = [top] if base == top else base.glob(str(top.relative_to(base)))
+    paths = {p for match in matches for p in (match.rglob("*") if match.is_dir() else [match])}
+    return [p for p in paths if not re.search(r"(^|/)[._]", p.relative_to(base).as_posix())]
 
 
 def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -35,10 +36,8 @@ class Catalogue:
         for name in MEASURES:
             with suppress(OntokitError):  # A partial hierarchy cannot give them all.
                 sim = self.scorers.get(name) or Similarity(self.poset, name)
-                (
-                    sim.matrix(some),
-                    sim.pairs(some, some),
-                )  # So that no request waits for the compiler.
+                sim.matrix(some)  # So that no request waits for the compiler.
+                sim.pairs(some, some)
                 self.scorers[name] = sim
         self.default = next(iter(self.scorers))
         self._search, self._matcher = Search(self.poset), matcher_for(self.poset)
@@ -140,7 +139,11 @@ class Catalogue:
                 "formula": formula,
             }
             scores.append(row | {"bounds": other.bounds})
-        return asdict(sim.explain(a, b)) | {"scores": scores}
+        found = asdict(sim.explain(a, b))
+        if sim is not scorer:
+            name = measure or self.default
+            found["note"] = f"{name} has no paths, so this explains ps. {found['note']}".strip()
+        return found | {"scores": scores}
 
     def nearest(self, name: str, k: int, measure: str | None) -> list[Json]:
         scorer = self._scorer(measure)
@@ -156,7 +159,7 @@ class Catalogue:
 
     def matrix(self, codes: Sequence[str], measure: str | None) -> Json:
         scorer, nodes = self._scorer(measure), list(dict.fromkeys(map(self._node, codes)))
-        with collecting():
+        with collecting() as warnings:
             scores = scorer.matrix([self._names.ids[node] for node in nodes])
         order = clustered(scores) if not np.isnan(scores).all() else np.arange(len(nodes))
         rows = [
@@ -164,7 +167,7 @@ class Catalogue:
             for row in scores[order][:, order]
         ]
         concepts = [self._brief(nodes[place]) for place in order.tolist()]
-        return {"concepts": concepts, "scores": rows, "bounds": scorer.bounds}
+        return {"concepts": concepts, "scores": rows, "bounds": scorer.bounds, "warnings": warnings}
 
     def encode(
         self, rows: Sequence[Any], measure: str | None, method: str, dim: int | None
@@ -172,9 +175,11 @@ class Catalogue:
         import pandas as pd
 
         frame = pd.DataFrame({"code": pd.Series(rows, dtype=object)})
-        count = sum(len(row) if isinstance(row, list) else len(str(row)) // 4 + 1 for row in rows)
-        if count > 5 * limits.MAX_CODES:
-            raise LimitError(f"There are too many codes: the limit is {limits.MAX_CODES:,}.")
+        cells = [cell for row in rows for cell in (row if isinstance(row, list) else [row])]
+        if sum(len(re.split(r"[,;|]|(?<=\d)\s", cell or "")) for cell in cells) > limits.MAX_LISTED:
+            raise LimitError(
+                f"There are too many codes: the limit is {limits.MAX_LISTED:,} in all."
+            )
         with collecting() as warnings:
             encoder = HierarchyEncoder(self._scorer(measure), method=method, dim=dim).fit(frame)
             if len(rows) * len(encoder.features_) > limits.MAX_CELLS:

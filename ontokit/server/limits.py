@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ontokit.errors import OptionError
 
 MAX_CODES = 10_000
+MAX_LISTED = 50_000  # The codes in all the lists of a request.
 MAX_HEAT_MAP = 150
 MAX_CELLS = 2_000_000
 MAX_ROWS = 1000  # Of a search, of the nearest, or of a concept's children.

@@ -72,14 +72,15 @@ class Annotator:
         ]
 
     def annotate(
-        self, corpus: CorpusLike, *, column: str | None = None, id_column: str | None = None
+        self, corpus: CorpusLike, *, column: str | None = None, id: str | None = None
     ) -> Iterator[tuple[str, list[Mention]]]:
         """Each document's id and mentions, one at a time.
 
         ``corpus`` is a list of texts, or a path: a document a line, a folder with one a file, or
-        JSON Lines or a table with the text in ``column``. It may be compressed.
+        JSON Lines or a table with the text in ``column`` and its name in ``id``. It may be
+        compressed.
         """
-        return ((id_, self(text)) for id_, text in Corpus(corpus, column, id_column))
+        return ((id_, self(text)) for id_, text in Corpus(corpus, column, id))
 
     @lazy
     def _terms(self) -> Terms:

@@ -288,3 +288,18 @@ def test_an_interrupted_run_resumes_and_never_looks_finished(run, client, tmp_pa
     shutil.move(tmp_path / "out" / name, tmp_path / name)
     with pytest.raises(FileError, match="not the whole result"):
         read_embedding("out")
+
+
+def test_patterns_and_files_with_other_columns(client, cli, write, tmp_path):
+    write("t/_SUCCESS", "")
+    (tmp_path / "t/y=2").mkdir()
+    pd.DataFrame({"k": ["a"], "dx1": ["4280"]}).to_parquet("t/1.parquet")
+    second = {"K": ["b"], "DX1": ["486"], "dx2": ["4019"], "qualifier": ["NOT"]}
+    pd.DataFrame(second).to_parquet("t/y=2/2.parquet")
+    rest = "--group-by", "k", "-o", "o", "--scheduler", client.scheduler.address
+    assert cli("embed", "icd9cm", "t/*", "-c", "dx1", *rest).status == 0
+    assert sorted(read_embedding("o").index) == ["a", "b"]
+    for command, column, lacking in (("embed", "dx*", "dx2"), ("nearest-sets", "dx1", "qualifier")):
+        error = cli(command, "icd9cm", "t", "-c", column, *rest).err
+        assert "1.parquet" in error
+        assert f"no column '{lacking}'" in error

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ontokit import HierarchyEncoder, Similarity
+from ontokit import ConceptVectors, HierarchyEncoder, Similarity
+from ontokit.server.catalogue import Catalogue
 from ontokit.server.search import Search
 
 
@@ -91,6 +92,15 @@ def test_encode_and_matrix(api, icd):
     np.testing.assert_allclose(heat["scores"], Similarity(icd).matrix(order))
 
 
+def test_vectors_say_what_they_cannot_give(icd):
+    vectors = ConceptVectors(["428.0", "486"], np.eye(2), icd)
+    catalogue = Catalogue(icd, {"vectors": vectors})
+    compared = catalogue.compare("428.0", "486", None)
+    assert (compared["measure"], compared["scores"][0]["score"]) == ("ps", 0)
+    assert compared["note"] == "vectors has no paths, so this explains ps."
+    assert "481" in catalogue.matrix(["428.0", "481"], None)["warnings"][0]
+
+
 def test_mistakes_are_json_with_a_cause(api, icd):
     for response, status, part in (
         (api.get("/concept", params={"id": "Hart failure"}), 404, "Did you mean '428'"),
@@ -114,6 +124,7 @@ def test_mistakes_are_json_with_a_cause(api, icd):
         ),
         (api.post("/encode", json={"codes": ["nonsense"]}), 400, "matches no concept"),
         (api.post("/encode", json={"codes": icd.poset.concepts[:2000]}), 422, "2,000,000 cells"),
+        (api.post("/encode", json={"codes": [["486;481"] * 25_001]}), 422, "50,000 in all"),
         (api.get("/nowhere"), 404, "/docs"),
     ):
         assert (response.status_code, part in response.json()["error"]) == (status, True)

@@ -15,7 +15,7 @@ function valuesIn(text) {
   });
 }
 
-function heatMap({ concepts, scores, bounds }) {
+function heatMap({ concepts, scores, bounds, warnings }) {
   function cell(score, row, column) {
     const text = score === null ? "not covered" : score.toFixed(2);
     const title = `${concepts[row].concept} and ${concepts[column].concept}: ${text}`;
@@ -24,12 +24,13 @@ function heatMap({ concepts, scores, bounds }) {
     node.style.background = `color-mix(in srgb, #0b4a8f ${100 * depth}%, white)`;
     return node;
   }
-  return scrolling("Heat map", h("table", { class: "heat" },
+  const map = scrolling("Heat map", h("table", { class: "heat" },
     h("tr", null, h("td"), concepts.map((item) =>
       h("th", { scope: "col" }, h("span", null, item.concept)))),
     scores.map((row, at) => h("tr", null,
       h("th", { scope: "row", title: concepts[at].label }, conceptLink(concepts[at])),
       row.map((score, column) => cell(score, at, column))))));
+  return h("div", null, warnings.map(notice), map);
 }
 
 async function result(values, measure) {
