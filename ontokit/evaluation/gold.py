@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import FileError, OptionError, listing, placed, quote
+from ontokit.errors import FileError, OptionError, listing, placed, quote, warn
 from ontokit.linking.tables import TERM_COLUMN
 from ontokit.tables import as_text, find_column, find_columns, place_of, read_table
 from ontokit.tables.columns import header_key, numbers_in
@@ -91,7 +92,19 @@ def read_categories(words: Any, column: str | None, category_column: str | None)
                 "Add one, or give --column and --category-column."
             )
         words, categories = _filled(table[terms[0]]), _filled(table[classes[0]])
-        return pd.DataFrame({"word": words, "category": categories})
+        return pd.DataFrame({"word": words, "category": _one_spelling(categories)})
+
+
+def _one_spelling(categories: list[str]) -> list[str]:
+    """``Fish`` and ``fish.`` are ``fish``, as one more category would change the clustering."""
+    firsts: dict[str, str] = {}
+    kept = {
+        name: firsts.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name in categories
+    }
+    if others := [name for name, first in kept.items() if name != first]:
+        warn(f"Took {listing(others, 5)} as other spellings, such as of {quote(kept[others[0]])}.")
+    return [kept[name] for name in categories]
 
 
 def _table(given: Any, columns: Sequence[str]) -> tuple[pd.DataFrame, str]:

@@ -132,8 +132,8 @@ def _outcomes(table: pd.DataFrame, target: str, positive: object) -> tuple[pd.Da
     def plain(text: str) -> str:
         return text.strip().casefold().removesuffix(".0")
 
-    values = as_text(table[target]).map(plain, na_action="ignore")
-    if (blank := values.isna() | values.isin(["", "na", "nan", "null", "n/a"])).any():
+    values = as_text(table[target]).fillna("").astype(object).map(plain)
+    if (blank := values.isin(["", "na", "nan", "null", "n/a"])).any():
         warn(f"Left out {plural(int(blank.sum()), 'row')} with no {target}.")
         table, values = table[~blank.to_numpy()], values[~blank.to_numpy()]
     distinct = sorted(set(values))

@@ -125,7 +125,7 @@ def link_cells(
         ends = _ends_after(linked, ends)
     count = len(columns[0])
     if groups is not None:
-        value_rows, count = groups[value_rows], int(groups.max()) + 1
+        value_rows, count = groups[value_rows], int(groups.max(initial=-1)) + 1
     bounds = pairwise([0, len(positions)] if pool else [0, *ends.tolist()])
     bags = [Ragged.from_pairs(value_rows[a:b], positions[a:b], count) for a, b in bounds]
     return Linked(bags, codes, len(positions), unmatched)

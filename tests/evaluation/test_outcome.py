@@ -88,6 +88,11 @@ def test_mistakes(icd, change, error, message):
         evaluate_outcome(icd, **arguments | {"table": stays(icd).assign(**change.get("table", {}))})
 
 
+def test_an_empty_outcome_column(icd):
+    with pytest.warns(OntokitWarning), pytest.raises(FileError, match="holds nothing"):
+        evaluate_outcome(icd, stays(icd).assign(died=None), "dx*", "died")
+
+
 def test_repeated_patients_draw_a_warning(icd):
     with pytest.warns(OntokitWarning, match="'Patient ID' repeats in 400 rows"):
         evaluate_outcome(

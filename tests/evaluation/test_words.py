@@ -121,6 +121,12 @@ def test_purity(words):
     assert (row.covered, row.total, row.categories, row.purity) == (5, 6, 2, 100 * 4 / 5)
 
 
+def test_spellings_of_a_category_are_one(words):
+    gold = {"cod": "fish", "trout": "Fish.", "cello": "caf\u00e9", "flute": "cafe\u0301"}
+    with pytest.warns(OntokitWarning, match="'Fish.'.* other spellings"):
+        assert evaluate_categories(words, gold).categories.item() == 2
+
+
 def test_categories_reach_nothing_but_the_purity(words, monkeypatch):
     seen = []
     monkeypatch.setattr("ontokit.evaluation.categories.purity", lambda v, *_: seen.append(v) or 0)

@@ -147,3 +147,8 @@ def test_a_row_without_codes_and_a_format_that_is_given(icd, write):
     assert list(Sequences(icd.poset, write("s.csv", "4280,486\n"), "ids")) == [["428.0", "486"]]
     with pytest.raises(OptionError, match="one column of text"):
         Sequences(icd.poset, table, "text", ["stay", "dx"])
+
+
+def test_a_table_without_rows(icd, write):
+    with pytest.raises(FileError, match="holds no concept"):
+        list(Sequences(icd.poset, write("t.csv", "stay,dx\n"), column="dx", group_by="stay"))
