@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
@@ -206,12 +207,18 @@ class Cluster:
         if self.partition_rows is not None:
             check_whole("--partition-rows", self.partition_rows)
 
-    def check(self, table: str | None, output: str | None) -> None:
+    def check(self, table: str | None, output: str | None, *others: str | None) -> None:
+        """``others`` are further files that the command reads or writes."""
         if not table or not output:
             raise OptionError("--scheduler needs a TABLE and --output.")
-        inner, outer = (Path(path).expanduser().resolve() for path in (output, table))
-        if inner.is_relative_to(outer) or outer.is_relative_to(inner):
-            raise OptionError(f"{output}: must lie apart from {table}. Choose another.")
+        folder = Path(output).expanduser().resolve()
+        for name in filter(None, (table, *others)):
+            path = Path(name).expanduser().resolve()
+            # As a pattern, it must not take in the output, or a folder above that.
+            is_matched = all(map(fnmatchcase, (folder / "part-0.parquet").parts, path.parts))
+            is_matched = is_matched and len(path.parts) <= len(folder.parts) + 1
+            if is_matched or folder.is_relative_to(path) or path.is_relative_to(folder):
+                raise OptionError(f"{output}: must lie apart from {name}. Choose another.")
 
 
 @dataclass

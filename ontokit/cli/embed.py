@@ -162,7 +162,7 @@ def embed(
     if cluster.scheduler:
         from ontokit.cluster.embedding import embed_on_cluster
 
-        cluster.check(table, output)
+        cluster.check(table, output, save_encoder)
         run = partial(embed_on_cluster, **vars(cluster))
     else:
         export_format(output)

@@ -37,6 +37,7 @@ def _chosen(
     """Linked to the poset's ids, if there is one."""
     import pandas as pd
 
+    from ontokit.linking.dictionary import ONE_VERSION, VERSION_COLUMN, warn_of_versions
     from ontokit.linking.tables import concepts_in
     from ontokit.tables import as_text, find_column, read_table
 
@@ -44,7 +45,8 @@ def _chosen(
         raise OptionError("Name concepts, or give both --table and --column.")
     if not table or not column:
         return given and (concepts_in(poset, pd.Series(given)) if poset else given)
-    rows = read_table(table, [column], only=True)
+    rows = read_table(table, [column], only=True, also=[VERSION_COLUMN])
+    warn_of_versions(rows, ONE_VERSION)
     with placed(table):
         cells = rows[find_column(rows.columns, column)].dropna()
         return concepts_in(poset, cells) if poset else as_text(cells).tolist()

@@ -69,7 +69,7 @@ def nearest_sets(
     if cluster.scheduler:
         from ontokit.cluster.sets import Search, nearest_on_cluster
 
-        cluster.check(table, out.output)
+        cluster.check(table, out.output, queries)
         if not (column and group_by) or database or aspect or out.format:
             raise OptionError(
                 "--scheduler needs --column and --group-by, and takes no --database, --aspect or "

@@ -94,6 +94,7 @@ class BimodalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Train on rows of numeric features followed by an embedding."""
         self._check()
         need_extra("nn", "torch")
         import torch
@@ -173,10 +174,12 @@ class BimodalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return _logits([part.astype(np.float64) for part in self._weights], X)
 
     def predict_proba(self, X: Any) -> Floats:
+        """A column for each of ``classes_``."""
         second = expit(self.decision_function(X))
         return np.column_stack([1 - second, second])
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """The likelier class of each row."""
         is_second = self.decision_function(X) > 0
         return np.asarray(self.classes_[is_second.astype(int)])
 

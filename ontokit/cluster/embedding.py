@@ -11,16 +11,18 @@ from typing import Any
 
 import pandas as pd
 
+from ontokit.cluster.checks import check_distinct, check_versions
 from ontokit.cluster.grouping import KEY, read_group, regrouped
 from ontokit.cluster.job import Job, computed, connected, digest
-from ontokit.cluster.parts import ROW, DataSet, Part, data_set
+from ontokit.cluster.parts import ROW, Part, data_set
 from ontokit.embedding import partitions
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.export import FORMAT, export_rows
 from ontokit.embedding.jobs import Summary, as_fitted, code_columns, empty_rows, named_codes
 from ontokit.embedding.tally import Plan, counted_rows, unmatched_table
-from ontokit.errors import FileError, collecting, placed, quote
+from ontokit.errors import FileError, collecting, placed
 from ontokit.files import whole_file
+from ontokit.linking.dictionary import BY_VERSION
 from ontokit.poset.arrays import Ints
 from ontokit.runtime import need_extra, spans
 from ontokit.tables import find_column, find_columns, keys_of
@@ -79,14 +81,20 @@ def embed_on_cluster(
     job = Job(output, "embed", settings, table.stamps, table.parts, reading, grouped)
 
     with connected(scheduler) as client:
+        job.start()
+        if not encoder.version_column:
+            check_versions(client, table, BY_VERSION)
         parts: Sequence[Part | Path] = table.parts
         if key and grouped:
             parts = regrouped(client, job, "groups", table, key, found, len(parts))
         elif key:
-            _check_distinct(client, job, table, key)
+            check_distinct(client, job, table, key)
         if plan:
-            _fit(client, job, encoder, plan, reading, parts)
-        sent = partitions.shared(encoder._portable())
+            held = client.persist(partitions.shared(plan))  # Workers keep it for the second pass.
+            _fit(client, job, encoder, plan, held, reading, parts)
+            sent = partitions.shared_fit(encoder, plan, held)
+        else:
+            sent = partitions.shared(encoder._portable())
 
         def task(number: int, path: Path) -> Any:
             return delayed(_write)(
@@ -122,6 +130,7 @@ def _fit(
     job: Job,
     encoder: HierarchyEncoder,
     plan: Plan,
+    sent: Any,
     reading: Reading,
     parts: Sequence[Part | Path],
 ) -> None:
@@ -129,7 +138,6 @@ def _fit(
 
     saved = job.folder / "tally.pkl"
     if not saved.exists():
-        sent = partitions.shared(plan)
         tallies = [delayed(_tally)(sent, _Whole(reading, part)) for part in parts]
         sums = [
             partitions.total(tallies[span]) for span in spans(len(tallies), -(-len(tallies) // 32))
@@ -160,21 +168,3 @@ def _write(encoder: HierarchyEncoder, given: _Whole, path: Path, notes: Path) ->
             stream,
         )
     export_rows(encoder._model.knowing(linked.terms), linked.bags, ids, path, as_lists=True)
-
-
-def _check_distinct(client: Any, job: Job, table: DataSet, key: str) -> None:
-    from dask import delayed
-
-    files = regrouped(client, job, "ids", table, key, [], len(table.parts))
-    for repeat in computed(client, [delayed(_repeat)(file) for file in files], "Checking ids"):
-        if repeat:
-            raise FileError(
-                f"{table.name}: row {repeat[0]:,}: the id {quote(repeat[1])} is used again. To "
-                "make "
-                "one row of all that share it, use --group-by."
-            )
-
-
-def _repeat(path: Path) -> tuple[int, str] | None:
-    keys = read_group(path)[KEY]
-    return next(((int(str(row)), key) for row, key in keys[keys.duplicated()].items()), None)

@@ -27,6 +27,9 @@ def regrouped(
     import dask.dataframe as dd
     from dask import delayed
 
+    for column in columns:
+        table.check_alike(column)
+
     @cache
     def shuffled() -> list[Any]:
         meta = pd.DataFrame(columns=[*columns, KEY], dtype=object).assign(**{ROW: np.int64(0)})

@@ -91,12 +91,15 @@ def digest(value: object) -> str:
 
 class Job:
     def __init__(self, output: str, *identity: object) -> None:
-        """``identity`` is all that the result depends on. Work for any other is thrown away."""
+        """``identity`` is all that the result depends on."""
         self.output = Path(os.path.realpath(os.path.expanduser(output)))  # noqa: PTH111
         check_output(output)
         signature = hashlib.sha256(repr((__version__, *identity)).encode()).hexdigest()[:16]
         self._top = self.output.with_name(f"{self.output.name}.incomplete")
         self.folder = self._top / f"_{signature}"  # Readers of Parquet pass over such a name.
+
+    def start(self) -> None:
+        """Work for any other identity is thrown away."""
         try:
             for other in self._top.glob("_" + "[0-9a-f]" * 16):
                 if other != self.folder:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -15,11 +15,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ontokit.errors import FileError, placed
+from ontokit.errors import FileError, placed, quote
 from ontokit.tables import find_column
 from ontokit.tables.columns import places_of
 from ontokit.tables.reading import parquet_frame
 
+BESIDE = ("_", ".")  # What writers keep beside the data starts so: _SUCCESS, .crc files.
 PART_ROWS = 250_000
 ROW = "ontokit row"  # Each row's number in the whole data set.
 
@@ -63,19 +64,35 @@ class DataSet:
     header: list[str]
     parts: list[Part]
     stamps: list[tuple[str, int, int]]  # Each file's path, size and time.
+    kinds: dict[str, dict[str, str | None]]  # For each file, what each of its columns holds.
 
     @property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
 
+    def has(self, path: str, column: str) -> bool:
+        return bool(places_of(list(self.kinds[path]), column))
+
+    def check_alike(self, column: str) -> None:
+        """Rows from several files can meet in one only if their cells are of one kind."""
+        files = {}
+        for path in dict.fromkeys(part.path for part in self.parts):
+            with placed(path):
+                if kind := self.kinds[path][find_column(list(self.kinds[path]), column)]:
+                    files[kind] = path
+        if len(files) > 1:
+            found = ", but ".join(f"{kind} in {path}" for kind, path in files.items())
+            raise FileError(f"Column {quote(column)} holds {found}. Give it one type in all files.")
+
 
 def data_set(name: str, size: int | None = None) -> DataSet:
     """A file, a folder of files at any depth, or a pattern with ``*``, in natural order."""
     top, size = Path(os.path.expanduser(name)).absolute(), size or PART_ROWS  # noqa: PTH111
-    files = sorted(filter(Path.is_file, _paths(top)), key=natural)
+    files = sorted(set(_paths(top)), key=natural)
     if not files:
         raise FileError(f"{name}: no such file, or no file in it.")
     parts, header, done = [], list[str](), 0
+    kinds = {}
     for path in files:
         try:
             about = pq.read_metadata(path)
@@ -85,7 +102,8 @@ def data_set(name: str, size: int | None = None) -> DataSet:
             ) from None
         folders = _from_folders(path.relative_to(top) if top.is_dir() else path)
         # Of all the files, so that a column which only some have is an error, and not passed over.
-        own = dict.fromkeys([*about.schema.to_arrow_schema().names, *dict(folders)])
+        own = {field.name: _kind(field.type) for field in about.schema.to_arrow_schema()}
+        kinds[str(path)] = own = own | {key: "text" for key, _ in folders if key not in own}
         header += [column for column in own if not places_of(header, column)]
         sizes = [about.row_group(number).num_rows for number in range(about.num_row_groups)]
         ends = list(accumulate(sizes))
@@ -95,19 +113,43 @@ def data_set(name: str, size: int | None = None) -> DataSet:
             skip = start - (ends[groups[0]] - sizes[groups[0]])
             parts.append(Part(str(path), tuple(groups), skip, rows, start, done + start, folders))
         done += about.num_rows
-    return DataSet(
-        name, header, parts, [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in files]
-    )
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return DataSet(name, header, parts, stamps, kinds)
 
 
-def _paths(top: Path) -> list[Path]:
-    """Without what writers keep beside the data, such as _SUCCESS and .crc files."""
-    if top.is_file():
-        return [top]
-    base = next(folder for folder in (top, *top.parents) if folder.is_dir())
-    matches = [top] if base == top else base.glob(str(top.relative_to(base)))
-    paths = {p for match in matches for p in (match.rglob("*") if match.is_dir() else [match])}
-    return [p for p in paths if not re.search(r"(^|/)[._]", p.relative_to(base).as_posix())]
+def _kind(stored: pa.DataType) -> str | None:
+    """None for a column that is all null, which goes with any."""
+    if hasattr(stored, "value_type"):
+        inner = _kind(stored.value_type)
+        return inner if pa.types.is_dictionary(stored) else f"lists of {inner or 'text'}"
+    if pa.types.is_integer(stored) or pa.types.is_floating(stored):
+        return "numbers"
+    return None if pa.types.is_null(stored) else "text" if "string" in str(stored) else str(stored)
+
+
+def _paths(top: Path) -> Iterator[Path]:
+    if top.exists():
+        yield from _files_in(top, ())
+        return
+    base = next(folder for folder in top.parents if folder.is_dir())
+    for match in base.glob(str(top.relative_to(base))):
+        if not any(part.startswith(BESIDE) for part in match.relative_to(base).parts):
+            yield from _files_in(match, ())
+
+
+def _files_in(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Links are followed. A broken one counts as a file, and so is an error later."""
+    if not path.is_dir():
+        yield path
+        return
+    if (real := path.resolve()) in above:
+        raise FileError(f"{path}: links back to a folder above it.")
+    try:
+        entries = [entry for entry in path.iterdir() if not entry.name.startswith(BESIDE)]
+    except OSError as error:
+        raise FileError(f"{path}: cannot be read: {error.strerror}.") from None
+    for entry in entries:
+        yield from _files_in(entry, (*above, real))
 
 
 def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:

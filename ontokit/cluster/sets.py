@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ontokit.cluster.checks import check_versions
 from ontokit.cluster.grouping import KEY, read_group, regrouped
 from ontokit.cluster.job import Job, connected, digest
 from ontokit.cluster.parts import ROW, DataSet, data_set
@@ -18,6 +19,7 @@ from ontokit.embedding.partitions import MAX_WARNINGS, shared
 from ontokit.errors import FileError, check_choice, check_whole, collecting, placed, plural, warn
 from ontokit.files import whole_file
 from ontokit.linking.annotations import ABSENCE_COLUMNS, absent_rows, linked_lists
+from ontokit.linking.dictionary import ONE_VERSION
 from ontokit.runtime import need_extra
 from ontokit.similarity import Similarity
 from ontokit.similarity.index import match_texts
@@ -65,9 +67,13 @@ def nearest_on_cluster(
     inputs = [(table.stamps, table.parts) for table in tables]
     job, sent = Job(output, "sets", digest(sim), inputs, key, columns, search, terms), shared(sim)
     with connected(scheduler) as client:
+        job.start()
+        sent = client.persist(sent)  # Workers keep it from one stage to the next.
         sets, *others = (
-            _linked(client, job, f"sets-{number}", sent, table, key, columns, search)
-            for number, table in enumerate(tables)
+            _linked(
+                client, job, f"sets-{n}", sent, table, *_names(table, key, columns, n > 0), search
+            )
+            for n, table in enumerate(tables)
         )
         if not (sets := [file for file in sets if pq.read_metadata(file).num_rows]):
             raise FileError(f"{path}: there is no set to index, or all are empty.")
@@ -94,6 +100,21 @@ def nearest_on_cluster(
     return int(rows)
 
 
+def _names(
+    table: DataSet, key: str, columns: Sequence[str], is_queries: bool
+) -> tuple[str, list[str]]:
+    """The column of entities and those of terms. Queries may be any two columns."""
+    with placed(table.name):
+        if not table.rows:
+            raise FileError("holds no annotation.")
+        try:
+            return find_column(table.header, key), find_columns(table.header, columns)
+        except FileError:
+            if not is_queries or len(table.header) != 2:
+                raise
+            return table.header[0], table.header[1:]
+
+
 def _linked(
     client: Any,
     job: Job,
@@ -101,15 +122,12 @@ def _linked(
     sim: Any,
     table: DataSet,
     key: str,
-    columns: Sequence[str],
+    found: list[str],
     search: Search,
 ) -> list[Path]:
     from dask import delayed
 
-    with placed(table.name):
-        if not table.rows:
-            raise FileError("holds no annotation.")
-        key, found = find_column(table.header, key), find_columns(table.header, columns)
+    check_versions(client, table, ONE_VERSION)
     notes = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
     groups = regrouped(client, job, f"{stage}-rows", table, key, [*found, *notes], len(table.parts))
 

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ontokit.embedding import partitions
 from ontokit.embedding import state as stored
 from ontokit.embedding.export import export_rows
-from ontokit.embedding.inputs import as_frame, names_of, variable_names
+from ontokit.embedding.inputs import as_frame, is_dask, names_of, variable_names
 from ontokit.embedding.model import Model, Rows, Settings, check_method
 from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space, spaces_of
@@ -149,7 +149,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Link the codes in ``X`` and choose the columns. ``y`` is not used."""
-        (partitions.fit if partitions.is_dask(X) else HierarchyEncoder._fit)(self, X)
+        (partitions.fit if is_dask(X) else HierarchyEncoder._fit)(self, X)
         return self
 
     def fit_transform(self, X: Any, y: object = None) -> Rows:
@@ -164,7 +164,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Write ``transform(X)`` to a file in chunks, so that it need not fit in memory.
 
         The extension chooses Parquet, CSV, NPZ, NPY or word2vec text. ``ids`` name the rows, and
-        default to the index of ``X``. ``ontokit.read_embedding`` reads the file.
+        default to the index of ``X``. ``ontokit.read_embedding`` reads the file. ``X`` itself
+        is read into memory, even from Dask.
         """
         check_is_fitted(self)
         frame = as_frame(X, self.n_features_in_ == 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,11 +14,17 @@ from scipy.sparse import issparse
 from ontokit.errors import OptionError, listing, quote
 
 
+def is_dask(X: object) -> bool:
+    return type(X).__module__.startswith("dask") and "dask" in sys.modules
+
+
 def as_frame(X: Any, is_one_column: bool) -> pd.DataFrame:
     """``X`` as a table. A flat list or a Series is one column.
 
     A list of lists of one length is a table, as scikit-learn has it, unless ``is_one_column``.
     """
+    if is_dask(X):
+        X = X.compute()
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame):

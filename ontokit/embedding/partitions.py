@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import io
 import pickle
 import sys
 import zlib
@@ -13,17 +14,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
 
+from ontokit.embedding.inputs import is_dask
 from ontokit.embedding.tally import Plan, Tally, unmatched_table
-from ontokit.errors import OptionError, collecting, warn
+from ontokit.errors import OntokitWarning, OptionError, collecting, warn
 
 FAN_IN = 8
 MAX_WARNINGS = 5
 
 Counted = tuple[Tally | None, list[str]]
-
-
-def is_dask(X: object) -> bool:
-    return type(X).__module__.startswith("dask") and "dask" in sys.modules
 
 
 def shared(value: object) -> Any:
@@ -35,6 +33,31 @@ def shared(value: object) -> Any:
 
 def _hierarchy(data: bytes) -> Any:
     return pickle.loads(zlib.decompress(data))
+
+
+def shared_fit(encoder: Any, plan: Plan, sent: Any) -> Any:
+    """The encoder that ``plan`` has fitted, less the scorers, which workers have in ``sent``."""
+    places = {id(space.scorer): place for place, space in enumerate(plan.spaces)}
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: object) -> int | None:
+            return places.get(id(value))
+
+    from dask import delayed
+
+    Pickler(stream := io.BytesIO()).dump((type(encoder), vars(encoder._portable())))
+    return delayed(_fitted, pure=True)(zlib.compress(stream.getvalue(), 1), sent)
+
+
+def _fitted(data: bytes, plan: Plan) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, place: int) -> object:
+            return plan.spaces[place].scorer
+
+    kind, attributes = Unpickler(io.BytesIO(zlib.decompress(data))).load()
+    encoder = object.__new__(kind)
+    vars(encoder).update(attributes)
+    return encoder
 
 
 def tally_part(plan: Plan, frame: pd.DataFrame, groups: Any = None) -> Counted:
@@ -109,7 +132,13 @@ def transform(encoder: Any, X: Any) -> Any:
 
 
 def _rows(frame: pd.DataFrame, encoder: Any) -> Any:
-    linked = encoder._link_fitted(frame)
+    with collecting() as warnings:
+        linked = encoder._link_fitted(frame)
+    for text in warnings:
+        if distributed := sys.modules.get("distributed"):  # From a worker, this reaches the client.
+            distributed.warn(f"In a partition: {text}", OntokitWarning)
+        else:
+            warn(f"In a partition: {text}")
     return encoder._model.knowing(linked.terms).transform(linked.bags)
 
 

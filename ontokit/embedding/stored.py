@@ -74,7 +74,7 @@ def _read_parquet(path: Path) -> _Parts:
 def _read_folder(path: Path) -> _Parts:
     files = sorted(path.glob("part-*.parquet"))
     about = json.loads((path / MARKER).read_text()) if (path / MARKER).exists() else {}
-    if len(files) != about.get("parts"):
+    if len(files) != about.get("parts") or "format" not in about:
         raise FileError("is not the whole result of a run of ontokit embed.")
     parts = [_read_parquet(files[0])]
     _check_fits(2 * about["rows"], len(parts[0][1]))

@@ -22,6 +22,7 @@ from ontokit.errors import (
 )
 from ontokit.files import StrPath, decode
 from ontokit.linking.cells import ON_UNMATCHED, link_cells
+from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.tables import as_text, find_column, find_columns, keys_of, place_of
 from ontokit.tables.columns import places_of
@@ -85,6 +86,7 @@ def read_annotations(
         if source is None:
             lists = _as_written(cells, groups[present], len(entities))
         else:
+            warn_of_versions(table, ONE_VERSION)
             lists = linked_lists(poset_of(source), cells, groups[present], on_unmatched)
     return {entity: lists[n] if n < len(lists) else [] for n, entity in enumerate(entities)}
 

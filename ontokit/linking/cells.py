@@ -24,7 +24,10 @@ ON_UNMATCHED = ("error", "ancestor", "ignore")
 UNMATCHED_COLUMNS = ["value", "method", "concept", "count"]
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray, pd.Series, pd.api.extensions.ExtensionArray)
-_PRINTED_LIST = re.compile(r"\s*[\[{(](.*)[\]})]\s*", re.DOTALL)
+_PRINTED_LIST = re.compile(
+    r"\s*(?:frozenset\((?=\{.*\}\)\s*$))?[\[{(](.*?)(?:\}\)|[\]})])\s*", re.DOTALL
+)
+_BETWEEN = re.compile(r"(?:[\s,]|None|nan|NaN|null|NULL|<NA>|np\.str_\(\))*")  # Quoted members.
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
@@ -197,19 +200,20 @@ class _Splitter:
     def split(self, cell: object) -> Sequence[object]:
         if not isinstance(cell, str):
             return (cell,)
+        printed = _PRINTED_LIST.fullmatch(cell)  # A list as Python, JSON or SQL prints it.
+        is_whole = (printed or not self.delimiter) and self.match(cell) is not UNMATCHED
+        if printed and not is_whole and _BETWEEN.fullmatch(_QUOTED.sub("", printed[1])):
+            members = pieces([single or double for single, double in _QUOTED.findall(printed[1])])
+            if not self.delimiter:
+                return members
+            return pieces([piece for text in members for piece in text.split(self.delimiter)])
         if self.delimiter:
             return pieces(cell.split(self.delimiter))
-        if self.match(cell) is not UNMATCHED:
+        if is_whole:
             return (cell,)
-        if printed := _PRINTED_LIST.fullmatch(cell):  # A list as Python, JSON or SQL prints it.
-            quoted = [single or double for single, double in _QUOTED.findall(printed[1])]
-            if not _QUOTED.sub("", printed[1]).strip(", \n"):
-                return pieces(quoted)
-            return (
-                self._split_plain(printed[1])
-                if self.match(printed[1]) is UNMATCHED
-                else printed.groups()
-            )
+        if printed:
+            is_one = self.match(printed[1]) is not UNMATCHED
+            return printed.groups() if is_one else self._split_plain(printed[1])
         return self._split_plain(cell)
 
     def _split_plain(self, cell: str) -> list[str]:

@@ -61,12 +61,16 @@ def _keys(frame: pd.DataFrame, column: str, versioned: bool) -> list[tuple[objec
     return [(version, keys[code]) if code < len(keys) else None for version, code in rows]
 
 
-def warn_of_versions(table: pd.DataFrame) -> None:
+BY_VERSION = "To link each row by its version, give icd as the source."
+ONE_VERSION = "Keep the rows of one version, or first join them by ontokit link icd --map-to."
+
+
+def warn_of_versions(table: pd.DataFrame, remedy: str = BY_VERSION) -> None:
     """Hundreds of codes are valid in both ICD-9 and ICD-10, with different meanings."""
     for place in places_of(list(table.columns), VERSION_COLUMN):
         if len(versions := as_text(table.iloc[:, place]).dropna().unique()) > 1:
             warn(
                 f"Column {quote(table.columns[place])} holds {listing(versions)}, but all rows are "
                 "linked to one hierarchy, where a code of another version may match wrongly. "
-                "To link each row by its version, give icd as the source."
+                + remedy
             )

@@ -112,6 +112,7 @@ class Poset:
         return self._names.label(self._names.position(concept))
 
     def iri(self, concept: str) -> str:
+        """The concept's full IRI."""
         return self._names.iris[self._names.position(concept)]
 
     def depth(self, concept: str) -> int:
@@ -120,16 +121,20 @@ class Poset:
         return int(self._dag.levels[self._names.position(concept)])
 
     def parents(self, concept: str) -> list[str]:
+        """The ids directly above a concept."""
         return self._ids(self._dag.parents.row(self._names.position(concept)).tolist())
 
     def children(self, concept: str) -> list[str]:
+        """The ids directly below a concept."""
         return self._ids(self._dag.children.row(self._names.position(concept)).tolist())
 
     def ancestors(self, concept: str, include_self: bool = True) -> list[str]:
+        """The ids at any distance above a concept."""
         found = self._dag.climb(self._names.position(concept))
         return self._ids(node for node, steps in found.items() if steps or include_self)
 
     def descendants(self, concept: str, include_self: bool = True) -> list[str]:
+        """The ids at any distance below a concept."""
         found = self._dag.descend(self._names.position(concept))
         return self._ids(node for node, steps in found.items() if steps or include_self)
 
@@ -138,6 +143,7 @@ class Poset:
         return self._names.position(b) in self._dag.climb(self._names.position(a))
 
     def common_ancestors(self, a: str, b: str) -> list[str]:
+        """The ids at or above both concepts."""
         return self._ids(self._common(a, b))
 
     def lowest_common_ancestors(self, a: str, b: str) -> list[str]:

@@ -78,10 +78,12 @@ class Index:
 
     @property
     def keys(self) -> list[Any]:
+        """The keys of the indexed sets, in order."""
         return list(self._own.keys)
 
     @property
     def empty(self) -> list[Any]:
+        """The keys of the sets that were left out for being empty."""
         return list(self._own.empty)
 
     def search(

@@ -56,6 +56,7 @@ class PartialScorer(ABC):
         return self._keyed(as_list(names))[1] >= 0
 
     def __call__(self, a: str, b: str) -> float:
+        """The score of one pair; NaN if it is not covered."""
         return short_float(self.pairs([a], [b])[0])
 
     def pairs(self, xs: Iterable[str], ys: Iterable[str]) -> Floats:

@@ -127,6 +127,7 @@ class Similarity:
 
     @property
     def poset(self) -> Poset:
+        """The hierarchy."""
         return self._poset
 
     @property
@@ -155,6 +156,7 @@ class Similarity:
         return short_float(self._engine.context.ic[self._poset._names.position(concept)])
 
     def __call__(self, a: str, b: str) -> float:
+        """The score of one pair."""
         names = self._poset._names
         meets = self._engine.one(names.position(a), names.position(b))
         return short_float(self._engine.score(meets)[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -38,6 +39,11 @@ def read_table(
 def table_bytes(path: StrPath) -> tuple[str, bytes, str | None]:
     """The name, the unpacked bytes, and any sheet that the path names."""
     name, sheet = split_sheet(str(path))
+    if Path(name).expanduser().is_dir():
+        raise FileError(
+            f"{name}: is a folder, and this must be one file. As the TABLE of embed and "
+            "nearest-sets, a folder of Parquet files needs --scheduler local."
+        )
     with open_file(name) as stream:
         members = {member: content.read() for member, content in unpack(name, stream)}
     if len(members) != 1:

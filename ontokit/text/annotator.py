@@ -59,6 +59,7 @@ class Annotator:
 
     @property
     def poset(self) -> Poset:
+        """The hierarchy."""
         return self._poset
 
     def __call__(self, text: str) -> list[Mention]:

@@ -99,6 +99,7 @@ class CorpusSimilarity(TokenScorer):
 
     @property
     def measure(self) -> str:
+        """The method's name."""
         return str(self._settings["method"])
 
     @property

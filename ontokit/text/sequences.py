@@ -186,6 +186,7 @@ class Sequences:
 
     def _from_table(self) -> Iterable[list[str]]:
         from ontokit.linking.cells import link_cells
+        from ontokit.linking.dictionary import ONE_VERSION, VERSION_COLUMN, warn_of_versions
         from ontokit.tables import find_column, find_columns, keys_of, read_table
 
         corpus: Any = self.corpus
@@ -202,7 +203,9 @@ class Sequences:
         if not self.columns:
             raise OptionError("Name the column or columns of codes (--column).")
         self.format = "codes"
-        table = corpus if is_frame else read_table(corpus, [*self.columns, *keys], only=True)
+        wanted = [*self.columns, *keys]
+        table = corpus if is_frame else read_table(corpus, wanted, only=True, also=[VERSION_COLUMN])
+        warn_of_versions(table, ONE_VERSION)
         with placed(Corpus(corpus).name):
             cells = [table[name] for name in find_columns(table.columns, self.columns)]
             groups = (

@@ -86,10 +86,12 @@ class WordSimilarity(PartialScorer):
 
     @property
     def poset(self) -> Poset:
+        """The hierarchy."""
         return self._sim.poset
 
     @property
     def measure(self) -> str:
+        """The measure's name."""
         return self._sim.measure
 
     @property

@@ -13,11 +13,18 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 from sklearn.base import clone
 
 import ontokit
-from ontokit import FileError, HierarchyEncoder, LinkError, OntokitWarning, read_embedding
+from ontokit import (
+    FileError,
+    HierarchyEncoder,
+    LinkError,
+    OntokitWarning,
+    OptionError,
+    read_embedding,
+)
 from tests.helpers import PREFIXES, subclasses
 
 
@@ -303,3 +310,99 @@ def test_patterns_and_files_with_other_columns(client, cli, write, tmp_path):
         error = cli(command, "icd9cm", "t", "-c", column, *rest).err
         assert "1.parquet" in error
         assert f"no column '{lacking}'" in error
+
+
+@pytest.fixture
+def there(cli, client):
+    def there(command, table, *options):
+        address = client.scheduler.address
+        return cli(command, "icd9cm", table, "-o", "o", *options, "--scheduler", address)
+
+    return there
+
+
+def test_export_keeps_the_ids_and_checks_the_columns(client, icd, tmp_path):
+    table = pd.DataFrame({"a": ["4280", "486"], "b": ["0389", "4019"]}, ["p1", "p2"])
+    encoder, parts = HierarchyEncoder(icd).fit(table), dd.from_pandas(table, npartitions=2)
+    encoder.export(parts, tmp_path / "e.parquet")
+    assert read_embedding(tmp_path / "e.parquet")["a_428.0"].idxmax() == "p1"
+    with pytest.raises(OptionError, match="same order"):
+        encoder.export(parts[["b", "a"]], tmp_path / "e.parquet")
+
+
+@pytest.mark.parametrize("delimiter", [None, ";"])
+def test_lists_that_dask_turns_into_text(client, icd, delimiter):
+    cells = [["0389", None], [np.str_("486"), np.nan], frozenset(["4280"]), ["4019;481"], [], None]
+    cells = cells if delimiter else cells[:3] + cells[4:]
+    table, encoder = pd.DataFrame({"dx": cells}), HierarchyEncoder(icd, delimiter=delimiter)
+    found = encoder.fit_transform(dd.from_pandas(table, npartitions=2)).compute()
+    np.testing.assert_array_equal(found, clone(encoder).fit_transform(table))
+
+
+def test_a_workers_warning_reaches_the_client(client, icd):
+    encoder = HierarchyEncoder(icd, on_unmatched="ignore").fit(["4280"])
+    lazy = encoder.transform(dd.from_pandas(pd.Series(["4280", "junk"]), npartitions=2))
+    with pytest.warns(OntokitWarning) as caught:  # noqa: PT031
+        lazy.compute()
+        wait_for(lambda: any("Ignored 1 of 1" in str(warning.message) for warning in caught))
+
+
+def test_a_command_sends_the_hierarchy_once(there, client, claims):
+    class Runs(WorkerPlugin):
+        def setup(self, worker):
+            self.worker, worker.arrivals = worker, []
+
+        def transition(self, key, start, finish, **_):
+            self.worker.arrivals += [key] * (finish == "memory" and "hierarchy" in str(key))
+
+    claims.to_parquet("t.parquet")
+    client.register_plugin(Runs(), name="runs")
+    assert there("embed", "t.parquet", "-c", "dx1", "--partition-rows", 100).status == 0
+    counts = client.run(lambda dask_worker: len(dask_worker.arrivals))
+    client.unregister_worker_plugin("runs")
+    assert max(counts.values()) == 1
+
+
+@pytest.mark.parametrize("command", ["embed", "nearest-sets"])
+def test_mixed_versions_and_types(there, cli, tmp_path, command):
+    (tmp_path / "t").mkdir()
+    for version in (9, 10):
+        table = pd.DataFrame({"k": [version], "dx": ["V850"], "icd_version": [version]})
+        table.to_parquet(f"t/{version}.parquet")
+    pd.read_parquet("t").to_parquet("whole.parquet")
+    options = "-c", "dx", "--group-by", "k"
+    assert "holds '9', '10'" in there(command, "t", *options).err
+    assert (
+        "'icd_version' holds"
+        in cli(command, "icd9cm", "whole.parquet", *options, "-o", "w.csv").err
+    )
+    table.assign(dx=[["486"]]).to_parquet("t/11.parquet")
+    assert "but lists of text in" in there(command, "t", *options).err
+
+
+def test_links_are_followed_or_named(there, claims, tmp_path):
+    for name in ("t", "elsewhere"):
+        (tmp_path / name).mkdir()
+        claims[:3].to_parquet(f"{name}/p.parquet")
+    (tmp_path / "t/year").symlink_to(tmp_path / "elsewhere")
+    assert "Wrote 6 rows" in there("embed", "t", "-c", "dx1").err
+    (tmp_path / "t/gone.parquet").symlink_to("nowhere")
+    assert "gone.parquet" in there("embed", "t", "-c", "dx1").err
+    (tmp_path / "t/loop").symlink_to(tmp_path / "t")
+    assert "links back" in there("embed", "t", "-c", "dx1").err
+
+
+def test_queries_of_two_columns(there, claims):
+    claims[:50].to_parquet("t.parquet")
+    pd.DataFrame({"who": ["me"], "term": ["4280"]}).to_parquet("q.parquet")
+    there("nearest-sets", "t.parquet", "-c", "dx1", "--group-by", "stay", "--queries", "q.parquet")
+    assert pd.read_parquet("o")["query"].tolist() == ["me"] * 10
+    with pytest.raises(FileError, match="of ontokit embed"):
+        read_embedding("o")
+
+
+def test_paths_that_overlap_and_a_folder_without_a_scheduler(there, cli, write):
+    write("t/x.parquet", "")
+    for arguments in (["*/*.parquet"], ["t", "--save-encoder", "o"]):
+        assert "must lie apart" in there("embed", *arguments, "-c", "dx").err
+    assert "needs --scheduler" in cli("embed", "icd9cm", "t", "-c", "dx", "-o", "o.csv").err
