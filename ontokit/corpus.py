@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ontokit.errors import FileError, OptionError, listing, placed, plural, quote, warn
-from ontokit.files import Stream, StrPath, encoding_of, open_file, split_sheet, unpack
+from ontokit.files import Stream, StrPath, encoding_of, files_below, open_file, split_sheet, unpack
 from ontokit.runtime import PATIENCE, progress
 
 CorpusLike: TypeAlias = StrPath | Iterable[Any]
@@ -169,8 +169,7 @@ def read_files(path: StrPath, read: Callable[[str, Stream, bool], Iterable[Any]]
     top = Path(os.path.expanduser(given))  # noqa: PTH111
     files = {given: top}
     if is_many := top.is_dir():
-        found = {file.relative_to(top).as_posix(): file for file in sorted(top.rglob("*"))}
-        files = {n: f for n, f in found.items() if f.is_file() and not re.search(r"(^|/)[.~]", n)}
+        files = {file.relative_to(top).as_posix(): file for file in files_below(top, (".", "~"))}
     sizes = {name: file.stat().st_size if file.is_file() else 0 for name, file in files.items()}
     skipped = []
     with progress(f"Reading {top.name}", sum(sizes.values()) or 1, PATIENCE) as advance:

@@ -127,3 +127,10 @@ def check_whole(option: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise OptionError(f"{option} must be a whole number from {least} up, not {quote(value)}.")
     return int(value)
+
+
+def check_seed(value: object) -> int:
+    """scikit-learn and gensim take no more than 32 bits."""
+    if (seed := check_whole("random_state", value, 0)) >= 1 << 32:
+        raise OptionError(f"random_state must be under {1 << 32:,}, not {seed:,}.")
+    return seed

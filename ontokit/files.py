@@ -49,6 +49,20 @@ def open_file(path: StrPath) -> Stream:
         raise FileError(f"{path}: cannot be read: {_reason(error)}.") from None
 
 
+def files_below(top: Path, hidden: tuple[str, ...], above: tuple[Path, ...] = ()) -> list[Path]:
+    """In order, without names that start as one of ``hidden``. Links are followed."""
+    try:
+        if not top.is_dir():
+            top.stat()  # A broken link is an error, and a socket or device is no file.
+            return [top] if top.is_file() else []
+        entries = sorted(entry for entry in top.iterdir() if not entry.name.startswith(hidden))
+    except OSError as error:
+        raise FileError(f"{top}: cannot be read: {error.strerror}.") from None
+    if (real := top.resolve()) in above:
+        raise FileError(f"{top}: links back to a folder above it.")
+    return [file for entry in entries for file in files_below(entry, hidden, (*above, real))]
+
+
 def split_sheet(name: str) -> tuple[str, str | None]:
     """``book.xlsx#June`` as a path and a sheet."""
     at = name.lower().rfind(".xlsx#")

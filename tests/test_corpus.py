@@ -82,3 +82,10 @@ def test_texts_in_memory():
     assert list(Corpus(pd.Series({"a": "One.", "b": None}))) == [("a", "One.")]
     with pytest.raises(OptionError, match="Document 2 is 3"):
         list(Corpus(["One.", 3]))
+
+
+def test_a_linked_folder_is_read(write, tmp_path):
+    write("notes/a.txt", "one")
+    write("elsewhere/b.txt", "two")
+    (tmp_path / "notes/more").symlink_to(tmp_path / "elsewhere")
+    assert [text for _, text in Corpus(tmp_path / "notes")] == ["one", "two"]

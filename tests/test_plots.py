@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import ontokit
@@ -80,3 +81,36 @@ def test_commands(cli, tmp_path, arguments):
         "unknown extension"
         in cli("plot", arguments[0], "icd9cm", *arguments[1:], "-o", "p.doc").err
     )
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [([1, 1, 1], "all the same"), ([1, None, 2], "row '486'"), ([1, 2, "x"], "row '481'")],
+)
+def test_vectors_that_make_no_map(icd, cells, message):
+    with pytest.raises(ontokit.OptionError, match=message):
+        ontokit.plot_embedding(icd, pd.DataFrame({"a": cells, "b": 1}, ["428.0", "486", "481"]))
+
+
+@pytest.mark.parametrize("method", ["pca", "tsne"])
+def test_a_map_of_one_dimension(icd, method):
+    vectors = pd.DataFrame([1e-30, 2e-30, 0], ["428.0", "486", "481"])
+    points = ontokit.plot_embedding(icd, vectors, method=method).axes[0].collections
+    assert sum(len(group.get_offsets()) for group in points) == 3
+
+
+def test_what_is_not_covered_is_no_zero(icd):
+    vectors = ontokit.ConceptVectors(["428.0", "486"], np.eye(2), icd)
+    with pytest.warns(ontokit.OntokitWarning):
+        axes = ontokit.plot_heatmap(vectors, ["428.0", "486", "481"]).axes[0]
+    assert (axes.get_title(), axes.images[0].cmap.get_bad()[3]) == ("Grey cells are not covered", 1)
+
+
+def test_a_deep_tree_is_whole():
+    chain = Poset.from_edges([(f"c{n + 1}", f"c{n}") for n in range(45)])
+    assert ontokit.plot_hierarchy(chain, depth=45).axes[0].get_xlim()[1] > 60
+
+
+def test_a_seed_that_is_too_large(icd):
+    with pytest.raises(ontokit.OptionError, match="must be under"):
+        ontokit.plot_embedding(icd, random_state=1 << 32)

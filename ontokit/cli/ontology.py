@@ -99,6 +99,7 @@ def query(
     import rdflib
 
     from ontokit.files import whole_file
+    from ontokit.similarity.family import with_other_measures
 
     values: dict[str, object] = {}
     for name, text in assignments(bind).items():
@@ -111,11 +112,9 @@ def query(
     check_paths([source.source, *(data or [])], [out.output])
     ontology = source.load()
     scorers = {}
-    if (
-        measure != Measure() or not scoring.is_plain
-    ):  # It becomes the default, and is also known by its name.
-        sim = scoring.on(ontology.poset, measure)
-        scorers = {"default": sim, getattr(sim, "measure", "vectors"): sim}
+    if measure != Measure() or not scoring.is_plain:
+        sim = scoring.on(ontology.poset, measure)  # The default, and also known by its name.
+        scorers = with_other_measures({"default": sim, getattr(sim, "measure", "vectors"): sim})
     result = ontology.query(query, data, scorers, bind=values)
     if isinstance(result, bool):
         text = f"{str(result).lower()}\n"

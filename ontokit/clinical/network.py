@@ -17,7 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ontokit.clinical.oversampling import smote
-from ontokit.errors import OptionError, check_choice, check_whole, quote
+from ontokit.errors import OptionError, check_choice, check_seed, check_whole, quote
 from ontokit.poset.arrays import Floats, Ints
 from ontokit.poset.poset import check_format
 from ontokit.runtime import need_extra, progress, spans
@@ -186,7 +186,7 @@ class BimodalClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _check(self) -> None:
         check_choice("balance", self.balance, BALANCES)
         check_whole("n_numeric", self.n_numeric, 0)
-        check_whole("random_state", self.random_state or 0, 0)
+        check_seed(self.random_state or 0)
         for name in ("hidden_size", "shared_size", "batch_size", "max_epochs", "patience"):
             check_whole(name, getattr(self, name))
         for name in ("dropout", "learning_rate", "validation_fraction"):

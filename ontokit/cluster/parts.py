@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ontokit.errors import FileError, placed, quote
+from ontokit.files import files_below
 from ontokit.tables import find_column
 from ontokit.tables.columns import places_of
 from ontokit.tables.reading import parquet_frame
@@ -129,27 +130,12 @@ def _kind(stored: pa.DataType) -> str | None:
 
 def _paths(top: Path) -> Iterator[Path]:
     if top.exists():
-        yield from _files_in(top, ())
+        yield from files_below(top, BESIDE)
         return
     base = next(folder for folder in top.parents if folder.is_dir())
     for match in base.glob(str(top.relative_to(base))):
         if not any(part.startswith(BESIDE) for part in match.relative_to(base).parts):
-            yield from _files_in(match, ())
-
-
-def _files_in(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Links are followed. A broken one counts as a file, and so is an error later."""
-    if not path.is_dir():
-        yield path
-        return
-    if (real := path.resolve()) in above:
-        raise FileError(f"{path}: links back to a folder above it.")
-    try:
-        entries = [entry for entry in path.iterdir() if not entry.name.startswith(BESIDE)]
-    except OSError as error:
-        raise FileError(f"{path}: cannot be read: {error.strerror}.") from None
-    for entry in entries:
-        yield from _files_in(entry, (*above, real))
+            yield from files_below(match, BESIDE)
 
 
 def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:

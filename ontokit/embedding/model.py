@@ -13,7 +13,7 @@ from scipy.sparse import csr_matrix, hstack
 from ontokit.embedding import vectors
 from ontokit.embedding.autoencoder import Layers, encode, train_autoencoder
 from ontokit.embedding.space import VIRTUAL_ROOT_NAME, Space
-from ontokit.errors import OptionError, quote
+from ontokit.errors import OptionError, check_seed, quote
 from ontokit.poset.arrays import Floats, Ints, Ragged
 from ontokit.runtime import check_memory, spans
 
@@ -151,7 +151,7 @@ class Model:
             return replace(variable, layers=train_autoencoder(rows, dim, settings.seed))
         from sklearn.utils.extmath import randomized_svd
 
-        axes = randomized_svd(rows, dim, random_state=settings.seed)[2]
+        axes = randomized_svd(rows, dim, random_state=check_seed(settings.seed))[2]
         return replace(variable, components=np.asarray(axes, np.float32))
 
     def renamed(self, names: Sequence[str]) -> Model:

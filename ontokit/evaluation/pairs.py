@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr, rankdata
 
-from ontokit.errors import OptionError, check_whole, collecting, warn
+from ontokit.errors import OptionError, check_seed, check_whole, collecting, warn
 from ontokit.evaluation.gold import read_ratings
 from ontokit.poset.arrays import Floats, Mask
 from ontokit.runtime import spans
@@ -62,7 +62,7 @@ def evaluate_pairs(
     0        3       1.0
     """
     check_whole("resamples", resamples, 0)
-    check_whole("random_state", random_state, 0)
+    check_seed(random_state)
     table = read_ratings(
         ratings, [column] if isinstance(column, str) else column, rating_column, distances
     )

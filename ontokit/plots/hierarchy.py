@@ -67,7 +67,8 @@ def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: 
         rows.append(entry)
         if len(rows) > MAX_ROWS:
             raise LimitError(f"That is over {MAX_ROWS} rows. Choose a lower concept or less depth.")
-    figure = new_figure(9, 0.22 * len(rows) + 0.2)
+    levels = max(32, 24 + max(level for _, level in rows))  # With room for the last label.
+    figure = new_figure(9 * levels / 32, 0.22 * len(rows) + 0.2)
     axes, above = figure.subplots(), {}
     for row, (name, level) in enumerate(rows):
         above[level] = row
@@ -77,6 +78,6 @@ def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: 
         text = captioned(name, poset.label(name), 100) + f"  (+{hidden})" * bool(hidden)
         axes.plot(level, row, "o", color=f"C{level}", markersize=5, zorder=3)
         axes.text(level + 0.4, row, text, va="center", fontsize=8.5, clip_on=True)
-    axes.set(xlim=(-0.5, 32), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlim=(-0.5, levels), ylim=(len(rows) - 0.4, -0.6))
     axes.set_axis_off()
     return figure

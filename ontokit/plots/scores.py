@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.errors import LimitError, OptionError, check_choice, check_whole, warn
+from ontokit.errors import (
+    LimitError,
+    OptionError,
+    check_choice,
+    check_seed,
+    quote,
+    warn,
+)
 from ontokit.plots.figures import captioned, new_figure
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.ordering import clustered
@@ -40,6 +47,9 @@ def plot_heatmap(scorer: Scorer, concepts: Iterable[str]) -> Any:
     image = axes.imshow(
         scores[order][:, order], cmap="Blues", vmin=max(low, min(0, np.nanmin(scores))), vmax=high
     )
+    if np.isnan(scores).any():
+        image.set_cmap(image.get_cmap().with_extremes(bad="#b0a898"))
+        axes.set_title("Grey cells are not covered", fontsize=9)
     figure.colorbar(image, shrink=0.7, label=getattr(scorer, "measure", "score"))
     shown = names if len(names) <= MAX_LABELLED else []
     axes.set_yticks(
@@ -83,7 +93,7 @@ def plot_embedding(
     from sklearn.manifold import TSNE
 
     check_choice("method", method, ("tsne", "pca"))
-    poset, seed = poset_of(source), check_whole("random_state", random_state, 0)
+    poset, seed = poset_of(source), check_seed(random_state)
     names = (
         poset.concepts if concepts is None else poset._ids(set(poset.positions(concepts).tolist()))
     )
@@ -100,7 +110,10 @@ def plot_embedding(
     if vectors is None:
         rows = HierarchyEncoder(poset, dim=256, random_state=seed).fit_transform(names)
     else:
-        rows = vectors.loc[names].to_numpy(np.float32)
+        rows = _numbers(vectors.loc[names])
+    rows = np.pad(rows, [(0, 0), (0, int(rows.shape[1] < 2))])
+    if (rows == rows[0]).all():  # On which scikit-learn's t-SNE ends the process.
+        raise OptionError("These vectors are all the same, so there is no map to draw.")
     if method == "pca":
         points = PCA(2, random_state=seed).fit_transform(rows)
     else:
@@ -114,6 +127,15 @@ def plot_embedding(
     sampled = f"A sample of {len(names):,} of " if len(names) < total else ""
     figure.suptitle(f"{sampled}{total:,} concepts, by {'t-SNE' if method == 'tsne' else 'PCA'}")
     return figure
+
+
+def _numbers(vectors: pd.DataFrame) -> Any:
+    rows = vectors.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if len(bad := np.argwhere(~np.isfinite(rows))):
+        row, column = vectors.index[bad[0][0]], vectors.columns[bad[0][1]]
+        raise OptionError(f"vectors: row {quote(row)}, column {quote(column)} holds no number.")
+    # Without underflow, whatever their scale.
+    return (rows / (np.abs(rows).max(initial=0) or 1)).astype(np.float32)
 
 
 def _top_levels(poset: Poset, names: list[str]) -> list[int]:

@@ -12,6 +12,7 @@ import pyoxigraph as ox
 from ontokit.errors import OntokitError, QueryError, collecting, listing, quote
 from ontokit.ontology import Ontology
 from ontokit.server.limits import RefusalError
+from ontokit.similarity.family import with_other_measures
 from ontokit.similarity.scorer import Scorer
 from ontokit.sources.triples import draft_of, turtle_of
 from ontokit.store.guard import dataset_clauses
@@ -33,6 +34,9 @@ GRAPH_TYPES = {
     "application/rdf+xml": Rdf.RDF_XML,
     "application/ld+json": Rdf.JSON_LD,
     "application/xml": Rdf.RDF_XML,
+    "application/json": Rdf.JSON_LD,
+    "text/n3": Rdf.TURTLE,
+    "text/plain": Rdf.N_TRIPLES,
 }
 RDFLIB_DEFAULT = "urn:x-rdflib:default"
 
@@ -84,7 +88,8 @@ class _Bounded(io.BytesIO):
 
 class Answerer:
     def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], most_bytes: int) -> None:
-        self._ontology, self._scorers, self._most = ontology, scorers, most_bytes
+        self._ontology, self._most = ontology, most_bytes
+        self._scorers = with_other_measures(scorers)
         self._querier = ontology._open()
         store, graph = self._querier.store, ox.NamedNode(POSET_GRAPH)
         self._known = {name.value for name in store.named_graphs()} | {POSET_GRAPH, RDFLIB_DEFAULT}

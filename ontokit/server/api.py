@@ -1,13 +1,16 @@
 """The routes of the JSON API. The two quickest run on the event loop, and the rest in threads."""
 
 import re
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
+from ontokit.errors import OptionError, quote, suggestion
 from ontokit.server.catalogue import Catalogue
 from ontokit.server.limits import MAX_CODES, MAX_HEAT_MAP, MAX_ROWS, MAX_TEXT
 from ontokit.store.library import iri, needed_bindings, shipped_queries
@@ -42,11 +45,28 @@ class ToEncode(Strict):
     measure: str | None = None
     method: Literal["similarity", "ancestors"] = "similarity"
     dim: int | None = Field(None, ge=1, le=4096, description="The same columns for every request.")
+    on_unmatched: Literal["error", "ancestor", "ignore"] = "error"
     format: Literal["json", "csv"] = "json"
 
 
+class StrictRoute(APIRoute):
+    """A misspelt parameter is an error too."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+        known = [parameter.alias for parameter in self.dependant.query_params]
+
+        async def checked(request: Request) -> Response:
+            for name in request.query_params:
+                if name not in known:
+                    raise OptionError(f"No parameter {quote(name)}.{suggestion(name, known)}")
+            return await handler(request)
+
+        return checked
+
+
 def routes(catalogue: Catalogue) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router = APIRouter(prefix="/api", route_class=StrictRoute)
 
     @router.get("/health")
     async def health() -> Response:
@@ -101,7 +121,8 @@ def routes(catalogue: Catalogue) -> APIRouter:
     @router.post("/encode")
     def encode(given: ToEncode) -> Response:
         """Features for each row, from an encoder that is fitted to these rows."""
-        found = catalogue.encode(given.codes, given.measure, given.method, given.dim)
+        options = given.model_dump(include={"method", "dim", "on_unmatched"})
+        found = catalogue.encode(given.codes, given.measure, **options)
         if given.format == "json":
             return JSONResponse(found)
         table = pd.DataFrame(found["rows"], columns=found["columns"])

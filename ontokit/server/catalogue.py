@@ -20,9 +20,11 @@ from ontokit.poset.draft import local_name
 from ontokit.server import limits
 from ontokit.server.search import Search
 from ontokit.similarity import Similarity
+from ontokit.similarity.family import with_other_measures
 from ontokit.similarity.measures import MEASURES
 from ontokit.similarity.ordering import clustered
 from ontokit.similarity.scorer import Scorer, short_float
+from ontokit.words.similarity import WordSimilarity
 
 Json = dict[str, Any]
 
@@ -32,10 +34,11 @@ class Catalogue:
         """``scorers`` take the place of the plain measures of their names, and come first."""
         self.ontology, self.poset, self._names = ontology, ontology.poset, ontology.poset._names
         self.scorers: dict[str, Any] = dict(scorers)
+        configured = with_other_measures(scorers)
         some = self._names.ids[:2]
         for name in MEASURES:
             with suppress(OntokitError):  # A partial hierarchy cannot give them all.
-                sim = self.scorers.get(name) or Similarity(self.poset, name)
+                sim = configured.get(name) or Similarity(self.poset, name)
                 sim.matrix(some)  # So that no request waits for the compiler.
                 sim.pairs(some, some)
                 self.scorers[name] = sim
@@ -126,8 +129,11 @@ class Catalogue:
         return {"a": a, "b": b, "measure": measure or self.default, "score": score}
 
     def compare(self, a: str, b: str, measure: str | None) -> Json:
-        a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
         scorer, scores = self._scorer(measure), []
+        if isinstance(scorer, WordSimilarity):  # The two senses that give the words their score.
+            senses, scorer = scorer.explain(a, b), scorer._sim
+            a, b = senses.a, senses.b
+        a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
         sim = scorer if isinstance(scorer, Similarity) else self.scorers["ps"]
         for name, other in self.scorers.items():
             with collecting():
@@ -147,6 +153,8 @@ class Catalogue:
 
     def nearest(self, name: str, k: int, measure: str | None) -> list[Json]:
         scorer = self._scorer(measure)
+        if isinstance(scorer, WordSimilarity) and name in self._names.by_id:
+            scorer = scorer._sim  # A concept's neighbours are concepts, and a word's are words.
         if isinstance(scorer, Similarity):
             name = self._names.ids[self._node(name)]
         rows = scorer.nearest(name, k).to_dict("records")
@@ -158,20 +166,23 @@ class Catalogue:
         return {"rows": table.where(table.notna(), None).to_dict("records"), "warnings": warnings}
 
     def matrix(self, codes: Sequence[str], measure: str | None) -> Json:
-        scorer, nodes = self._scorer(measure), list(dict.fromkeys(map(self._node, codes)))
+        scorer, listed = self._scorer(measure), {}
+        for code in codes:
+            is_term = not isinstance(scorer, Similarity) and scorer.covers([code])[0]
+            is_word = is_term and code not in self._names.by_id
+            item = {"concept": code, "label": code} if is_word else self._brief(self._node(code))
+            listed[item["concept"]] = item
         with collecting() as warnings:
-            scores = scorer.matrix([self._names.ids[node] for node in nodes])
-        order = clustered(scores) if not np.isnan(scores).all() else np.arange(len(nodes))
+            scores = scorer.matrix(list(listed))
+        order = clustered(scores) if not np.isnan(scores).all() else np.arange(len(listed))
         rows = [
             [None if np.isnan(s) else short_float(s) for s in row]
             for row in scores[order][:, order]
         ]
-        concepts = [self._brief(nodes[place]) for place in order.tolist()]
+        concepts = np.array(list(listed.values()), object)[order].tolist()
         return {"concepts": concepts, "scores": rows, "bounds": scorer.bounds, "warnings": warnings}
 
-    def encode(
-        self, rows: Sequence[Any], measure: str | None, method: str, dim: int | None
-    ) -> Json:
+    def encode(self, rows: Sequence[Any], measure: str | None, **options: Any) -> Json:
         import pandas as pd
 
         frame = pd.DataFrame({"code": pd.Series(rows, dtype=object)})
@@ -181,7 +192,7 @@ class Catalogue:
                 f"There are too many codes: the limit is {limits.MAX_LISTED:,} in all."
             )
         with collecting() as warnings:
-            encoder = HierarchyEncoder(self._scorer(measure), method=method, dim=dim).fit(frame)
+            encoder = HierarchyEncoder(self._scorer(measure), **options).fit(frame)
             if len(rows) * len(encoder.features_) > limits.MAX_CELLS:
                 raise LimitError(
                     f"The result is over the limit of {limits.MAX_CELLS:,} cells. Send fewer rows, "

@@ -17,6 +17,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ from ontokit.ontology import Ontology
 from ontokit.server.answering import Answer, Answerer, Question
 from ontokit.server.limits import Limits, RefusalError
 from ontokit.similarity.scorer import Scorer
+
+STACK_BYTES = 1 << 23
 
 
 class Workers:
@@ -135,9 +138,8 @@ def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> No
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_REAL, limits.query_seconds)
     os.nice(10)  # The API comes first.
-    os.dup2(
-        os.open(os.devnull, os.O_WRONLY), 2
-    )  # The store prints its last words when memory ends.
+    # The store prints its last words when memory ends.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # macOS has no such limit.
         most = psutil.Process().memory_info().vms + limits.query_bytes
@@ -152,7 +154,9 @@ def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> No
     threading.Thread(target=end_on_hang_up, daemon=True).start()
     outcome: Any
     try:
-        outcome = answerer(question)
+        # In a new thread, as the store's random numbers in this one are the same in every child.
+        threading.stack_size(STACK_BYTES)
+        outcome = ThreadPoolExecutor(1).submit(answerer, question).result()
     except RefusalError as error:
         outcome = error
     except (MemoryError, RecursionError):

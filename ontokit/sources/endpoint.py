@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.request import Request, urlopen
 
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
 
 from ontokit.errors import RemoteError
+from ontokit.runtime import progress
 from ontokit.sources.http import ATTEMPTS, Address, RefusedError
 from ontokit.sources.source import RDF_NAME, TABLE_NAME
 from ontokit.store import library
@@ -18,6 +20,7 @@ from ontokit.store import library
 # Up to so many rows are first asked for at once. Virtuoso sorts no more than a page.
 MAX_UNPAGED = 200_000
 PAGE_ROWS = 10_000
+OWN_PAGE_ROWS = 100_000  # From ontokit serve.
 
 
 class Term(NamedTuple):
@@ -67,7 +70,9 @@ class Endpoint:
             raise RemoteError(
                 "the endpoint gave no count, so its results cannot be checked."
             ) from None
-        rows = set(self.first(query, count + 1)) if 0 < count <= self.cap else set()
+        rows = set()
+        if 0 < count <= self.cap:
+            rows = set(self._within_limit(lambda: self.first(query, count + 1)) or ())
         if len(rows) < count:
             self.cap = len(rows) or self.cap
             rows = self._paged(query, count)
@@ -86,17 +91,30 @@ class Endpoint:
             for v in variables
         )
         rows: set[Row] = set()
-        after = ""
-        while len(rows) <= count:
-            text = self._wrapped(
-                "page", query, PAGE_ROWS, texts=texts, after=library.literal(after)
-            )
-            page, before = self._select(text, [*variables, "?ok_key"]), len(rows)
-            rows.update(row[:-1] for row in page)
-            if len(rows) == before:
-                break
-            after = max((row[-1].value for row in page if row[-1]), default="")
+        after, size = "", OWN_PAGE_ROWS if self.is_ontokit else PAGE_ROWS
+        with progress("Fetching rows", count, 1) as advance:
+            while len(rows) <= count:
+                text = self._wrapped("page", query, size, texts=texts, after=library.literal(after))
+                fetch = partial(self._select, text, [*variables, "?ok_key"])
+                page, before = self._within_limit(fetch) if size > 100 else fetch(), len(rows)
+                if page is None:
+                    size //= 4
+                    continue
+                rows.update(row[:-1] for row in page)
+                advance(len(rows) - before)
+                if len(rows) == before:
+                    break
+                after = max((row[-1].value for row in page if row[-1]), default="")
         return rows
+
+    def _within_limit(self, fetch: Callable[[], list[Row]]) -> list[Row] | None:
+        """None if ontokit's server refuses the result for its size."""
+        try:
+            return fetch()
+        except RefusedError as error:
+            if self.is_ontokit and error.status == 422:
+                return None
+            raise
 
     def _wrapped(self, wrapper: str, query: str, limit: int | None, **parameters: str) -> str:
         variables = library.variables_of(query)

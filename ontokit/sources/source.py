@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ontokit.errors import FileError, OptionError, listing, suggestion, warn
-from ontokit.files import Stream, in_memory, open_file, shipped, split_sheet, unpack
+from ontokit.files import Stream, files_below, in_memory, open_file, shipped, split_sheet, unpack
 from ontokit.nltk_data import find_package, need_package, read_member
 from ontokit.options import Access
 
@@ -125,12 +125,7 @@ def _on_disk(given: str) -> list[Document]:
             f"{suggestion(name, known)} The built-in ones are: {', '.join(known)}."
         )
     if os.path.isdir(path):  # noqa: PTH112
-        files = [
-            str(file)
-            for file in sorted(path.rglob("*"))
-            if file.is_file()
-            and not any(p.startswith((".", "~$")) for p in file.relative_to(path).parts)
-        ]
+        files = list(map(str, files_below(path, (".", "~$"))))
         return [Document(file, Path(file).resolve()) for file in _hierarchy_files(name, files)]
     with open_file(name) as stream:
         return [Document(given, path.resolve() if path.is_file() else stream.read(), sheet)]

@@ -13,7 +13,14 @@ import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
 
 from ontokit.corpus import CorpusLike
-from ontokit.errors import FileError, OntokitError, OptionError, check_choice, check_whole
+from ontokit.errors import (
+    FileError,
+    OntokitError,
+    OptionError,
+    check_choice,
+    check_seed,
+    check_whole,
+)
 from ontokit.files import StrPath, open_file, whole_file
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.arrays import Floats
@@ -181,7 +188,7 @@ def _settings(method: str, dim: int | None, seed: int) -> dict[str, Any]:
     if dim is not None and BASELINES[method].default_dim is None:
         raise OptionError(f"dim is for ri and lsa, and not for {method}.")
     dim = dim if dim is None else check_whole("dim", dim)
-    return {"method": str(method), "dim": dim, "random_state": check_whole("random_state", seed, 0)}
+    return {"method": str(method), "dim": dim, "random_state": check_seed(seed)}
 
 
 def _counted(sequences: Iterable[list[str]]) -> tuple[list[str], csr_matrix]:

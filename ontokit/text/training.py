@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from ontokit.errors import FileError, check_whole
+from ontokit.errors import FileError, check_seed, check_whole
 from ontokit.poset.arrays import Floats
 from ontokit.runtime import PATIENCE, need_extra, progress, spans
 
@@ -27,7 +27,7 @@ class SkipGram:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            check_whole(name, value, least=int(name != "random_state"))
+            check_seed(value) if name == "random_state" else check_whole(name, value)
         need_extra("text", "gensim")
 
     def train(self, sequences: Iterable[list[str]]) -> tuple[list[str], Floats, list[int], int]:

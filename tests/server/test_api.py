@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ontokit import ConceptVectors, HierarchyEncoder, Similarity
+from ontokit import ConceptVectors, HierarchyEncoder, Similarity, WordSimilarity
 from ontokit.server.catalogue import Catalogue
 from ontokit.server.search import Search
 
@@ -101,6 +101,19 @@ def test_vectors_say_what_they_cannot_give(icd):
     assert "481" in catalogue.matrix(["428.0", "481"], None)["warnings"][0]
 
 
+def test_words_and_concepts_under_a_scorer_of_words(small_wordnet):
+    words = WordSimilarity(small_wordnet)
+    catalogue = Catalogue(small_wordnet, {"words": words})
+    assert all(row["concept"] in words.poset for row in catalogue.nearest("dog.n.01", 3, None))
+    assert catalogue.compare("dog", "trout", None)["score"] == words("dog", "trout")
+    assert catalogue.matrix(["dog", "trout"], None)["scores"][0][1] == words("dog", "trout")
+
+
+def test_encode_can_ignore(api):
+    found = api.post("/encode", json={"codes": ["zz", "4280"], "on_unmatched": "ignore"}).json()
+    assert found["rows"] == [[0], [1]]
+
+
 def test_mistakes_are_json_with_a_cause(api, icd):
     for response, status, part in (
         (api.get("/concept", params={"id": "Hart failure"}), 404, "Did you mean '428'"),
@@ -125,6 +138,7 @@ def test_mistakes_are_json_with_a_cause(api, icd):
         (api.post("/encode", json={"codes": ["nonsense"]}), 400, "matches no concept"),
         (api.post("/encode", json={"codes": icd.poset.concepts[:2000]}), 422, "2,000,000 cells"),
         (api.post("/encode", json={"codes": [["486;481"] * 25_001]}), 422, "50,000 in all"),
+        (api.get("/nearest?id=486&mesure=lin"), 400, "Did you mean 'measure'"),
         (api.get("/nowhere"), 404, "/docs"),
     ):
         assert (response.status_code, part in response.json()["error"]) == (status, True)

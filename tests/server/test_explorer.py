@@ -105,6 +105,11 @@ def test_a_pasted_list(page, url):
     )
 
 
+def test_a_list_as_a_program_prints_it(page, url):
+    visit(page, f"{url}/codes#list=" + quote("['4280', '486']\n\"0389\",\"481\""))
+    expect(page.locator("h2").first).to_have_text("Linked 4 of 4 values")
+
+
 def test_the_editor(page, url):
     visit(page, f"{url}/query")
     page.get_by_label("Example").select_option(label="nearest")

@@ -209,3 +209,21 @@ def test_a_query_ends_when_its_client_leaves_and_a_lost_store_comes_back(tmp_pat
         assert ask(url, "ASK {}").status_code == 200
         (store,) = psutil.Process(process.pid).children()
     assert not store.is_running()
+
+
+def test_each_request_has_its_own_random_numbers(url):
+    query = "SELECT (RAND() AS ?r) (UUID() AS ?u) (BNODE() AS ?b) {}"
+    first, second = (set(ask(url, query).text.split()[1].split(",")) for _ in range(2))
+    assert len(first - second) == 3
+
+
+def test_options_hold_for_every_measure_and_a_small_limit_only_pages(icd, cli):
+    options = "-m", "lin", "--ic", "sanchez"
+    expected = ontokit.Similarity(icd, "resnik", ic="sanchez")("428.0", "413.9")
+    query = SCORE.replace('"413.9"', '"413.9", "resnik"')
+    assert float(cli("query", "icd9cm", query, *options).out.split()[1]) == pytest.approx(expected)
+    with serving("icd9cm", *options, "--max-result-mb", 2.5) as (url, _):
+        assert float(ask(url, query).text.split()[1]) == pytest.approx(expected)
+        pair = {"a": "428.0", "b": "413.9", "measure": "resnik"}
+        assert httpx.get(f"{url}/api/similarity", params=pair).json()["score"] == expected
+        assert ontokit.load(url).poset.fingerprint == icd.poset.fingerprint

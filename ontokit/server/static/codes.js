@@ -9,6 +9,11 @@ const HEAT_MAP_LIMIT = 150;
 // A line is one value. Titles hold commas and spaces, so only pieces that all have a digit are parted.
 function valuesIn(text) {
   return text.split(/[\r\n;|\t]+/).flatMap((line) => {
+    // As a program prints a list, or a spreadsheet saves a row.
+    const quoted = /(["'])(.*?)\1/g;
+    if (/["']/.test(line) && /^[\s,[\](){}]*$/.test(line.replace(quoted, ""))) {
+      return [...line.matchAll(quoted)].map((found) => found[2].trim()).filter(Boolean);
+    }
     const pieces = line.split(/[\s,]+/).filter(Boolean);
     const areCodes = pieces.every((piece) => /\d|\.[nv]\./.test(piece));
     return areCodes && !/^\s*\w?\d+,\d{1,2}\s*$/.test(line) ? pieces : [line.trim()];
