@@ -388,6 +388,7 @@ def test_links_are_followed_or_named(there, claims, tmp_path):
     assert "Wrote 6 rows" in there("embed", "t", "-c", "dx1").err
     (tmp_path / "t/gone.parquet").symlink_to("nowhere")
     assert "gone.parquet" in there("embed", "t", "-c", "dx1").err
+    (tmp_path / "t/gone.parquet").unlink()
     (tmp_path / "t/loop").symlink_to(tmp_path / "t")
     assert "links back" in there("embed", "t", "-c", "dx1").err
 
