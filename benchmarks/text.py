@@ -138,6 +138,16 @@ def defaults(results, mesh):
         value, covered = found["retrofitted", name]
         measured, target = f"{value:.3f} on {covered}", f"{least} on {pairs} or more"
         results.later(f"retrofitted, {name}", measured, target, value >= least and covered >= pairs)
+    table = pd.read_csv(data("medical-text/ratings/umnsrs_sim_566.tsv"), sep="\t")
+    named = table[hierarchy.covers(table.term1) & hierarchy.covers(table.term2)]
+    named = named[["term1", "term2", "score"]]
+    rows = pd.concat([ontokit.evaluate_pairs(vectors, named, resamples=0) for vectors in plain])
+    results.later(
+        "the default, UMNSRS similarity, where both terms are names in MeSH",
+        f"{rows.pearson.mean():.3f} on {rows.covered.min()}",
+        "0.58 on 370 or more",
+        rows.pearson.mean() >= 0.58 and rows.covered.min() >= 370,
+    )
     covered = found["retrofitted, with relatives", "Cav"][1]
     results.later("Cav pairs with relatives", str(covered), "45", covered == 45)
 

@@ -169,7 +169,7 @@ def read_files(path: StrPath, read: Callable[[str, Stream, bool], Iterable[Any]]
     top = Path(os.path.expanduser(given))  # noqa: PTH111
     files = {given: top}
     if is_many := top.is_dir():
-        files = {file.relative_to(top).as_posix(): file for file in files_below(top, (".", "~"))}
+        files = {file.relative_to(top).as_posix(): file for file in files_below([top], (".", "~"))}
     sizes = {name: file.stat().st_size if file.is_file() else 0 for name, file in files.items()}
     skipped = []
     with progress(f"Reading {top.name}", sum(sizes.values()) or 1, PATIENCE) as advance:

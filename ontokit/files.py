@@ -9,12 +9,12 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, TypeAlias, cast
 
-from ontokit.errors import FileError, LimitError, listing, quote, suggestion
+from ontokit.errors import FileError, LimitError, listing, quote, suggestion, warn
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Stream: TypeAlias = "io.BufferedReader[Any]"
@@ -49,18 +49,34 @@ def open_file(path: StrPath) -> Stream:
         raise FileError(f"{path}: cannot be read: {_reason(error)}.") from None
 
 
-def files_below(top: Path, hidden: tuple[str, ...], above: tuple[Path, ...] = ()) -> list[Path]:
-    """In order, without names that start as one of ``hidden``. Links are followed."""
+def files_below(tops: Iterable[Path], hidden: tuple[str, ...]) -> list[Path]:
+    """The files at or below these paths, in order, without names that start as one of ``hidden``.
+
+    Links are followed, and a file that several lead to is listed once. A broken link is listed.
+    """
+    paths = [path for top in tops for path in _walk(top, hidden, ())]
+    kept: dict[str, Path] = {}
+    for path in paths:
+        real = os.path.realpath(path)
+        if real not in kept or str(path.absolute()) == real:
+            kept[real] = path
+    if again := sorted(set(paths).difference(kept.values())):
+        warn(f"Passed over links to files that are read anyway: {listing(map(str, again), 3)}.")
+    return sorted(kept.values())
+
+
+def _walk(path: Path, hidden: tuple[str, ...], above: tuple[Path, ...]) -> Iterator[Path]:
     try:
-        if not top.is_dir():
-            top.stat()  # A broken link is an error, and a socket or device is no file.
-            return [top] if top.is_file() else []
-        entries = sorted(entry for entry in top.iterdir() if not entry.name.startswith(hidden))
+        if not path.is_dir():
+            yield from [path] if path.is_file() or not path.exists() else []
+            return
+        entries = [entry for entry in path.iterdir() if not entry.name.startswith(hidden)]
     except OSError as error:
-        raise FileError(f"{top}: cannot be read: {error.strerror}.") from None
-    if (real := top.resolve()) in above:
-        raise FileError(f"{top}: links back to a folder above it.")
-    return [file for entry in entries for file in files_below(entry, hidden, (*above, real))]
+        raise FileError(f"{path}: cannot be read: {error.strerror}.") from None
+    if (real := path.resolve()) in above:
+        raise FileError(f"{path}: links back to a folder above it.")
+    for entry in sorted(entries):
+        yield from _walk(entry, hidden, (*above, real))
 
 
 def split_sheet(name: str) -> tuple[str, str | None]:

@@ -7,6 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 
+import ontokit
 from ontokit import FileError, OptionError
 from ontokit.corpus import Corpus
 
@@ -89,3 +90,6 @@ def test_a_linked_folder_is_read(write, tmp_path):
     write("elsewhere/b.txt", "two")
     (tmp_path / "notes/more").symlink_to(tmp_path / "elsewhere")
     assert [text for _, text in Corpus(tmp_path / "notes")] == ["one", "two"]
+    (tmp_path / "notes/0.txt").symlink_to("a.txt")
+    with pytest.warns(ontokit.OntokitWarning, match="0.txt"):
+        assert [name for name, _ in Corpus(tmp_path / "notes")] == ["a.txt", "more/b.txt"]

@@ -60,7 +60,7 @@ def link(
     own_titles = [title_column] if title_column and not dictionary else []
     frame = read_table(table, [column, *own_titles, *([versions.column] if posets else [])])
     if not posets:
-        warn_of_versions(frame)
+        warn_of_versions(frame, [column])
     with placed(table):
         column = find_column(frame.columns, column)
         titles = frame[find_column(frame.columns, own_titles[0])].tolist() if own_titles else None

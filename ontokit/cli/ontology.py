@@ -114,7 +114,7 @@ def query(
     scorers = {}
     if measure != Measure() or not scoring.is_plain:
         sim = scoring.on(ontology.poset, measure)  # The default, and also known by its name.
-        scorers = with_other_measures({"default": sim, getattr(sim, "measure", "vectors"): sim})
+        scorers = with_other_measures({"default": sim, scoring.name_of(sim): sim})
     result = ontology.query(query, data, scorers, bind=values)
     if isinstance(result, bool):
         text = f"{str(result).lower()}\n"

@@ -46,7 +46,7 @@ def _chosen(
     if not table or not column:
         return given and (concepts_in(poset, pd.Series(given)) if poset else given)
     rows = read_table(table, [column], only=True, also=[VERSION_COLUMN])
-    warn_of_versions(rows, ONE_VERSION)
+    warn_of_versions(rows, [column], ONE_VERSION)
     with placed(table):
         cells = rows[find_column(rows.columns, column)].dropna()
         return concepts_in(poset, cells) if poset else as_text(cells).tolist()

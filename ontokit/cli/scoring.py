@@ -150,6 +150,12 @@ class Scoring:
     def is_plain(self) -> bool:
         return not (self.words or self.vectors)
 
+    def name_of(self, scorer: Any) -> str:
+        """What queries and the server call the scorer."""
+        if self.vectors:
+            return "blend" if self.blend else "vectors"
+        return "words" if self.words else str(scorer.measure)
+
     def on(self, poset: Poset, measure: Measure, only: Iterable[str] | None = None) -> Any:
         if self.is_plain:
             return measure.on(poset)

@@ -61,8 +61,7 @@ def serve(
         ontology, scorers = source.load(), {}
         if measure != Measure() or not scoring.is_plain:
             scorer = scoring.on(ontology.poset, measure)
-            name = "vectors" if scoring.vectors else "words" if scoring.words else scorer.measure
-            scorers[name] = scorer
+            scorers[scoring.name_of(scorer)] = scorer
         shown = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
 

@@ -16,14 +16,14 @@ from ontokit.tables import as_text
 from ontokit.tables.columns import places_of
 
 
-def check_versions(client: Any, table: DataSet, remedy: str) -> None:
+def check_versions(client: Any, table: DataSet, columns: list[str], remedy: str) -> None:
     from dask import delayed
 
     for name in (table.header[place] for place in places_of(table.header, VERSION_COLUMN)):
         parts = [part for part in table.parts if table.has(part.path, name)]
         tasks = [delayed(_values)(delayed(part, traverse=False), name) for part in parts]
         values = [value for own in computed(client, tasks, "Checking versions") for value in own]
-        warn_of_versions(pd.DataFrame({name: values}), remedy)
+        warn_of_versions(pd.DataFrame({name: values}), columns, remedy)
 
 
 def _values(part: Part, column: str) -> list[str]:

@@ -83,7 +83,7 @@ def embed_on_cluster(
     with connected(scheduler) as client:
         job.start()
         if not encoder.version_column:
-            check_versions(client, table, BY_VERSION)
+            check_versions(client, table, found, BY_VERSION)
         parts: Sequence[Part | Path] = table.parts
         if key and grouped:
             parts = regrouped(client, job, "groups", table, key, found, len(parts))

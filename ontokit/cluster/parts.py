@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -76,11 +76,20 @@ class DataSet:
 
     def check_alike(self, column: str) -> None:
         """Rows from several files can meet in one only if their cells are of one kind."""
-        files = {}
+        by_kind: dict[str | None, list[tuple[str, str]]] = {}
         for path in dict.fromkeys(part.path for part in self.parts):
             with placed(path):
-                if kind := self.kinds[path][find_column(list(self.kinds[path]), column)]:
-                    files[kind] = path
+                name = find_column(list(self.kinds[path]), column)
+            by_kind.setdefault(self.kinds[path][name], []).append((path, name))
+        by_kind.pop(None, None)
+        if len(by_kind) < 2:
+            return
+        # pandas stores a column with nothing in it as numbers.
+        firsts = {
+            kind: next((p for p, n in own if _is_filled(p, n)), None)
+            for kind, own in by_kind.items()
+        }
+        files = {kind: path for kind, path in firsts.items() if path}
         if len(files) > 1:
             found = ", but ".join(f"{kind} in {path}" for kind, path in files.items())
             raise FileError(f"Column {quote(column)} holds {found}. Give it one type in all files.")
@@ -89,7 +98,7 @@ class DataSet:
 def data_set(name: str, size: int | None = None) -> DataSet:
     """A file, a folder of files at any depth, or a pattern with ``*``, in natural order."""
     top, size = Path(os.path.expanduser(name)).absolute(), size or PART_ROWS  # noqa: PTH111
-    files = sorted(set(_paths(top)), key=natural)
+    files = sorted(files_below(_matches(top), BESIDE), key=natural)
     if not files:
         raise FileError(f"{name}: no such file, or no file in it.")
     parts, header, done = [], list[str](), 0
@@ -118,6 +127,13 @@ def data_set(name: str, size: int | None = None) -> DataSet:
     return DataSet(name, header, parts, stamps, kinds)
 
 
+def _is_filled(path: str, column: str) -> bool:
+    with pq.ParquetFile(path) as file:
+        if column not in file.schema_arrow.names:  # It is a folder's name.
+            return True
+        return any(b[0].null_count < len(b) for b in file.iter_batches(columns=[column]))
+
+
 def _kind(stored: pa.DataType) -> str | None:
     """None for a column that is all null, which goes with any."""
     if hasattr(stored, "value_type"):
@@ -128,14 +144,12 @@ def _kind(stored: pa.DataType) -> str | None:
     return None if pa.types.is_null(stored) else "text" if "string" in str(stored) else str(stored)
 
 
-def _paths(top: Path) -> Iterator[Path]:
+def _matches(top: Path) -> list[Path]:
     if top.exists():
-        yield from files_below(top, BESIDE)
-        return
+        return [top]
     base = next(folder for folder in top.parents if folder.is_dir())
-    for match in base.glob(str(top.relative_to(base))):
-        if not any(part.startswith(BESIDE) for part in match.relative_to(base).parts):
-            yield from files_below(match, BESIDE)
+    found = (path.relative_to(base) for path in base.glob(str(top.relative_to(base))))
+    return [base / path for path in found if not any(p.startswith(BESIDE) for p in path.parts)]
 
 
 def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:

@@ -127,7 +127,7 @@ def _linked(
 ) -> list[Path]:
     from dask import delayed
 
-    check_versions(client, table, ONE_VERSION)
+    check_versions(client, table, found, ONE_VERSION)
     notes = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
     groups = regrouped(client, job, f"{stage}-rows", table, key, [*found, *notes], len(table.parts))
 

@@ -59,7 +59,7 @@ def embed_table(
         path, wanted, only=True, also=[VERSION_COLUMN], empty_rows="warn" if key else "keep"
     )
     if not encoder.version_column:
-        warn_of_versions(table)
+        warn_of_versions(table, columns)
     with placed(path):
         if table.empty:
             raise FileError("the table has a header, but no rows.")

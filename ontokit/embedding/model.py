@@ -140,9 +140,8 @@ class Model:
         most = min(len(variable.seen), width) if settings.compression == "svd" else width
         if dim > most:
             how = "SVD" if settings.compression == "svd" else "an autoencoder"
-            raise OptionError(
-                f"dim={dim} is more than the {most} that {how} can give for {variable.title}."
-            )
+            where = "" if variable.name == "x0" else f" for {variable.title}"
+            raise OptionError(f"dim={dim} is more than the {most} that {how} can give{where}.")
         if not settings.uses_ancestors(variable.space):
             size = 4 * len(variable.seen) * width
             check_memory(size, "The matrix to compress", 'Use method="ancestors".')

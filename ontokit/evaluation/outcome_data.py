@@ -61,7 +61,7 @@ def read_data(
         )
         columns = _found(list(table.columns), columns, versioned(source) is not None)
         if not columns.version:
-            warn_of_versions(table)
+            warn_of_versions(table, columns.codes)
         _warn_of_repeats(table)
         table, y = _outcomes(table, str(columns.target), positive)
         numbers = [numbers_in(table[column]) for column in columns.numeric]

@@ -86,7 +86,7 @@ def read_annotations(
         if source is None:
             lists = _as_written(cells, groups[present], len(entities))
         else:
-            warn_of_versions(table, ONE_VERSION)
+            warn_of_versions(table, terms, ONE_VERSION)
             lists = linked_lists(poset_of(source), cells, groups[present], on_unmatched)
     return {entity: lists[n] if n < len(lists) else [] for n, entity in enumerate(entities)}
 

@@ -27,8 +27,8 @@ _LISTS = (list, tuple, set, frozenset, np.ndarray, pd.Series, pd.api.extensions.
 _PRINTED_LIST = re.compile(
     r"\s*(?:frozenset\((?=\{.*\}\)\s*$))?[\[{(](.*?)(?:\}\)|[\]})])\s*", re.DOTALL
 )
-_BETWEEN = re.compile(r"(?:[\s,]|None|nan|NaN|null|NULL|<NA>|np\.str_\(\))*")  # Quoted members.
-_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_MEMBER = re.compile(r"""\s*(?:(?:np\.str_\()?('[^']*'|"[^"]*")\)?(?![^\s,])|([^,]+))""")
+_NULLS = {"None", "nan", "NaN", "null", "NULL", "<NA>"}
 
 
 @dataclass(frozen=True)
@@ -200,21 +200,20 @@ class _Splitter:
     def split(self, cell: object) -> Sequence[object]:
         if not isinstance(cell, str):
             return (cell,)
-        printed = _PRINTED_LIST.fullmatch(cell)  # A list as Python, JSON or SQL prints it.
-        is_whole = (printed or not self.delimiter) and self.match(cell) is not UNMATCHED
-        if printed and not is_whole and _BETWEEN.fullmatch(_QUOTED.sub("", printed[1])):
-            members = pieces([single or double for single, double in _QUOTED.findall(printed[1])])
-            if not self.delimiter:
-                return members
-            return pieces([piece for text in members for piece in text.split(self.delimiter)])
-        if self.delimiter:
-            return pieces(cell.split(self.delimiter))
-        if is_whole:
+        # A list as Python, JSON or SQL prints it.
+        printed = _PRINTED_LIST.fullmatch("[]" if cell == "set()" else cell)
+        if (printed or not self.delimiter) and self.match(cell) is not UNMATCHED:
             return (cell,)
-        if printed:
-            is_one = self.match(printed[1]) is not UNMATCHED
-            return printed.groups() if is_one else self._split_plain(printed[1])
-        return self._split_plain(cell)
+        members = _marked_members(printed[1]) if printed else None
+        if self.delimiter:
+            whole = printed[1] if printed and not re.search(r"[][(){}]", printed[1]) else cell
+            texts = [whole] if members is None else members
+            return pieces([piece for text in texts for piece in text.split(self.delimiter)])
+        if members is not None:
+            return members
+        if printed and self.match(printed[1]) is not UNMATCHED:
+            return printed.groups()
+        return self._split_plain(printed[1] if printed else cell)
 
     def _split_plain(self, cell: str) -> list[str]:
         if re.search(r"[;|\n]", cell):
@@ -229,6 +228,14 @@ class _Splitter:
             is_list = has_code or all(self.match(part).found for part in parts)
             return parts if is_list and not is_decimal_comma else [cell]
         return cell.split() if all(map(_has_digit, cell.split())) else [cell]
+
+
+def _marked_members(text: str) -> list[str] | None:
+    """None if no quotation marks or nulls show that this is a list, and not one title."""
+    found = [(quoted, bare.strip()) for quoted, bare in _MEMBER.findall(text)]
+    if not any(quoted or bare in _NULLS for quoted, bare in found):
+        return None
+    return pieces([quoted[1:-1] or bare for quoted, bare in found if bare not in _NULLS])
 
 
 def pieces(texts: list[str]) -> list[str]:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ontokit.errors import FileError, listing, placed, quote, warn
 from ontokit.files import StrPath
 from ontokit.linking.link import dictionary_key, distinct
 from ontokit.tables import as_text, find_column, place_of, read_table
-from ontokit.tables.columns import places_of
+from ontokit.tables.columns import header_key, places_of
 
 CODE_COLUMNS = ("icd9_code", "icd_code", "code", "id", "notation")
 TITLE_COLUMNS = ("short_title", "title", "long_title", "label", "description", "name")
@@ -62,11 +64,15 @@ def _keys(frame: pd.DataFrame, column: str, versioned: bool) -> list[tuple[objec
 
 
 BY_VERSION = "To link each row by its version, give icd as the source."
-ONE_VERSION = "Keep the rows of one version, or first join them by ontokit link icd --map-to."
+ONE_VERSION = "Keep the rows of one version, or use the equivalents from ontokit link --map-to."
 
 
-def warn_of_versions(table: pd.DataFrame, remedy: str = BY_VERSION) -> None:
+def warn_of_versions(table: pd.DataFrame, columns: Sequence[str], remedy: str = BY_VERSION) -> None:
     """Hundreds of codes are valid in both ICD-9 and ICD-10, with different meanings."""
+    if list(map(header_key, columns)) == [
+        "equivalents"
+    ]:  # As link --map-to writes: of one version.
+        return
     for place in places_of(list(table.columns), VERSION_COLUMN):
         if len(versions := as_text(table.iloc[:, place]).dropna().unique()) > 1:
             warn(

@@ -99,7 +99,8 @@ class Answerer:
         some = (
             "{ SELECT ?c { ?c a ok:Concept } LIMIT 20 } { SELECT ?a { ?a a ok:Concept } LIMIT 1 }"
         )
-        self(Question(f'{warming} {some} BIND (ok:depth("?") AS ?unknown) }}'))
+        with suppress(RefusalError):  # A partial hierarchy has no information content.
+            self(Question(f'{warming} {some} BIND (ok:depth("?") AS ?unknown) }}'))
 
     def __call__(self, question: Question) -> Answer:
         try:

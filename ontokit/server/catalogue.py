@@ -23,6 +23,7 @@ from ontokit.similarity import Similarity
 from ontokit.similarity.family import with_other_measures
 from ontokit.similarity.measures import MEASURES
 from ontokit.similarity.ordering import clustered
+from ontokit.similarity.partial import PartialScorer
 from ontokit.similarity.scorer import Scorer, short_float
 from ontokit.words.similarity import WordSimilarity
 
@@ -168,9 +169,10 @@ class Catalogue:
     def matrix(self, codes: Sequence[str], measure: str | None) -> Json:
         scorer, listed = self._scorer(measure), {}
         for code in codes:
-            is_term = not isinstance(scorer, Similarity) and scorer.covers([code])[0]
-            is_word = is_term and code not in self._names.by_id
-            item = {"concept": code, "label": code} if is_word else self._brief(self._node(code))
+            if isinstance(scorer, PartialScorer) and (key := scorer._key(code)):
+                item = {"concept": key, "label": scorer._label(key)}
+            else:
+                item = self._brief(self._node(code))
             listed[item["concept"]] = item
         with collecting() as warnings:
             scores = scorer.matrix(list(listed))

@@ -114,7 +114,7 @@ def _fork_on_request(control: socket.socket) -> None:
     ontology, scorers, limits = pickle.load(sys.stdin.buffer)
     try:
         answerer = Answerer(ontology, scorers, limits.result_bytes)
-    except (OntokitError, RefusalError) as error:
+    except OntokitError as error:
         control.sendall(str(error).encode())
         return
     gc.freeze()  # Or a child's collector would touch, and so copy, every page.

@@ -99,6 +99,9 @@ class Blend(PartialScorer):
         is_safe = keys == [key_in(scorer, str(first)) for scorer in self._scorers]
         return first if is_safe else name
 
+    def _spellings(self, key: str) -> set[str]:
+        return {key, *(key_in(scorer, key) or key for scorer in self._scorers)}
+
     def _label(self, key: str) -> str:
         scorer = next(s for s in self._scorers if key_in(s, key))
         if isinstance(scorer, PartialScorer):

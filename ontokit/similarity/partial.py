@@ -45,6 +45,10 @@ class PartialScorer(ABC):
     def _label(self, key: str) -> str:
         return key
 
+    def _spellings(self, key: str) -> set[str]:
+        """The keys that stand for the same thing."""
+        return {key}
+
     def _advice(self) -> str:
         """A sentence, led by a space, on how more might be covered."""
         return ""
@@ -105,7 +109,7 @@ class PartialScorer(ABC):
         if among is not None:
             pool, which = self._keyed(names := as_list(among))
             self._report(names, which)
-        pool = sorted(set(pool) - {own})
+        pool = sorted(set(pool) - self._spellings(own))
         places, scores = best(self, own, pool, k)
         found = [pool[place] for place in places[~np.isnan(scores)]]
         columns = {"concept": found, "label": list(map(self._label, found))}

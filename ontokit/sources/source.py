@@ -125,7 +125,7 @@ def _on_disk(given: str) -> list[Document]:
             f"{suggestion(name, known)} The built-in ones are: {', '.join(known)}."
         )
     if os.path.isdir(path):  # noqa: PTH112
-        files = list(map(str, files_below(path, (".", "~$"))))
+        files = list(map(str, files_below([path], (".", "~$"))))
         return [Document(file, Path(file).resolve()) for file in _hierarchy_files(name, files)]
     with open_file(name) as stream:
         return [Document(given, path.resolve() if path.is_file() else stream.read(), sheet)]

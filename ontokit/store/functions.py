@@ -132,7 +132,7 @@ class Functions:
 
     def _plain(self, name: str) -> Similarity:
         if name not in self._built:
-            check_choice("measure", name, [*MEASURES, *self._scorers])
+            check_choice("measure", name, {**MEASURES, **self._scorers})
             self._built[name] = Similarity(self._poset, name)
         return self._built[name]
 

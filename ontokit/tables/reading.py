@@ -40,10 +40,9 @@ def table_bytes(path: StrPath) -> tuple[str, bytes, str | None]:
     """The name, the unpacked bytes, and any sheet that the path names."""
     name, sheet = split_sheet(str(path))
     if Path(name).expanduser().is_dir():
-        raise FileError(
-            f"{name}: is a folder, and this must be one file. As the TABLE of embed and "
-            "nearest-sets, a folder of Parquet files needs --scheduler local."
-        )
+        is_parquet = any(Path(name).expanduser().rglob("*.parquet"))
+        advice = " embed and nearest-sets read one as their TABLE with --scheduler local."
+        raise FileError(f"{name}: is a folder, and not one file.{advice * is_parquet}")
     with open_file(name) as stream:
         members = {member: content.read() for member, content in unpack(name, stream)}
     if len(members) != 1:

@@ -205,7 +205,7 @@ class Sequences:
         self.format = "codes"
         wanted = [*self.columns, *keys]
         table = corpus if is_frame else read_table(corpus, wanted, only=True, also=[VERSION_COLUMN])
-        warn_of_versions(table, ONE_VERSION)
+        warn_of_versions(table, self.columns, ONE_VERSION)
         with placed(Corpus(corpus).name):
             cells = [table[name] for name in find_columns(table.columns, self.columns)]
             groups = (

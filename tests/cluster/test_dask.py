@@ -376,6 +376,8 @@ def test_mixed_versions_and_types(there, cli, tmp_path, command):
         "'icd_version' holds"
         in cli(command, "icd9cm", "whole.parquet", *options, "-o", "w.csv").err
     )
+    table.assign(dx=np.nan).to_parquet("t/11.parquet")
+    assert there(command, "t", *options).status == 0
     table.assign(dx=[["486"]]).to_parquet("t/11.parquet")
     assert "but lists of text in" in there(command, "t", *options).err
 
@@ -385,6 +387,8 @@ def test_links_are_followed_or_named(there, claims, tmp_path):
         (tmp_path / name).mkdir()
         claims[:3].to_parquet(f"{name}/p.parquet")
     (tmp_path / "t/year").symlink_to(tmp_path / "elsewhere")
+    assert "Wrote 6 rows" in there("embed", "t", "-c", "dx1").err
+    (tmp_path / "t/latest").symlink_to(tmp_path / "t/year")
     assert "Wrote 6 rows" in there("embed", "t", "-c", "dx1").err
     (tmp_path / "t/gone.parquet").symlink_to("nowhere")
     assert "gone.parquet" in there("embed", "t", "-c", "dx1").err
@@ -406,4 +410,4 @@ def test_paths_that_overlap_and_a_folder_without_a_scheduler(there, cli, write):
     write("t/x.parquet", "")
     for arguments in (["*/*.parquet"], ["t", "--save-encoder", "o"]):
         assert "must lie apart" in there("embed", *arguments, "-c", "dx").err
-    assert "needs --scheduler" in cli("embed", "icd9cm", "t", "-c", "dx", "-o", "o.csv").err
+    assert "with --scheduler" in cli("embed", "icd9cm", "t", "-c", "dx", "-o", "o.csv").err

@@ -221,3 +221,14 @@ def test_one_hot_columns_beside_the_ancestors(icd):
     assert encoder.get_feature_names_out().tolist() == [*plain.features_.name, "dx_is_428.0"]
     np.testing.assert_array_equal(rows[:, :-1], plain.transform(["4280", "4281"]).toarray())
     assert rows[:, -1].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("delimiter", [None, ","])
+@pytest.mark.parametrize(
+    "cell",
+    ["{4280,NULL,486}", '{"chf nos",486}', "{4280,486}", "['4280' '486']", "[4280, nan, 486]"],
+)
+def test_lists_as_databases_and_arrays_print_them(icd, cell, delimiter):
+    encoder = HierarchyEncoder(icd, delimiter=delimiter)
+    assert encoder.fit_transform([cell, "set()"]).tolist() == [[1, 1], [0, 0]]
+    assert encoder.features_.concept.tolist() == ["428.0", "486"]

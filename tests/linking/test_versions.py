@@ -113,3 +113,10 @@ def test_the_mimic4_demo(data):
     links = link_versions("icd", table.icd_code, table.icd_version)
     assert links.concept.notna().mean() >= 0.995
     assert set(links.method[links.concept.isna()]) == {"unmatched"}
+
+
+def test_equivalents_are_of_one_version(cli, write):
+    write("m.csv", "p,dx,icd_version\na,4280,9\nb,I10,10\n")
+    assert cli("link", "icd", "m.csv", "-c", "dx", "--map-to", "9", "-o", "j.csv").status == 0
+    run = cli("nearest-sets", "icd9cm", "j.csv", "-c", "equivalents", "--group-by", "p")
+    assert (run.status, "icd_version" in run.err) == (0, False)

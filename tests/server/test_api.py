@@ -98,6 +98,7 @@ def test_vectors_say_what_they_cannot_give(icd):
     compared = catalogue.compare("428.0", "486", None)
     assert (compared["measure"], compared["scores"][0]["score"]) == ("ps", 0)
     assert compared["note"] == "vectors has no paths, so this explains ps."
+    assert len(catalogue.matrix(["4280", "428.0", "486"], None)["concepts"]) == 2
     assert "481" in catalogue.matrix(["428.0", "481"], None)["warnings"][0]
 
 

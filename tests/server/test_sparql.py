@@ -227,3 +227,9 @@ def test_options_hold_for_every_measure_and_a_small_limit_only_pages(icd, cli):
         pair = {"a": "428.0", "b": "413.9", "measure": "resnik"}
         assert httpx.get(f"{url}/api/similarity", params=pair).json()["score"] == expected
         assert ontokit.load(url).poset.fingerprint == icd.poset.fingerprint
+
+
+def test_a_partial_hierarchy_is_served():
+    with serving("icd9cm", "--concepts", "428.0", "--concepts", "413.9") as (url, _):
+        assert float(ask(url, SCORE).text.split()[1]) == 0.343
+        assert httpx.get(f"{url}/api/compare?a=428.0&b=413.9").json()["score"] == 0.343

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+import ontokit
 from ontokit import Blend, ConceptVectors, HierarchyEncoder, OntokitWarning, OptionError, Similarity
 from tests.helpers import poset
 
@@ -42,3 +43,9 @@ def test_with_the_encoder():
 def test_bad_arguments(arguments):
     with pytest.raises(OptionError):
         Blend(*arguments)
+
+
+def test_a_concept_given_by_its_label_is_not_its_own_nearest(icd):
+    vectors = ontokit.ConceptVectors(["428.1", "428.0"], [[1, 0], [1, 1]], icd)
+    blend = ontokit.Blend([vectors, ontokit.WordSimilarity(icd)])
+    assert "428.1" not in blend.nearest("Left heart failure", 3).concept.tolist()

@@ -184,3 +184,12 @@ if os.geteuid() == 0:
 print(len(ontokit.load(graph).poset))"""
     assert python(script, path, env=own_cache) == "4"
     assert list((tmp_path / "cache").iterdir()) == []
+
+
+def test_a_broken_link_matters_only_if_it_would_be_read(write, tmp_path):
+    write("o/h.csv", "child,parent\na,r\n")
+    (tmp_path / "o/notes.pdf").symlink_to("nowhere")
+    assert len(ontokit.load(tmp_path / "o").poset) == 2
+    (tmp_path / "o/more.csv").symlink_to("gone")
+    with pytest.raises(ontokit.FileError, match=r"more\.csv|gone"):
+        ontokit.load(tmp_path / "o")
