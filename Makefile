@@ -19,15 +19,11 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# A missed target fails the run, but only after the other benchmarks have had their turn.
 benchmark: .venv/.installed-test
-	$(BIN)/python -m benchmarks.main_job
-	$(BIN)/python -m benchmarks.loading
-	$(BIN)/python -m benchmarks.similarity
-	$(BIN)/python -m benchmarks.words
-	$(BIN)/python -m benchmarks.mortality
-	$(BIN)/python -m benchmarks.text
-	$(BIN)/python -m benchmarks.server
-	$(BIN)/python -m benchmarks.scaling
+	@status=0; for name in main_job loading similarity words mortality text server scaling; do \
+		echo "python -m benchmarks.$$name"; $(BIN)/python -m benchmarks.$$name || status=1; \
+	done; exit $$status
 
 clean:
 	rm -rf .venv build dist
