@@ -152,9 +152,12 @@ class Engine:
         divisor: Divisor | None,
         out: NDArray[Any],
     ) -> None:
-        from ontokit.similarity.kernels import sweep
+        from ontokit.similarity.kernels import LANE_BYTES, sweep
 
         dag = self.context.dag
         ancestors, up = dag.closure
         order = (dag.top_down, *dag.parents, *ancestors, up)
-        sweep(*order, meet.base, meet.step, rows, columns, table, divisor, out)
+        # NumPy asks for huge pages and numba does not, which saves a large sweep many page faults.
+        size = LANE_BYTES // meet.base.itemsize if out.size >= CELLS_PER_TASK else 0
+        room = np.empty(size, meet.base.dtype)
+        sweep(*order, meet.base, meet.step, rows, columns, table, divisor, out, room)

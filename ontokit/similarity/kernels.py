@@ -78,6 +78,7 @@ def sweep(
     table: Floats | None,
     divisor: tuple[Floats, np.float32, Floats] | None,
     out: NDArray[Any],
+    room: Ints,
 ) -> None:
     """Fill ``out`` with the key of each row and column, or with ``table[key]``.
 
@@ -86,6 +87,7 @@ def sweep(
     Each node has a lane for each column, of the type of ``base``. A lane is seeded at its
     column's ancestors. Then one pass runs down the ancestors of the rows: a node takes the
     least of its parents' lanes, plus ``step``. That is one vector operation for each edge.
+    The lanes are kept in ``room``, if they fit.
     """
     # Only nodes with a child in the pass need to keep their lanes. The rows share one slot.
     slot = np.full(len(top_down), -1, np.int32)
@@ -104,7 +106,8 @@ def sweep(
     visits = visits[: inner + len(rows)]
 
     width = min(len(columns), max(64, LANE_BYTES // ((inner + 1) * base.itemsize)))
-    lanes = np.empty((inner + 1, width), base.dtype)
+    size = (inner + 1) * width
+    lanes = (room[:size] if size <= len(room) else np.empty(size, base.dtype)).reshape((-1, width))
     column_ic, cut = np.empty(width, np.float32), np.zeros(width, np.float32)
     last_seed = np.full(len(top_down), UNUSED, np.int64)
     for first in range(0, len(columns), width):
