@@ -12,6 +12,8 @@ from ontokit.runtime import check_memory, lazy
 
 MAX_CLOSURE = 1_000_000_000
 
+WIDE_LEVEL = 32  # From this many nodes on, a level is worth the cost of calls to NumPy.
+
 
 class Closure(NamedTuple):
     """Each node's ancestors in ascending order, and beside them the fewest edges up to each."""
@@ -177,14 +179,20 @@ def longest_paths(nodes: int, children: Ints, parents: Ints) -> Ints:
     below = Ragged.from_sizes(
         np.bincount(parents, minlength=nodes), children[np.argsort(parents, kind="stable")]
     )
-    starts, items = below.starts.tolist(), below.items.tolist()
-    waiting = np.bincount(children, minlength=nodes).tolist()
-    queue = [node for node in range(nodes) if not waiting[node]]
-    levels = [-1 if count else 0 for count in waiting]
-    for node in queue:
-        for child in items[starts[node] : starts[node + 1]]:
-            waiting[child] -= 1
-            if not waiting[child]:  # The queue is in level order, so this parent is the deepest.
-                levels[child] = levels[node] + 1
-                queue.append(child)
-    return np.array(levels, np.int32)
+    waiting, levels = np.bincount(children, minlength=nodes), np.full(nodes, -1, np.int32)
+    ready, level = np.flatnonzero(waiting == 0).tolist(), 0
+    while ready:  # A node is ready once its deepest parent has had its turn.
+        levels[ready] = level
+        if len(ready) >= WIDE_LEVEL:
+            reached, counts = np.unique(below.take(np.array(ready)).items, return_counts=True)
+            waiting[reached] -= counts
+            ready = reached[waiting[reached] == 0].tolist()
+        else:
+            above, ready = ready, []
+            for node in above:
+                for child in below.row(node).tolist():
+                    waiting[child] -= 1
+                    if not waiting[child]:
+                        ready.append(child)
+        level += 1
+    return levels

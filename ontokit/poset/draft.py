@@ -90,8 +90,8 @@ def local_name(iri: str) -> str:
     if iri.startswith(OWN_IRI):
         return unquote(iri[len(OWN_IRI) :])
     text = iri.rstrip("/#")
-    cut = max(text.rfind("/"), text.rfind("#"))
-    return text[(cut if cut >= 0 else text.rfind(":")) + 1 :]
+    name = text.rpartition("/")[2].rpartition("#")[2]
+    return name if name != text else text.rpartition(":")[2]
 
 
 def curie(iri: str) -> str | None:
