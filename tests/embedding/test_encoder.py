@@ -24,7 +24,7 @@ def fitted(icd):
     [
         ["4280", "413.9"],
         ("4280", "4139", "4280", None, ""),
-        {"4280", "4139"},
+        pytest.param({"4280", "4139"}, id="set"),  # Its repr differs from worker to worker.
         np.array(["4280", "4139"]),
         "4280;4139",
         "4280 | 4139|",
