@@ -7,18 +7,18 @@ import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ontokit.errors import warn
-from ontokit.files import StrPath
-from ontokit.loading import Origin, compiled
-from ontokit.options import Access, Options
+from ontokit.io.files import StrPath
+from ontokit.loading.options import Access, Options
+from ontokit.loading.pipeline import Origin, compiled
+from ontokit.loading.sources import document_again, documents_of
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.poset import check_format, from_state
 from ontokit.poset.report import Report
-from ontokit.runtime import lazy
-from ontokit.sources.source import document_again, documents_of
-from ontokit.store.library import query_text
+from ontokit.sparql.templates import query_text
+from ontokit.util.lazy import lazy
+from ontokit.util.messages import warn
+from ontokit.util.state import Immutable, State, from_state
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,10 +27,9 @@ if TYPE_CHECKING:
 
     from ontokit.similarity import Similarity
     from ontokit.similarity.scorer import Scorer
-    from ontokit.store.functions import Functions
-    from ontokit.store.querying import Querier
+    from ontokit.sparql.functions import Functions
+    from ontokit.sparql.querying import Querier
 
-FORMAT = 1
 MAX_WARNINGS = 10
 
 Several: TypeAlias = str | Iterable[str] | None
@@ -140,7 +139,7 @@ def as_poset(source: object) -> Poset:
     return poset_of(source if isinstance(source, Poset | HasPoset) else load(source))
 
 
-class Ontology:
+class Ontology(Immutable, format=1):
     """A loaded hierarchy: its order, its triples, and the report of the load. See ``load``."""
 
     def __init__(
@@ -212,21 +211,21 @@ class Ontology:
         >>> load("icd9cm").query("lowest-common-ancestors", bind={"a": "428.0", "b": "413.9"}).id[0]
         '390-459.99'
         """
-        from ontokit.sources.reading import Reader
+        from ontokit.loading.reading import TripleReader
 
         text = query_text(query)
-        extra = None if data is None else Reader(Options()).read(documents_of(data, Access()))
+        extra = None if data is None else TripleReader(Options()).read(documents_of(data, Access()))
         return self._open().run(text, bind or {}, extra, self._functions(scorers))
 
     def register(self, graph: rdflib.Graph, scorers: Mapping[str, Scorer] | None = None) -> None:
         """Let ``graph.query`` call the ``ok:`` functions on this hierarchy."""
-        from ontokit.store.registering import register
+        from ontokit.sparql.rdflib_functions import register
 
         self._functions(scorers)
         register(graph, lambda: self._functions(scorers))
 
     def _functions(self, scorers: Mapping[str, Scorer] | None) -> Functions:
-        from ontokit.store.functions import Functions
+        from ontokit.sparql.functions import Functions
 
         return Functions(self._poset, scorers or {}, self._similarities)
 
@@ -238,8 +237,8 @@ class Ontology:
         concepts: Iterable[str] | None = None,
     ) -> None:
         """Write the ``k`` nearest neighbours of these concepts, or of all, as Turtle."""
+        from ontokit.loading.writing import write_nearest
         from ontokit.similarity import Similarity
-        from ontokit.sources.writing import write_nearest
 
         sim = measure if isinstance(measure, Similarity) else Similarity(self._poset, measure)
         write_nearest(sim, path, k, concepts)
@@ -296,14 +295,14 @@ class Ontology:
         ``to`` is ``"owl"``, ``"skos"`` or ``"table"``. By default a table's extension gives a table
         and ``.owl`` gives OWL; other RDF is SKOS if the source was, and otherwise OWL.
         """
-        from ontokit.sources.writing import write_hierarchy
+        from ontokit.loading.writing import write_hierarchy
 
         write_hierarchy(
             self._poset, path, to, "skos" if self.report.vocabulary == "skos" else "owl"
         )
 
     def _open(self) -> Querier:
-        from ontokit.store.querying import Querier
+        from ontokit.sparql.querying import Querier
 
         with self._lock:
             if self._querier is None:
@@ -311,14 +310,10 @@ class Ontology:
                 self._querier = Querier(store, self._poset)
             return self._querier
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         """A store does not pickle, so the triples are read again from the source when needed."""
         origin = self._origin
         return {
-            "format": FORMAT,
             "poset": self._poset.__getstate__(),
             "report": self._report,
             "name": origin.name,
@@ -330,8 +325,7 @@ class Ontology:
             "digests": origin.digests,
         }
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("Ontology", state.get("format"), FORMAT)
+    def _restore(self, state: State) -> None:
         documents = [document_again(*saved) for saved in state["documents"]]
         origin = Origin(state["name"], documents, Options(**state["options"]), state["digests"])
-        Ontology.__init__(self, from_state(state["poset"]), state["report"], origin)
+        Ontology.__init__(self, from_state("Poset", state["poset"]), state["report"], origin)

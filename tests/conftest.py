@@ -57,7 +57,7 @@ def wordnet(data):
 def small_wordnet(tmp_path, monkeypatch):
     """A made-up WordNet, as the only NLTK data there is."""
     write_wordnet(tmp_path / "nltk_data")
-    monkeypatch.setattr("ontokit.nltk_data._folders", lambda: [tmp_path / "nltk_data"])
+    monkeypatch.setattr("ontokit.io.nltk_data._folders", lambda: [tmp_path / "nltk_data"])
     return ontokit.load("wordnet")
 
 

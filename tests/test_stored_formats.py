@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from ontokit import ConceptVectors, CorpusSimilarity, read_embedding
-from ontokit.embedding.stored import read_encoder
+from ontokit.embedding.encoder_files import read_encoder
 from tests.helpers import FIXTURES, edges_of, pairs
 
 # Made from a<p b<p p<r c<q, where b is "Bee" or "drone". Encoders saw a and c, with decay 0.25.

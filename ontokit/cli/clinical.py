@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ontokit.cli.common import Output, Source, Versions, argument, check_paths, grouped, option, say
 from ontokit.cli.evaluate import AsJson, report
-from ontokit.errors import plural, warn
+from ontokit.util.messages import plural, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ def cohort(
     Example:
       ontokit cohort mimic-iii -o cohort.parquet
     """
-    from ontokit.clinical.cohort import OUTCOME, mimic_cohort
+    from ontokit.datasets.cohort import OUTCOME, mimic_cohort
 
     out.check()
     rows = mimic_cohort(folder)

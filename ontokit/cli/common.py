@@ -15,7 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 import typer
 
-from ontokit.errors import OptionError, check_whole
+from ontokit.errors import OptionError
+from ontokit.terminologies.catalogue import FAMILIES, VERSION_COLUMN
+from ontokit.util.checks import check_integer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +52,7 @@ def argument(help: str, metavar: str) -> Any:
 
 def check_paths(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
     """Refuse, before the work, an output that cannot be written or would replace another file."""
-    from ontokit.files import check_writable
+    from ontokit.io.files import check_writable
 
     taken = {os.path.realpath(path) for path in inputs if path}
     for path in filter(None, outputs):
@@ -149,11 +151,9 @@ class Source:
     def by_version(self) -> dict[str, Poset] | None:
         """The posets, if SOURCE is ``icd`` or such as ``9=icd9cm,10=my.owl``."""
         parts = [re.fullmatch(r"([\w.-]+)=(.+)", part) for part in self.source.split(",")]
-        if os.path.exists(self.source) or not (all(parts) or self.source == "icd"):  # noqa: PTH110
+        if os.path.exists(self.source) or not (all(parts) or self.source in FAMILIES):  # noqa: PTH110
             return None
-        from ontokit.linking.versions import ICD
-
-        sources = {part[1]: part[2] for part in parts if part} or ICD
+        sources = {part[1]: part[2] for part in parts if part} or FAMILIES[self.source]
         return {key: replace(self, source=name).load().poset for key, name in sources.items()}
 
     def load(self) -> Ontology:
@@ -185,7 +185,7 @@ class Versions:
 
     @property
     def column(self) -> str:
-        return self.version_column or "icd_version"
+        return self.version_column or VERSION_COLUMN
 
 
 @dataclass
@@ -205,7 +205,7 @@ class Cluster:
         if self.partition_rows is not None and not self.scheduler:
             raise OptionError("--partition-rows goes with --scheduler.")
         if self.partition_rows is not None:
-            check_whole("--partition-rows", self.partition_rows)
+            check_integer("--partition-rows", self.partition_rows)
 
     def check(self, table: str | None, output: str | None, *others: str | None) -> None:
         """``others`` are further files that the command reads or writes."""
@@ -235,7 +235,7 @@ class Output:
     ] = None
 
     def check(self, *inputs: str | None) -> None:
-        from ontokit.tables import table_format
+        from ontokit.io.tables import table_format
 
         if self.output and self.format:
             raise OptionError("--format is for printing. With --output, the extension decides.")
@@ -244,7 +244,7 @@ class Output:
         check_paths(inputs, [self.output])
 
     def send(self, frame: pd.DataFrame) -> None:
-        from ontokit.tables import print_table, write_table
+        from ontokit.io.tables import print_table, write_table
 
         if self.output:
             write_table(frame, self.output)

@@ -18,7 +18,8 @@ from ontokit.cli.common import (
 )
 from ontokit.cli.link import RestoreZeros
 from ontokit.cli.scoring import Measure, Scoring
-from ontokit.errors import FileError, OptionError, plural, warn
+from ontokit.errors import FileError, OptionError
+from ontokit.util.messages import plural, warn
 
 if TYPE_CHECKING:
     from ontokit.embedding.encoder import HierarchyEncoder
@@ -154,13 +155,13 @@ def embed(
         [save_encoder, *([] if cluster.scheduler else [output, f"{output}.json"])],
     )
 
-    from ontokit.embedding.export import export_format
-    from ontokit.embedding.jobs import embed_concepts, embed_table
-    from ontokit.embedding.stored import write_encoder
+    from ontokit.batch.embed import embed_concepts, embed_table
+    from ontokit.embedding.encoder_files import write_encoder
+    from ontokit.io.exports import export_format
 
     run: Any = embed_table
     if cluster.scheduler:
-        from ontokit.cluster.embedding import embed_on_cluster
+        from ontokit.batch.embed_cluster import embed_on_cluster
 
         cluster.check(table, output, save_encoder)
         run = partial(embed_on_cluster, **vars(cluster))
@@ -236,7 +237,7 @@ def _new(
 
 
 def _saved(path: str, source: Source, fixed: dict[str, Any]) -> HierarchyEncoder:
-    from ontokit.embedding.stored import read_encoder
+    from ontokit.embedding.encoder_files import read_encoder
 
     encoder = read_encoder(path)
     scorer = encoder._model.spaces[0].scorer

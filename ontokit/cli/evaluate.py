@@ -88,7 +88,7 @@ def pairs(
     Example:
       ontokit evaluate pairs wordnet rg65.tsv --vectors glove.6B.50d.txt
     """
-    from ontokit.evaluation.gold import read_ratings
+    from ontokit.evaluation.gold_files import read_ratings
     from ontokit.evaluation.pairs import correlations
 
     out.check(source.source, ratings, *measure.files, *(methods.vectors or []))
@@ -132,7 +132,7 @@ def categories(
       ontokit evaluate categories wordnet ap.tsv --measure ps --senses 3
     """
     from ontokit.evaluation.categories import evaluate_categories
-    from ontokit.evaluation.gold import read_categories
+    from ontokit.evaluation.gold_files import read_categories
 
     if compression and not dim:
         raise OptionError("--compression needs --dim.")

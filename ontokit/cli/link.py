@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from ontokit.cli.common import Output, Source, Versions, argument, grouped, option, say
-from ontokit.errors import placed, plural
+from ontokit.util.messages import plural, prefix_errors
 
 RestoreZeros = Annotated[
     bool, option("Mend dotted codes that have been numbers, such as 8.45.", "--restore-zeros")
@@ -49,10 +49,10 @@ def link(
     Example:
       ontokit link icd9cm examples/diagnoses.csv --column icd9_code
     """
+    from ontokit.io.tables import find_column, read_table
+    from ontokit.io.tables.columns import joined
     from ontokit.linking.dictionary import titles_from, warn_of_versions
-    from ontokit.mixed import link_versions
-    from ontokit.tables import find_column, read_table
-    from ontokit.tables.columns import joined
+    from ontokit.mixed_versions import link_versions
 
     out.check(source.source, table, dictionary)
     posets = versions.sources(source)
@@ -61,14 +61,14 @@ def link(
     frame = read_table(table, [column, *own_titles, *([versions.column] if posets else [])])
     if not posets:
         warn_of_versions(frame, [column])
-    with placed(table):
+    with prefix_errors(table):
         column = find_column(frame.columns, column)
         titles = frame[find_column(frame.columns, own_titles[0])].tolist() if own_titles else None
     if dictionary:
         titles = titles_from(dictionary, frame, column, title_column)
         if absent := titles.count(None):
             say(f"{dictionary} has no title for {plural(absent, 'row')}.")
-    with placed(table):
+    with prefix_errors(table):
         options: dict[str, Any] = {"ancestors": ancestors, "restore_zeros": restore_zeros, "by": by}
         options["fuzzy"] = fuzzy if min_score is None else min_score
         if ontology:

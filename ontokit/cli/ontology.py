@@ -16,7 +16,8 @@ from ontokit.cli.common import (
     say,
 )
 from ontokit.cli.scoring import Measure, Scoring
-from ontokit.errors import OptionError, plural
+from ontokit.errors import OptionError
+from ontokit.util.messages import plural
 
 
 @grouped
@@ -98,8 +99,8 @@ def query(
     """
     import rdflib
 
-    from ontokit.files import whole_file
-    from ontokit.similarity.family import with_other_measures
+    from ontokit.io.files import atomic_write
+    from ontokit.similarity.other_measures import with_other_measures
 
     values: dict[str, object] = {}
     for name, text in assignments(bind).items():
@@ -126,7 +127,7 @@ def query(
         out.check()
         return out.send(result)
     if out.output:
-        with whole_file(out.output) as stream:
+        with atomic_write(out.output) as stream:
             stream.write(text.encode())
     else:
         sys.stdout.write(text)

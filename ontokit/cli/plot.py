@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
 from ontokit.cli.scoring import Measure, Scoring, load_model
-from ontokit.errors import OptionError, placed
+from ontokit.errors import OptionError
+from ontokit.util.messages import prefix_errors
 
 if TYPE_CHECKING:
     from ontokit.poset import Poset
@@ -37,9 +38,10 @@ def _chosen(
     """Linked to the poset's ids, if there is one."""
     import pandas as pd
 
-    from ontokit.linking.dictionary import ONE_VERSION, VERSION_COLUMN, warn_of_versions
-    from ontokit.linking.tables import concepts_in
-    from ontokit.tables import as_text, find_column, read_table
+    from ontokit.io.tables import as_text, find_column, read_table
+    from ontokit.linking.concept_tables import concepts_in
+    from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
+    from ontokit.terminologies.catalogue import VERSION_COLUMN
 
     if bool(table) != bool(column) or (table and given):
         raise OptionError("Name concepts, or give both --table and --column.")
@@ -47,7 +49,7 @@ def _chosen(
         return given and (concepts_in(poset, pd.Series(given)) if poset else given)
     rows = read_table(table, [column], only=True, also=[VERSION_COLUMN])
     warn_of_versions(rows, [column], ONE_VERSION)
-    with placed(table):
+    with prefix_errors(table):
         cells = rows[find_column(rows.columns, column)].dropna()
         return concepts_in(poset, cells) if poset else as_text(cells).tolist()
 

@@ -113,7 +113,7 @@ class Measure:
 
             given["counts"] = count_concepts(poset, given.pop("corpus"))
         if self.counts:
-            from ontokit.linking.tables import read_counts
+            from ontokit.linking.concept_tables import read_counts
 
             given["counts"] = read_counts(poset, self.counts)
         if self.annotations:

@@ -41,9 +41,9 @@ def serve(
     Example:
       ontokit serve icd9cm --port 8000
     """
-    from ontokit.runtime import need_extra
+    from ontokit.util.checks import require_extra
 
-    need_extra("serve", "fastapi", "uvicorn")
+    require_extra("serve", "fastapi", "uvicorn")
     from ontokit.server.app import listen, run
     from ontokit.server.guards import is_loopback
     from ontokit.server.limits import Limits

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from ontokit.cli.common import Cluster, Output, Source, argument, grouped, option, say
 from ontokit.cli.scoring import Measure
-from ontokit.errors import OptionError, plural
+from ontokit.errors import OptionError
+from ontokit.util.messages import plural
 
 
 @grouped
@@ -67,7 +68,7 @@ def nearest_sets(
     if query and queries:
         raise OptionError("Give --query or --queries, not both.")
     if cluster.scheduler:
-        from ontokit.cluster.sets import Search, nearest_on_cluster
+        from ontokit.batch.nearest_sets import Search, nearest_on_cluster
 
         cluster.check(table, out.output, queries)
         if not (column and group_by) or database or aspect or out.format:

@@ -47,8 +47,8 @@ def sim(
         return
     if a is not None or explain:
         raise OptionError("--pairs goes with neither A and B nor --explain.")
-    from ontokit.linking.tables import read_pairs
-    from ontokit.tables.columns import joined
+    from ontokit.io.tables.columns import joined
+    from ontokit.linking.concept_tables import read_pairs
 
     out.check(source.source, pairs, scoring.vectors, *measure.files)
     scorer = scoring.on(poset := source.load().poset, measure)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
-from ontokit.errors import OptionError, plural
+from ontokit.errors import OptionError
+from ontokit.util.messages import plural
 
 CorpusPath = Annotated[
     str, argument("A document a line, a folder, JSON Lines or a table; packed or not.", "CORPUS")
@@ -44,8 +45,8 @@ def annotate(
     Example:
       ontokit annotate icd9cm examples/notes.txt
     """
-    from ontokit.files import output as whole_output
-    from ontokit.tables import table_format
+    from ontokit.io.files import output as whole_output
+    from ontokit.io.tables import table_format
     from ontokit.text.annotator import Annotator
     from ontokit.text.writing import ENDINGS, annotation_lines
 

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ontokit.poset.arrays import Floats
-from ontokit.runtime import need_extra, tracked
+from ontokit.util.arrays import Floats
+from ontokit.util.checks import require_extra
+from ontokit.util.progress import with_progress
 
 Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # The weights and the bias of each.
 
@@ -32,7 +33,7 @@ def train_autoencoder(rows: Any, dim: int, seed: int) -> Layers:
     distances between codes are those between the reconstructed rows, which is what clustering
     and neighbour search need, and what a free decoder would not give.
     """
-    need_extra("nn", "torch")
+    require_extra("nn", "torch")
     import torch
 
     count, width = rows.shape
@@ -48,7 +49,7 @@ def train_autoencoder(rows: Any, dim: int, seed: int) -> Layers:
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
     steps = max(STEPS, 10 * count // BATCH_ROWS)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    for _ in tracked(range(steps), steps, "Training the autoencoder"):
+    for _ in with_progress(range(steps), steps, "Training the autoencoder"):
         picked = rows[random.choice(count, min(BATCH_ROWS, count), replace=False)]
         picked = picked.toarray() if hasattr(picked, "toarray") else picked
         batch = torch.from_numpy((picked - mean) / np.float32(scale))

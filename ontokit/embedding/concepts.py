@@ -7,11 +7,12 @@ import pandas as pd
 
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.model import Model
-from ontokit.errors import OptionError, check_whole
+from ontokit.errors import OptionError
 from ontokit.ontology import as_poset
-from ontokit.poset.arrays import Ragged
 from ontokit.similarity import Similarity
 from ontokit.similarity.scorer import Scorer, is_scorer
+from ontokit.util.arrays import Ragged
+from ontokit.util.checks import check_integer
 
 DEFAULT_DIM = 256
 
@@ -42,7 +43,7 @@ def embed(
         measure,
         "similarity" if is_other else "ancestors",
         decay=decay,
-        dim=check_whole("dim", dim),
+        dim=check_integer("dim", dim),
         compression=compression,
         random_state=random_state,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -24,15 +24,16 @@ from ontokit.embedding.model import Model, Rows, Settings, check_method
 from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space, spaces_of
 from ontokit.embedding.tally import Plan, Tally, unmatched_table
-from ontokit.errors import OptionError, check_choice, check_whole
-from ontokit.files import StrPath
+from ontokit.errors import OptionError
+from ontokit.io.files import StrPath
 from ontokit.linking.cells import Linked
-from ontokit.poset.arrays import Ints
-from ontokit.poset.poset import check_format
 from ontokit.similarity.scorer import Scorer
+from ontokit.util.arrays import Ints
+from ontokit.util.checks import check_choice, check_integer
+from ontokit.util.state import State, Stored
 
 
-class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class HierarchyEncoder(Stored, TransformerMixin, BaseEstimator, format=2):  # type: ignore[misc]
     """Encode columns of codes by their places in a hierarchy.
 
     One-hot encoding makes all codes equally unlike. Here related codes get related vectors, so a
@@ -298,8 +299,8 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("method", self.method, ("similarity", "ancestors"))
         check_choice("aggregate", self.aggregate, ("max", "sum", "mean"))
         check_choice("compression", self.compression, ("random", "svd", "autoencoder"))
-        dim = None if self.dim is None else check_whole("dim", self.dim)
-        seed = check_whole("random_state", self.random_state or 0, least=0)
+        dim = None if self.dim is None else check_integer("dim", self.dim)
+        seed = check_integer("random_state", self.random_state or 0, least=0)
         method, aggregate, compression = map(str, (self.method, self.aggregate, self.compression))
         return Settings(method, aggregate, dim, compression, seed, bool(self.one_hot))
 
@@ -315,7 +316,7 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         least = self.min_frequency
         if isinstance(least, Real) and not isinstance(least, Integral) and 0 < float(least) < 1:
             return max(math.ceil(least * rows - 1e-9), 1)
-        return None if least is None else check_whole("min_frequency, unless a share,", least)
+        return None if least is None else check_integer("min_frequency, unless a share,", least)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -327,11 +328,10 @@ class HierarchyEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         return stored.encoder_state(self)
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("encoder", state.get("format"), stored.FORMAT)
+    def _restore(self, state: State) -> None:
         # Through the constructor, so that parameters added since then take their defaults.
         parameters, model, attributes = stored.restore(state)
         HierarchyEncoder.__init__(self, **parameters)

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from ontokit.errors import OptionError, listing, quote
+from ontokit.errors import OptionError
+from ontokit.util.messages import listing, quote
 
 
 def is_dask(X: object) -> bool:

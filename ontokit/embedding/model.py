@@ -13,9 +13,11 @@ from scipy.sparse import csr_matrix, hstack
 from ontokit.embedding import vectors
 from ontokit.embedding.autoencoder import Layers, encode, train_autoencoder
 from ontokit.embedding.space import VIRTUAL_ROOT_NAME, Space
-from ontokit.errors import OptionError, check_seed, quote
-from ontokit.poset.arrays import Floats, Ints, Ragged
-from ontokit.runtime import check_memory, spans
+from ontokit.errors import OptionError
+from ontokit.util.arrays import Floats, Ints, Ragged, spans
+from ontokit.util.checks import check_seed
+from ontokit.util.memory import check_memory
+from ontokit.util.messages import quote
 
 Rows: TypeAlias = "Floats | csr_matrix"
 
@@ -59,7 +61,7 @@ def check_method(settings: Settings, space: Space) -> None:
             f"{option} needs the measure ps or resnik. For {quote(space.sim.measure)}, use "
             'method="similarity", and with dim= also compression="svd" (--compression svd).'
         )
-    if space.sim._engine.zero_across_roots:
+    if space.sim.engine.zero_across_roots:
         raise OptionError('across_roots="zero" needs method="similarity".')
 
 

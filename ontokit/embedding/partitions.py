@@ -16,7 +16,8 @@ from scipy.sparse import csr_matrix
 
 from ontokit.embedding.inputs import is_dask
 from ontokit.embedding.tally import Plan, Tally, unmatched_table
-from ontokit.errors import OntokitWarning, OptionError, collecting, warn
+from ontokit.errors import OntokitWarning, OptionError
+from ontokit.util.messages import collect_warnings, warn
 
 FAN_IN = 8
 MAX_WARNINGS = 5
@@ -63,7 +64,7 @@ def _fitted(data: bytes, plan: Plan) -> Any:
 def tally_part(plan: Plan, frame: pd.DataFrame, groups: Any = None) -> Counted:
     if frame.empty:
         return None, []
-    with collecting() as warnings:
+    with collect_warnings() as warnings:
         return plan.tally(plan.link(frame, groups)), warnings
 
 
@@ -132,7 +133,7 @@ def transform(encoder: Any, X: Any) -> Any:
 
 
 def _rows(frame: pd.DataFrame, encoder: Any) -> Any:
-    with collecting() as warnings:
+    with collect_warnings() as warnings:
         linked = encoder._link_fitted(frame)
     for text in warnings:
         if distributed := sys.modules.get("distributed"):  # From a worker, this reaches the client.

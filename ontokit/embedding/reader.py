@@ -10,13 +10,15 @@ from typing import Any
 import pandas as pd
 
 from ontokit.embedding.space import Space
-from ontokit.errors import LinkError, OptionError, check_choice, listing, quote, warn
+from ontokit.errors import LinkError, OptionError
 from ontokit.linking.cells import ON_UNMATCHED, Linked, link_cells
-from ontokit.linking.equivalents import can_map
 from ontokit.linking.terms import link_terms
 from ontokit.linking.versions import link_by_version, row_versions, version_named
-from ontokit.poset.arrays import Ints
-from ontokit.similarity.partial import key_in
+from ontokit.similarity.partial_scorer import key_in
+from ontokit.terminologies.crosswalks import crosswalk_between
+from ontokit.util.arrays import Ints
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, quote, warn
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Reader:
     def _home(self, space: Space, kept: Sequence[Space], rows: int) -> str:
         if any(space is other for other in kept):
             return str(space.version)
-        homes = [other for other in kept if can_map(space.sim.poset, other.sim.poset)]
+        homes = [other for other in kept if crosswalk_between(space.sim.poset, other.sim.poset)]
         if rows and self.map_to is None:
             unseen = f"fit saw no code of version {space.version}, which {rows:,} rows have"
             if not homes:

@@ -9,10 +9,10 @@ from typing import Any
 from ontokit.errors import OptionError
 from ontokit.linking.versions import versioned
 from ontokit.ontology import as_poset
-from ontokit.poset.arrays import Ints
 from ontokit.similarity import Similarity
-from ontokit.similarity.partial import PartialScorer
+from ontokit.similarity.partial_scorer import PartialScorer
 from ontokit.similarity.scorer import Scorer, is_scorer
+from ontokit.util.arrays import Ints
 
 VIRTUAL_ROOT_NAME = "virtual_root"
 
@@ -36,7 +36,7 @@ class Space:
 
     @property
     def ids(self) -> Sequence[str]:
-        return self.sim.poset._names.ids if self.terms is None else self.terms
+        return self.sim.poset.names.ids if self.terms is None else self.terms
 
     def named(self, numbers: Ints) -> list[str]:
         return list(map(self.ids.__getitem__, numbers.tolist()))
@@ -46,7 +46,7 @@ class Space:
         if self.terms is not None:
             term, scorer = self.terms[number], self.scorer
             return term, scorer._label(term) if isinstance(scorer, PartialScorer) else term, None
-        names, dag = self.sim.poset._names, self.sim.poset._dag
+        names, dag = self.sim.poset.names, self.sim.poset.dag
         if number >= dag.size:
             return None, None, 0
         return names.ids[number], names.label(number), int(dag.levels[number])
@@ -54,7 +54,7 @@ class Space:
     def metadata(self) -> dict[str, Any]:
         if self.terms is None:
             sim = self.sim
-            decay = sim._engine.context.decay
+            decay = sim.engine.context.decay
             return {"fingerprint": sim.poset.fingerprint, "measure": sim.measure, "decay": decay}
         poset = getattr(self.scorer, "poset", None)
         return {"fingerprint": poset and poset.fingerprint, "measure": repr(self.scorer)}

@@ -17,8 +17,8 @@ from ontokit.embedding.model import Model, Settings, Variable
 from ontokit.embedding.space import Space
 from ontokit.linking.cells import UNMATCHED_COLUMNS
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.poset import from_state
-from ontokit.similarity.scorer import is_scorer, scorer_from, scorer_state
+from ontokit.similarity.scorer import is_scorer
+from ontokit.util.state import from_state, tagged_state
 
 FORMAT = 2  # Format 1 has one "similarity" where this has "spaces".
 
@@ -80,7 +80,7 @@ def _model_state(model: Model) -> dict[str, Any]:
         }
 
     return {
-        "spaces": [(scorer_state(s.scorer), s.terms, s.version) for s in spaces],
+        "spaces": [(tagged_state(s.scorer), s.terms, s.version) for s in spaces],
         "settings": asdict(model.settings),
         "variables": list(map(variable_state, model.variables)),
     }
@@ -89,7 +89,7 @@ def _model_state(model: Model) -> dict[str, Any]:
 def _restore_model(state: Mapping[str, Any]) -> Model:
     settings = Settings(**state["settings"])
     described = state.get("spaces") or [(("Similarity", state["similarity"]),)]
-    spaces = [Space(scorer_from(*scorer), *rest) for scorer, *rest in described]
+    spaces = [Space(from_state(*scorer), *rest) for scorer, *rest in described]
 
     def variable(saved: Mapping[str, Any]) -> Variable:
         arrays = {name: _from_bytes(saved.get(name), "<i8") for name in _INTEGERS}
@@ -109,7 +109,7 @@ def _parameter_state(name: str, value: Any, model: Model | None) -> tuple[str, A
     scorers = [space.scorer for space in model.known] if model else []
     if is_scorer(value):
         places = [place for place, scorer in enumerate(scorers) if scorer is value]
-        return ("fitted similarity", places[0]) if places else ("scorer", scorer_state(value))
+        return ("fitted similarity", places[0]) if places else ("scorer", tagged_state(value))
     if isinstance(value, Poset | HasPoset):
         poset = poset_of(value)
         places = [p for p, scorer in enumerate(scorers) if getattr(scorer, "poset", None) is poset]
@@ -130,8 +130,8 @@ def _restore_parameter(kind: str, value: Any, model: Model | None) -> Any:
     if kind == "mapping":
         return {key: _restore_parameter(k, v, model) for key, (k, v) in value.items()}
     if kind in ("similarity", "scorer"):
-        return scorer_from(*value) if kind == "scorer" else scorer_from("Similarity", value)
-    return from_state(value) if kind == "poset" else value
+        return from_state(*value) if kind == "scorer" else from_state("Similarity", value)
+    return from_state("Poset", value) if kind == "poset" else value
 
 
 def _plain(value: Any) -> Any:

@@ -16,7 +16,7 @@ from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space
 from ontokit.errors import LinkError
 from ontokit.linking.cells import UNMATCHED_COLUMNS, Linked
-from ontokit.poset.arrays import Ints
+from ontokit.util.arrays import Ints
 
 
 @dataclass(frozen=True)

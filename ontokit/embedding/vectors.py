@@ -9,12 +9,12 @@ from scipy.sparse import csr_matrix, vstack
 
 from ontokit.embedding.kernels import combine_sparse, count_lists
 from ontokit.embedding.space import Space
-from ontokit.poset.arrays import Floats, Ints, Ragged, frozen
 from ontokit.poset.draft import VIRTUAL_ROOT_IRI
-from ontokit.runtime import in_threads, spans
 from ontokit.similarity import Similarity
-from ontokit.similarity.rows import MAX, SUM, reduce_rows
+from ontokit.similarity.kernels.rows import MAX, SUM, reduce_rows
 from ontokit.similarity.scorer import unit_matrix
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans
+from ontokit.util.threads import map_in_threads
 
 SPARSE_MEASURES = ("ps", "resnik")
 ROWS_PER_TASK = 1 << 14
@@ -37,7 +37,7 @@ def ancestor_vectors(sim: Similarity, concepts: Ints) -> csr_matrix:
     The squares of the values telescope: over the shared ancestors of x and y, the products sum
     to the score at the lowest one.
     """
-    dag, context = sim.poset._dag, sim._engine.context
+    dag, context = sim.poset.dag, sim.engine.context
     ancestors, up = dag.closure
     sizes, places = ancestors.places(concepts)
     nodes = ancestors.items[places]
@@ -69,7 +69,7 @@ def one_hot(lists: Ragged, size: int, columns: Ints) -> csr_matrix:
 
 def ancestor_support(sim: Similarity, concepts: Ints, lists: Ragged) -> Ints:
     """For each node, how many lists have a concept at or below it."""
-    dag = sim.poset._dag
+    dag = sim.poset.dag
     codes = frozen(concepts[lists.items], np.int32)
     return count_lists(lists.starts, codes, *dag.closure.ancestors)
 
@@ -92,7 +92,7 @@ def aggregate_similarities(
                 block.start,
             )
 
-        in_threads(work, spans(lists.length, 256))
+        map_in_threads(work, spans(lists.length, 256))
 
     for block in spans(len(columns), MAX_VECTOR_CELLS // max(len(concepts), 1)):
         fill(block)
@@ -116,7 +116,7 @@ def aggregate_sparse(bags: Ragged, vectors: csr_matrix, aggregate: str) -> csr_m
         rows.sort_indices()
         return rows
 
-    parts = in_threads(work, spans(bags.length, ROWS_PER_TASK) or [slice(0, 0)])
+    parts = map_in_threads(work, spans(bags.length, ROWS_PER_TASK) or [slice(0, 0)])
     return vstack(parts, format="csr")
 
 
@@ -126,7 +126,7 @@ def project(sim: Similarity, rows: csr_matrix, nodes: Ints | None, dim: int, see
     A node's direction is ``dim`` signs, read from the SHAKE-256 hash of the seed and its IRI. So
     it is the same for every file, machine and release.
     """
-    iris = sim.poset._names.iris
+    iris = sim.poset.names.iris
     used = np.flatnonzero(np.bincount(rows.indices))
     wanted = used if nodes is None else nodes[used]
     names = (iris[node] if node < len(iris) else VIRTUAL_ROOT_IRI for node in wanted.tolist())

@@ -13,13 +13,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.cluster import contingency_matrix
 
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.errors import FileError, OptionError, check_whole, warn
-from ontokit.evaluation.gold import read_categories
+from ontokit.errors import FileError, OptionError
+from ontokit.evaluation.gold_files import read_categories
 from ontokit.evaluation.pairs import comparisons, named
-from ontokit.poset.arrays import Floats
-from ontokit.runtime import tracked
 from ontokit.similarity.scorer import Scorer
-from ontokit.text.vectors import ConceptVectors
+from ontokit.text.vectors import ConceptVectors, unit_vectors
+from ontokit.util.arrays import Floats
+from ontokit.util.checks import check_integer
+from ontokit.util.messages import warn
+from ontokit.util.progress import with_progress
 
 MANY_WORDS = 1000  # Past this, k-means starts once for each seed, and not ten times.
 COLUMNS = [
@@ -77,7 +79,7 @@ def evaluate_categories(
     >>> evaluate_categories(ontokit.Similarity(ontokit.load("icd9cm")), codes).purity.item()
     100.0
     """
-    check_whole("seeds", seeds)
+    check_integer("seeds", seeds)
     table = read_categories(words, column, category_column)
     if (repeated := table["word"].duplicated(keep=False)).any():
         warn(f"Left out {repeated.sum():,} of {len(table):,} rows, whose words are listed again.")
@@ -89,14 +91,16 @@ def evaluate_categories(
         raise OptionError("choose_senses needs a WordSimilarity.")
     jobs = comparisons({name: s.covers(table["word"].tolist()) for name, s in scorers.items()})
     rows = []
-    for name, which, mask in tracked(jobs, len(jobs), "Clustering"):
+    for name, which, mask in with_progress(jobs, len(jobs), "Clustering"):
         scorer, listed, gold = scorers[name], table["word"][mask].tolist(), table["category"][mask]
         purities = [np.nan]
         if gold.nunique() > 1:
             if choose_senses and hasattr(scorer, "choose_senses"):
                 scorer = scorer.choose_senses(listed)
             vectors = _embedded(scorer, listed, dim, compression)
-            purities = [purity(vectors, gold, seed) for seed in tracked(range(seeds), seeds, name)]
+            purities = [
+                purity(vectors, gold, seed) for seed in with_progress(range(seeds), seeds, name)
+            ]
         elif which == "own":
             warn(f"{name} has no purity: it covers {len(listed):,} words, of under two categories.")
         spread = np.mean(purities), min(purities), max(purities)
@@ -106,7 +110,7 @@ def evaluate_categories(
 
 def _embedded(scorer: Scorer, words: list[str], dim: int | None, compression: str) -> Any:
     if isinstance(scorer, ConceptVectors):
-        return scorer._unit_rows([scorer._need(word) for word in words])
+        return unit_vectors(scorer, words)
     encoder = HierarchyEncoder(scorer, dim=dim, compression=compression, delimiter="\0")
     return np.asarray(encoder.fit_transform(words))
 

@@ -11,9 +11,7 @@ import pandas as pd
 from scipy.stats import t as student
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from ontokit.clinical.network import BALANCES, hold_out
-from ontokit.clinical.splitting import unseen_rows
-from ontokit.errors import OptionError, check_choice, check_whole, warn
+from ontokit.errors import OptionError
 from ontokit.evaluation.outcome_data import Columns, Data, read_data
 from ontokit.evaluation.outcome_models import (
     MODELS,
@@ -23,8 +21,12 @@ from ontokit.evaluation.outcome_models import (
     fit_numeric,
     side_by_side,
 )
-from ontokit.poset.arrays import Floats, Ints
-from ontokit.runtime import need_extra, spans, tracked
+from ontokit.models.network import BALANCES, hold_out
+from ontokit.models.splitting import unseen_rows
+from ontokit.util.arrays import Floats, Ints, spans
+from ontokit.util.checks import check_choice, check_integer, require_extra
+from ontokit.util.messages import warn
+from ontokit.util.progress import with_progress
 
 ENCODINGS = (ONE_HOT, "wup", "lch", "ps", "ancestors")
 SETTINGS = ("single", "multi")
@@ -97,11 +99,11 @@ def evaluate_outcome(
         for value in given or [None]:
             check_choice(option, value, choices)
     check_choice("balance", balance, BALANCES)
-    check_whole("seeds", seeds)
-    sizes = [check_whole("train_sizes", size, 4) for size in _listed(train_sizes)] or [0]
+    check_integer("seeds", seeds)
+    sizes = [check_integer("train_sizes", size, 4) for size in _listed(train_sizes)] or [0]
     parsed = {name: Encoding.parse(name) for name in encodings or [ONE_HOT]}
     if "network" in models:
-        need_extra("nn", "torch", "imblearn")
+        require_extra("nn", "torch", "imblearn")
     named = Columns(_listed(column), primary_column, _listed(numeric), target, version_column)
     linking = {"map_to": map_to, "on_unmatched": on_unmatched}
     data = read_data(source, table, named, positive, _listed(exclude), **linking)
@@ -109,7 +111,7 @@ def evaluate_outcome(
     splits = {key: _split(data, *key) for key in product(settings, sizes, range(seeds))}
     _warn_of_few_events(data.y, splits)
     jobs, runs = list(product(splits, parsed)), []
-    for (setting, size, seed), name in tracked(jobs, len(jobs), "Fitting models"):
+    for (setting, size, seed), name in with_progress(jobs, len(jobs), "Fitting models"):
         train, test = splits[setting, size, seed]
         counts = {"train_rows": len(train), "test_rows": len(test)}
         common = {"setting": setting, "train_size": size, "encoding": name, "seed": seed, **counts}

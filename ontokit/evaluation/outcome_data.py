@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ontokit.clinical.items import FEATURES
+from ontokit.datasets.mimic_items import FEATURES
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.space import Space
-from ontokit.errors import FileError, OptionError, collecting, listing, placed, plural, quote, warn
+from ontokit.errors import FileError, OptionError
+from ontokit.io.tables import as_text, find_column, find_columns, read_table
+from ontokit.io.tables.columns import cell_text, header_key, numbers_in
 from ontokit.linking.cells import first_codes
-from ontokit.linking.dictionary import VERSION_COLUMN, warn_of_versions
+from ontokit.linking.dictionary import warn_of_versions
 from ontokit.linking.matcher import matcher_for
 from ontokit.linking.versions import versioned
-from ontokit.poset.arrays import Floats, Ints, Ragged
-from ontokit.tables import as_text, find_column, find_columns, read_table
-from ontokit.tables.columns import cell_text, header_key, numbers_in
+from ontokit.terminologies.catalogue import VERSION_COLUMN
+from ontokit.util.arrays import Floats, Ints, Ragged
+from ontokit.util.messages import collect_warnings, listing, plural, prefix_errors, quote, warn
 
 COHORT = ("diagnoses", "primary_diagnosis", "hospital_expire_flag")
 _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
@@ -55,7 +57,7 @@ def read_data(
     **linking: Any,
 ) -> Data:
     table, name = _table(given, columns)
-    with placed(name):
+    with prefix_errors(name):
         linking["on_unmatched"] = linking["on_unmatched"] or (
             "ancestor" if set(COHORT) <= set(table.columns) else "error"
         )
@@ -76,7 +78,7 @@ def read_data(
         primary = table[versions].assign(
             **{str(first.name): first_codes(first, model.known[0].sim.poset)}
         )
-        with collecting():  # These codes are among the others, which have had their warnings.
+        with collect_warnings():  # These codes are among the others, which have had their warnings.
             single = linker._reader().read(model.known, model.spaces, primary, pool=True).bags
     bags = {"single": single, "multi": multi}
     if exclude:
@@ -91,7 +93,7 @@ def _table(given: Any, columns: Columns) -> tuple[pd.DataFrame, str]:
     if not isinstance(given, str | os.PathLike):
         raise OptionError(f"table must be a DataFrame, a file or a folder, not {quote(given)}.")
     if os.path.isdir(os.path.expanduser(given)):  # noqa: PTH111, PTH112
-        from ontokit.clinical.cohort import mimic_cohort
+        from ontokit.datasets.cohort import mimic_cohort
 
         return mimic_cohort(given), str(given)
     return read_table(given, [*columns.codes, *filter(None, [columns.target])]), str(given)
@@ -166,7 +168,7 @@ def _excluded(spaces: Sequence[Space], codes: Sequence[str]) -> list[list[int]]:
             )
             raise OptionError(f"exclude: {quote(given)} {cause}.")
         place = int(np.argmax(nodes))
-        found[place] += spaces[place].sim.poset._dag.descend(nodes[place])
+        found[place] += spaces[place].sim.poset.dag.descend(nodes[place])
     return found
 
 

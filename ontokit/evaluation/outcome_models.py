@@ -17,17 +17,19 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ontokit.clinical.network import BimodalClassifier, hold_out
 from ontokit.embedding.model import Settings, check_method
 from ontokit.embedding.reader import Reader
 from ontokit.embedding.space import Space
 from ontokit.embedding.tally import Plan
 from ontokit.embedding.vectors import one_hot
-from ontokit.errors import OptionError, check_choice, quote
+from ontokit.errors import OptionError
 from ontokit.linking.cells import Linked
-from ontokit.poset.arrays import Floats, Ints, Ragged
+from ontokit.models.network import BimodalClassifier, hold_out
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import MEASURES
+from ontokit.util.arrays import Floats, Ints, Ragged
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import quote
 
 ONE_HOT = "one-hot"
 MODELS = ("network", "logistic")

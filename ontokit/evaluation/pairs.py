@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr, rankdata
 
-from ontokit.errors import OptionError, check_seed, check_whole, collecting, warn
-from ontokit.evaluation.gold import read_ratings
-from ontokit.poset.arrays import Floats, Mask
-from ontokit.runtime import spans
+from ontokit.errors import OptionError
+from ontokit.evaluation.gold_files import read_ratings
 from ontokit.similarity.scorer import Scorer, is_scorer
+from ontokit.util.arrays import Floats, Mask, spans
+from ontokit.util.checks import check_integer, check_seed
+from ontokit.util.messages import collect_warnings, warn
 
 LEAST_PAIRS = 3
 STATISTICS = [f"{name}{end}" for name in ("pearson", "spearman") for end in ("", "_low", "_high")]
@@ -61,7 +62,7 @@ def evaluate_pairs(
        covered  spearman
     0        3       1.0
     """
-    check_whole("resamples", resamples, 0)
+    check_integer("resamples", resamples, 0)
     check_seed(random_state)
     table = read_ratings(
         ratings, [column] if isinstance(column, str) else column, rating_column, distances
@@ -100,7 +101,7 @@ def _names(scorer: Scorer, table: pd.DataFrame, side: str) -> Any:
 def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
     a, b = _names(scorer, table, "a"), _names(scorer, table, "b")
     covered, scores = scorer.covers(a.tolist()) & scorer.covers(b.tolist()), np.full(len(a), np.nan)
-    with collecting():  # What is not covered is counted in the result.
+    with collect_warnings():  # What is not covered is counted in the result.
         scores[covered] = scorer.pairs(a[covered].tolist(), b[covered].tolist())
     return scores
 

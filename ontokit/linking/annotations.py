@@ -10,23 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import (
-    FileError,
-    OptionError,
-    check_choice,
-    listing,
-    placed,
-    plural,
-    quote,
-    warn,
-)
-from ontokit.files import StrPath, decode
+from ontokit.errors import FileError, OptionError
+from ontokit.io.encoding import decode
+from ontokit.io.files import StrPath
+from ontokit.io.tables import as_text, find_column, find_columns, keys_of, place_of
+from ontokit.io.tables.columns import places_of
+from ontokit.io.tables.reading import parse_table, table_bytes
 from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.tables import as_text, find_column, find_columns, keys_of, place_of
-from ontokit.tables.columns import places_of
-from ontokit.tables.reading import parse_table, table_bytes
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 GAF_COLUMNS = {"database": 0, "id": 1, "qualifier": 3, "term": 4, "aspect": 8}
 MIN_GAF_WIDTH = 15
@@ -72,7 +66,7 @@ def read_annotations(
     columns = [column] if isinstance(column, str) else list(column or ())
     name, data, sheet = table_bytes(path)
     table, key, terms = _read(name, data, sheet, group_by, columns)
-    with placed(name):
+    with prefix_errors(name):
         if table.empty:
             raise FileError("holds no annotation.")
         keys = keys_of(table[key])
@@ -101,7 +95,7 @@ def _read(
     if not key and not columns and re.search(rb"(?im)^#?database_?id\t.*\thpo_id\t", head):
         key, columns = "database_id", ["hpo_id"]
     table = parse_table(name, data, [*columns, *([key] if key else [])], sheet=sheet)
-    with placed(name):
+    with prefix_errors(name):
         header = list(table.columns)
         terms = find_columns(header, columns)
         others = [
@@ -191,7 +185,7 @@ def linked_lists(
     linked = link_cells(
         poset, columns, groups=groups, on_unmatched=on_unmatched, delimiter=None, **options
     )
-    ids, (lists,) = poset._names.ids, linked.bags
+    ids, (lists,) = poset.names.ids, linked.bags
     return [[ids[node] for node in lists.row(n).tolist()] for n in range(lists.length)]
 
 

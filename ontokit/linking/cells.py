@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ontokit.errors import LinkError, listing, plural, warn
+from ontokit.errors import LinkError
+from ontokit.io.tables import place_of
 from ontokit.linking.link import distinct
 from ontokit.linking.linker import Linker
 from ontokit.linking.matcher import FAILURES, OUTSIDE, UNMATCHED, Match
 from ontokit.poset import Poset
-from ontokit.poset.arrays import Ints, Ragged
-from ontokit.tables import place_of
+from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.messages import listing, plural, warn
 
 ON_UNMATCHED = ("error", "ancestor", "ignore")
 UNMATCHED_COLUMNS = ["value", "method", "concept", "count"]
@@ -247,7 +248,7 @@ def _has_digit(text: str) -> bool:
 
 
 def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: Ints) -> pd.DataFrame:
-    ids = poset._names.ids
+    ids = poset.names.ids
     return pd.DataFrame(
         [
             (str(value), match.method, ids[match.position] if match.position >= 0 else None, count)

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ontokit.errors import FileError, listing, placed, quote, warn
-from ontokit.files import StrPath
+from ontokit.errors import FileError
+from ontokit.io.files import StrPath
+from ontokit.io.tables import as_text, find_column, place_of, read_table
+from ontokit.io.tables.columns import header_key, places_of
 from ontokit.linking.link import dictionary_key, distinct
-from ontokit.tables import as_text, find_column, place_of, read_table
-from ontokit.tables.columns import header_key, places_of
+from ontokit.terminologies.catalogue import CODE_COLUMNS, FAMILIES, VERSION_COLUMN
+from ontokit.util.messages import listing, prefix_errors, quote, warn
 
-CODE_COLUMNS = ("icd9_code", "icd_code", "code", "id", "notation")
+KEY_COLUMNS = (*CODE_COLUMNS, "code", "id", "notation")
 TITLE_COLUMNS = ("short_title", "title", "long_title", "label", "description", "name")
-VERSION_COLUMN = "icd_version"
 
 
 def titles_from(
@@ -25,8 +26,8 @@ def titles_from(
     If both tables have ``icd_version``, as MIMIC-IV's do, that is part of the key.
     """
     dictionary = read_table(path, [title_column] if title_column else [])
-    with placed(path):
-        codes = _first(dictionary, (column, *CODE_COLUMNS), "codes", f"Call it {quote(column)}.")
+    with prefix_errors(path):
+        codes = _first(dictionary, (column, *KEY_COLUMNS), "codes", f"Call it {quote(column)}.")
         options = (title_column,) if title_column else TITLE_COLUMNS
         titles = _first(dictionary, options, "titles", "Name it with --title-column.")
         if not all(isinstance(code, str) for code in dictionary[codes].dropna()):
@@ -63,7 +64,7 @@ def _keys(frame: pd.DataFrame, column: str, versioned: bool) -> list[tuple[objec
     return [(version, keys[code]) if code < len(keys) else None for version, code in rows]
 
 
-BY_VERSION = "To link each row by its version, give icd as the source."
+BY_VERSION = f"To link each row by its version, give {' or '.join(FAMILIES)} as the source."
 ONE_VERSION = "Keep the rows of one version, or use the equivalents from ontokit link --map-to."
 
 

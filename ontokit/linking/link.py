@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import LinkError, OptionError, check_choice, quote
+from ontokit.errors import LinkError, OptionError
+from ontokit.io.tables import as_text, place_of
+from ontokit.io.tables.columns import cell_text
 from ontokit.linking.linker import Linker, is_missing
 from ontokit.linking.matcher import FAILURES, MISSING, UNMATCHED, Match, code_key
 from ontokit.poset import Poset
-from ontokit.poset.arrays import Ints
-from ontokit.tables import as_text, place_of
-from ontokit.tables.columns import cell_text
+from ontokit.util.arrays import Ints
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import quote
 
 DEFAULT_FUZZY = 0.85
 
@@ -131,7 +133,7 @@ def _titles(
 def _frame(
     poset: Poset, column: pd.Series, matches: list[Match], which: Ints, scores: bool
 ) -> pd.DataFrame:
-    names = poset._names
+    names = poset.names
     positions = [match.position for match in matches]
     candidates = [
         [names.ids[p] for p in match.found] if match.method in FAILURES else [] for match in matches

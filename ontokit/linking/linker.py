@@ -10,11 +10,12 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import LinkError, listing, plural, quote, warn
+from ontokit.errors import LinkError
+from ontokit.io.tables.columns import cell_text
 from ontokit.linking.matcher import MISSING, UNMATCHED, Match, is_number, matcher_for, one_of
 from ontokit.poset import Poset
 from ontokit.poset.names import fold
-from ontokit.tables.columns import cell_text
+from ontokit.util.messages import listing, plural, quote, warn
 
 # From this share of failures among the distinct values, the matches are called suspect too.
 SUSPECT_SHARE = 0.1
@@ -29,7 +30,7 @@ def is_missing(value: object) -> bool:
 class Linker:
     def __init__(self, poset: Poset, restore_zeros: bool = False) -> None:
         self.matcher = matcher_for(poset)
-        self.names = poset._names
+        self.names = poset.names
         self.restore_zeros = restore_zeros
 
     def check_types(

@@ -12,8 +12,8 @@ import numpy as np
 
 from ontokit.poset import Poset
 from ontokit.poset.dag import Dag
-from ontokit.poset.names import Index, Kind, Names, fold, index
-from ontokit.runtime import lazy
+from ontokit.poset.names import Kind, NameIndex, Names, fold, index
+from ontokit.util.lazy import lazy
 
 FAILURES = ("ambiguous", "conflicting", "unmatched")
 
@@ -58,22 +58,22 @@ class Matcher:
     """The indexes of one poset, each built when it is first needed."""
 
     def __init__(self, names: Names, dag: Dag) -> None:
-        self.names, self._dag = names, dag
+        self.names, self.dag = names, dag
 
     @lazy
     def _keys(self) -> list[str]:
         return list(map(code_key, self.names.codes))
 
     @lazy
-    def _by_key(self) -> Index:
+    def _by_key(self) -> NameIndex:
         return index(enumerate(self._keys))
 
     @lazy
-    def _by_pointless(self) -> Index:
+    def _by_pointless(self) -> NameIndex:
         return index((p, key.replace(".", "")) for p, key in enumerate(self._keys) if "." in key)
 
     @lazy
-    def _by_former(self) -> list[tuple[str, Index]]:
+    def _by_former(self) -> list[tuple[str, NameIndex]]:
         kinds: tuple[Kind, ...] = ("alias", "replaced")
         return [
             (kind, index((p, key) for p, text in self.names.further(kind) for key in _forms(text)))
@@ -81,18 +81,18 @@ class Matcher:
         ]
 
     @lazy
-    def _by_value(self) -> Index:
+    def _by_value(self) -> NameIndex:
         return index((p, _value_key(k)) for p, k in enumerate(self._keys) if _DECIMAL.fullmatch(k))
 
     @lazy
-    def _by_spaceless(self) -> list[tuple[str, Index]]:
+    def _by_spaceless(self) -> list[tuple[str, NameIndex]]:
         return [
             (method, index((p, key.replace(" ", "")) for key, ps in titles.items() for p in ps))
             for method, titles in self._titles
         ]
 
     @property
-    def _titles(self) -> list[tuple[str, Index]]:
+    def _titles(self) -> list[tuple[str, NameIndex]]:
         names = self.names
         return [
             ("short_title", names.by_short_title),
@@ -104,7 +104,7 @@ class Matcher:
     @lazy
     def codes_nest(self) -> bool:
         """Whether most codes extend their parent's, as in ICD. Only then does a prefix tell."""
-        children, parents, _ = self._dag.edges()
+        children, parents, _ = self.dag.edges()
         keys = self._keys
         edges = zip(children.tolist(), parents.tolist(), strict=True)
         return 2 * sum(keys[c].startswith(keys[p]) for c, p in edges) >= max(len(children), 1)
@@ -236,4 +236,4 @@ _MATCHERS: WeakKeyDictionary[Poset, Matcher] = WeakKeyDictionary()
 
 def matcher_for(poset: Poset) -> Matcher:
     """One Matcher for as long as the poset lives, so that its indexes are built once."""
-    return _MATCHERS.setdefault(poset, Matcher(poset._names, poset._dag))
+    return _MATCHERS.setdefault(poset, Matcher(poset.names, poset.dag))

@@ -11,10 +11,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import LinkError, OptionError, listing, quote
+from ontokit.errors import LinkError, OptionError
+from ontokit.io.tables import place_of
 from ontokit.linking.cells import UNMATCHED_COLUMNS, Linked, flatten, pieces, warn_of_unmatched
-from ontokit.poset.arrays import Ints, Ragged
-from ontokit.tables import place_of
+from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.messages import listing, quote
 
 
 def link_terms(

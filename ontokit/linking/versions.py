@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import LinkError, OptionError, listing, placed, plural, quote, warn
+from ontokit.errors import LinkError, OptionError
+from ontokit.io.tables import place_of
+from ontokit.io.tables.columns import cell_text
 from ontokit.linking.cells import UNMATCHED_COLUMNS, Linked, flatten
-from ontokit.linking.equivalents import Equivalents
+from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.linker import is_missing
 from ontokit.poset import Poset
-from ontokit.poset.arrays import Ints, Ragged
-from ontokit.tables import place_of
-from ontokit.tables.columns import cell_text
-
-ICD = {"9": "icd9cm", "10": "icd10cm"}
+from ontokit.terminologies.catalogue import FAMILIES, VERSION_AFFIXES
+from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 
 def versioned(source: object) -> dict[str, Any] | None:
     """``{version: source}`` if the source is a dict, or ``"icd"``, which stands for both ICDs."""
-    if isinstance(source, str) and source == "icd":
-        return dict(ICD)
+    if isinstance(source, str) and source in FAMILIES:
+        return dict(FAMILIES[source])
     if not isinstance(source, Mapping):
         return None
     sources = {cell_text(version): value for version, value in source.items()}
@@ -35,7 +35,7 @@ def versioned(source: object) -> dict[str, Any] | None:
 
 
 def _bare(version: str) -> str:
-    return re.sub(r"^icd|cm$", "", re.sub(r"\.0+$|[\W_]", "", version.casefold())).lstrip("0")
+    return re.sub(VERSION_AFFIXES, "", re.sub(r"\.0+$|[\W_]", "", version.casefold())).lstrip("0")
 
 
 def version_named(value: object, versions: Sequence[str]) -> str | None:
@@ -88,7 +88,7 @@ def link_by_version(
         rows = np.flatnonzero(which == place)
         if not len(rows) and parts:
             continue
-        with placed(f"Version {version}"):
+        with prefix_errors(f"Version {version}"):
             part = link(version, [column.iloc[rows] for column in columns])
             if homes[version] != version and len(rows):
                 part = _mapped(part, poset, posets[homes[version]])
@@ -113,7 +113,7 @@ def link_by_version(
 
 
 def _mapped(linked: Linked, source: Poset, target: Poset) -> Linked:
-    equivalents, ids, bags = Equivalents(source, target), source._names.ids, []
+    equivalents, ids, bags = Equivalents(source, target), source.names.ids, []
     lost: dict[str, int] = {}
     for lists in linked.bags:
         nodes, places = lists.compacted()

@@ -6,22 +6,22 @@ import io
 from functools import partial
 from typing import Any
 
-from ontokit.files import StrPath, whole_file
-from ontokit.runtime import need_extra
-from ontokit.tables import table_format
+from ontokit.io.files import StrPath, atomic_write
+from ontokit.io.tables import table_format
+from ontokit.util.checks import require_extra
 
 FORMATS = (".png", ".svg", ".pdf")
 
 
 def check_picture(path: StrPath) -> None:
     """Call this before the work."""
-    need_extra("plot", "matplotlib")
+    require_extra("plot", "matplotlib")
     table_format(path, FORMATS)
 
 
 def new_figure(width: float, height: float) -> Any:
     """Sizes are in inches."""
-    need_extra("plot", "matplotlib")
+    require_extra("plot", "matplotlib")
     from matplotlib.figure import Figure
 
     figure = Figure((width, height), dpi=130, layout="constrained")
@@ -46,5 +46,5 @@ def captioned(concept: str, label: str, most: int) -> str:
 
 def save_figure(figure: Any, path: StrPath) -> None:
     kind = table_format(path, FORMATS)[1:]
-    with whole_file(path) as stream:
+    with atomic_write(path) as stream:
         figure.savefig(stream, format=kind)

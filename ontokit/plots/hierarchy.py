@@ -6,10 +6,11 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from ontokit.errors import LimitError, OptionError, check_whole
+from ontokit.errors import LimitError, OptionError
 from ontokit.plots.figures import captioned, new_figure, plain
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.explanation import VIRTUAL_ROOT, Explanation
+from ontokit.util.checks import check_integer
 
 MAX_ROWS = 300
 LINE, PALE, ENDS, TOP = "#8894a0", "#f1f4f7", "#d7e8fa", "#fdeccd"
@@ -54,14 +55,14 @@ def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: 
 
     A concept with several parents shows under each. A number counts children that are not shown.
     """
-    poset, depth = poset_of(source), check_whole("depth", depth, 0)
+    poset, depth = poset_of(source), check_integer("depth", depth, 0)
 
     def walk(name: str, level: int) -> Iterator[tuple[str, int]]:
         yield name, level
         for child in poset.children(name) if level < depth else ():
             yield from walk(child, level + 1)
 
-    tops = poset.roots if concept is None else poset._ids([poset._names.position(concept)])
+    tops = poset.roots if concept is None else poset.names.ids_of([poset.names.position(concept)])
     rows: list[tuple[str, int]] = []
     for entry in (entry for top in tops for entry in walk(top, 0)):
         rows.append(entry)

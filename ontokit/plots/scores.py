@@ -10,19 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.errors import (
-    LimitError,
-    OptionError,
-    check_choice,
-    check_seed,
-    quote,
-    warn,
-)
+from ontokit.errors import LimitError, OptionError
 from ontokit.plots.figures import captioned, new_figure
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.similarity.ordering import clustered
-from ontokit.similarity.partial import PartialScorer, as_list, key_in
+from ontokit.similarity.clustering import clustered
+from ontokit.similarity.partial_scorer import as_list, key_in, label_in
 from ontokit.similarity.scorer import Scorer, is_scorer
+from ontokit.util.checks import check_choice, check_seed
+from ontokit.util.messages import quote, warn
 
 MAX_HEAT_MAP = 2000
 MAX_LABELLED = 80
@@ -53,18 +48,12 @@ def plot_heatmap(scorer: Scorer, concepts: Iterable[str]) -> Any:
     figure.colorbar(image, shrink=0.7, label=getattr(scorer, "measure", "score"))
     shown = names if len(names) <= MAX_LABELLED else []
     axes.set_yticks(
-        range(len(shown)), [captioned(n, _label(scorer, n), 50) for n in shown], fontsize=8
+        range(len(shown)), [captioned(n, label_in(scorer, n), 50) for n in shown], fontsize=8
     )
     axes.set_xticks(
         range(len(shown)), [captioned(n, n, 20) for n in shown], fontsize=8, rotation=90
     )
     return figure
-
-
-def _label(scorer: Any, name: str) -> str:
-    if isinstance(scorer, PartialScorer):
-        return scorer._label(name) if scorer._key(name) else name
-    return str(scorer.poset.label(name)) if hasattr(scorer, "poset") else name
 
 
 def plot_embedding(
@@ -95,7 +84,9 @@ def plot_embedding(
     check_choice("method", method, ("tsne", "pca"))
     poset, seed = poset_of(source), check_seed(random_state)
     names = (
-        poset.concepts if concepts is None else poset._ids(set(poset.positions(concepts).tolist()))
+        poset.concepts
+        if concepts is None
+        else poset.names.ids_of(set(poset.positions(concepts).tolist()))
     )
     if vectors is not None:
         if not isinstance(vectors, pd.DataFrame) or not vectors.index.is_unique:
@@ -140,7 +131,7 @@ def _numbers(vectors: pd.DataFrame) -> Any:
 
 def _top_levels(poset: Poset, names: list[str]) -> list[int]:
     """Each one's top ancestor. A group that holds most of them gives way to its children."""
-    dag = poset._dag
+    dag = poset.dag
     paths = [dag.path_up(n, int(dag.top_down[0]))[::-1] for n in poset.positions(names).tolist()]
     levels = [0] * len(paths)
     while True:
@@ -163,7 +154,7 @@ def _scatter(axes: Any, poset: Poset, points: Any, groups: list[int]) -> None:
     if (rest := ~np.isin(groups, shown)).any():
         axes.scatter(*points[rest].T, s=size, color="#d0d0d0", linewidths=0, label="others")
     for node in sorted(shown):
-        caption = captioned(poset._names.ids[node], poset._names.label(node), 48)
+        caption = captioned(poset.names.ids[node], poset.names.label(node), 48)
         colour = colours[shown.index(node)]
         axes.scatter(
             *points[np.equal(groups, node)].T,

@@ -9,18 +9,25 @@ from typing import Self
 
 import numpy as np
 
-from ontokit.errors import FileError, OptionError, placed
-from ontokit.options import Options
-from ontokit.poset.arrays import Ints, Mask
+from ontokit.errors import FileError, OptionError
 from ontokit.poset.dag import Dag, Whole, longest_paths
 from ontokit.poset.draft import IS_A, Draft, choose_ids
 from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
+from ontokit.util.arrays import Ints, Mask
+from ontokit.util.messages import prefix_errors
 
 
-def build(draft: Draft, options: Options) -> tuple[Dag, Names, list[str], Report]:
+def build(
+    draft: Draft,
+    *,
+    iri_ids: bool = False,
+    root: Sequence[str] = (),
+    concepts: Sequence[str] = (),
+    reduce: bool = False,
+    whole: Whole | None = None,
+) -> tuple[Dag, Names, list[str], Report]:
     """The order, the names, the relations that edges are numbered by, and the report."""
-    iri_ids = options.ids == "iri"
     builder = _Builder(draft, iri_ids, set()).repair()
     if builder.has_name_clash and not builder.live.all():
         # Again, so that what was merged away or left out costs no live concept its short id.
@@ -28,16 +35,15 @@ def build(draft: Draft, options: Options) -> tuple[Dag, Names, list[str], Report
         builder = _Builder(draft, iri_ids, gone).repair()
     if not builder.live.any():
         raise FileError("The hierarchy has no concepts, or only obsolete ones.")
-    if options.root:
-        builder.keep_below(options.root)
-    if options.concepts:
-        builder.keep_above(options.concepts)
-    if options.reduce:
+    if root:
+        builder.keep_below(root)
+    if concepts:
+        builder.keep_above(concepts)
+    if reduce:
         builder.drop_redundant()
-    whole = Whole(options.root_count, options.max_depth) if options.concepts else None
     dag = builder.dag(whole)
     for name, least in (("root_count", len(dag.roots)), ("max_depth", dag.max_level)):
-        if (getattr(options, name) or least) < least:
+        if (getattr(whole, name, None) or least) < least:
             raise OptionError(f"{name} cannot be under {least}, which the loaded part has.")
     return dag, builder.names(), builder.relations, builder.finish_report(dag)
 
@@ -205,7 +211,7 @@ class _Builder:
         self._set_edges(_distinct(edges[edges[:, 0] != edges[:, 1]]), "merged")
 
     def _chosen(self, option: str, names: Sequence[str]) -> Mask:
-        with placed(option):
+        with prefix_errors(option):
             nodes = np.flatnonzero(self.live)[self.names().positions(names)]
         return self._mask(self.iris[node] for node in nodes)
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ontokit.errors import LimitError, OptionError
-from ontokit.poset.arrays import Ints, Mask, Ragged, frozen
-from ontokit.runtime import check_memory, lazy
+from ontokit.util.arrays import Ints, Mask, Ragged, frozen
+from ontokit.util.lazy import lazy
+from ontokit.util.memory import check_memory
 
 MAX_CLOSURE = 1_000_000_000
 

@@ -10,8 +10,9 @@ from numbers import Integral
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
-from ontokit.errors import OptionError, quote
+from ontokit.errors import OptionError
 from ontokit.poset.names import Kind
+from ontokit.util.messages import quote
 
 IS_A = "is_a"
 OWN_IRI = "urn:ontokit:concept:"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ontokit.poset.arrays import Ints
-from ontokit.runtime import kernel
+from ontokit.util.arrays import Ints
+from ontokit.util.jit import kernel
 
 
 @kernel

@@ -14,12 +14,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError, listing, quote
-from ontokit.poset.arrays import Ints
-from ontokit.runtime import in_threads, lazy, spans
+from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError
+from ontokit.util.arrays import Ints, spans
+from ontokit.util.lazy import lazy
+from ontokit.util.messages import listing, quote
+from ontokit.util.threads import map_in_threads
 
 Section: TypeAlias = bytes | memoryview
-Index: TypeAlias = dict[str, tuple[int, ...]]
+NameIndex: TypeAlias = dict[str, tuple[int, ...]]
 
 # Names that a concept may have several of. An alias is any other id or IRI of a live concept.
 Kind: TypeAlias = Literal["alias", "replaced", "short_title", "synonym", "related_synonym"]
@@ -39,9 +41,9 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def index(entries: Iterable[tuple[int, str]]) -> Index:
+def index(entries: Iterable[tuple[int, str]]) -> NameIndex:
     """From each text to the concepts that have it."""
-    found: Index = {}
+    found: NameIndex = {}
     for position, text in entries:
         others = found.get(text, ())
         if position not in others:
@@ -123,6 +125,10 @@ class Names:
     def absent(self) -> dict[str, str]:
         return dict(self._decode("absent"))
 
+    def ids_of(self, nodes: Iterable[int]) -> list[str]:
+        """The ids of these nodes, sorted. The virtual root has none, and is left out."""
+        return [self.ids[node] for node in sorted(nodes) if node < len(self.ids)]
+
     def label(self, position: int) -> str:
         return self.labels[position] or self.ids[position]
 
@@ -142,27 +148,27 @@ class Names:
         return dict(zip(self.iris, range(len(self.iris)), strict=True))
 
     @lazy
-    def by_alias(self) -> Index:
+    def by_alias(self) -> NameIndex:
         return index(self.further("alias"))
 
     @lazy
-    def by_replaced(self) -> Index:
+    def by_replaced(self) -> NameIndex:
         return index(self.further("replaced"))
 
     @lazy
-    def by_label(self) -> Index:
+    def by_label(self) -> NameIndex:
         return index((position, fold(text)) for position, text in enumerate(self.labels) if text)
 
     @lazy
-    def by_synonym(self) -> Index:
+    def by_synonym(self) -> NameIndex:
         return index((position, fold(text)) for position, text in self.further("synonym"))
 
     @lazy
-    def by_related_synonym(self) -> Index:
+    def by_related_synonym(self) -> NameIndex:
         return index((position, fold(text)) for position, text in self.further("related_synonym"))
 
     @lazy
-    def by_short_title(self) -> Index:
+    def by_short_title(self) -> NameIndex:
         return index((position, fold(text)) for position, text in self.further("short_title"))
 
     @lazy
@@ -240,7 +246,7 @@ class Names:
             return look_up(_packed(names[span]), table, span.stop - span.start, False)
 
         with suppress(TypeError, UnicodeError):
-            found = np.concatenate(in_threads(work, spans(len(names), MANY // 8)))
+            found = np.concatenate(map_in_threads(work, spans(len(names), MANY // 8)))
             return found if len(found) == len(names) else None
         return None
 
@@ -260,3 +266,6 @@ class Names:
             for p in list(dict.fromkeys(found))[:3]
         ]
         return f" Did you mean {' or '.join(offers)}?" if offers else ""
+
+
+PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
 
-from ontokit.errors import listing, plural
+from ontokit.util.messages import listing, plural
 
 
 @dataclass
@@ -19,6 +19,8 @@ class Report:
     member of each group in ``cycles`` and ``equivalent``. ``edges`` is the latter plus the sum
     of ``edge_changes``.
     """
+
+    __module__ = "ontokit"  # The name in pickles.
 
     source: str = ""
     syntax: list[str] = field(default_factory=list)

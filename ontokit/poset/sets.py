@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ontokit.errors import OntokitError, OptionError, listing, placed, plural, quote, warn
-from ontokit.poset.arrays import Ragged
+from ontokit.errors import OntokitError, OptionError
 from ontokit.poset.dag import Dag
 from ontokit.poset.poset import Poset
+from ontokit.util.arrays import Ragged
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 
 def resolve_sets(poset: Poset, sets: Any, what: str) -> tuple[list[Any], Ragged]:
@@ -41,9 +42,9 @@ def _inside(poset: Poset, keys: list[Any], lists: list[list[Any]], what: str) ->
     outside: list[str] = []
     kept = []
     for key, terms in zip(keys, lists, strict=True):
-        outside += filter(poset._names.is_outside, terms)
-        kept.append([term for term in terms if not poset._names.is_outside(term)])
-        with placed(f"{what} of {quote(key)}"):
+        outside += filter(poset.names.is_outside, terms)
+        kept.append([term for term in terms if not poset.names.is_outside(term)])
+        with prefix_errors(f"{what} of {quote(key)}"):
             poset.positions(kept[-1])
     warn(
         f"{what}: left out {plural(len(outside), 'term')} outside the chosen root: "

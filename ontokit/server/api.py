@@ -10,11 +10,12 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
-from ontokit.errors import OptionError, quote, suggestion
-from ontokit.server.catalogue import Catalogue
+from ontokit.errors import OptionError
+from ontokit.io.tables.writing import serialise
 from ontokit.server.limits import MAX_CODES, MAX_HEAT_MAP, MAX_ROWS, MAX_TEXT
-from ontokit.store.library import iri, needed_bindings, shipped_queries
-from ontokit.tables.writing import serialise
+from ontokit.server.service import ApiService
+from ontokit.sparql.templates import iri, needed_bindings, shipped_queries
+from ontokit.util.messages import quote, suggestion
 
 Name = Annotated[str, Query(description="An id, IRI, code or label.", max_length=MAX_TEXT)]
 Measure = Annotated[str | None, Query(description="One of those in /api/info.", max_length=100)]
@@ -65,7 +66,7 @@ class StrictRoute(APIRoute):
         return checked
 
 
-def routes(catalogue: Catalogue) -> APIRouter:
+def routes(service: ApiService) -> APIRouter:
     router = APIRouter(prefix="/api", route_class=StrictRoute)
 
     @router.get("/health")
@@ -81,48 +82,48 @@ def routes(catalogue: Catalogue) -> APIRouter:
         k: Count = 10,
     ) -> Response:
         """Concepts by their codes, labels and synonyms, best first."""
-        return JSONResponse(catalogue.search(q, k))
+        return JSONResponse(service.search(q, k))
 
     @router.get("/similarity")
     async def similarity(a: Name, b: Name, measure: Measure = None) -> Response:
         """The score of two concepts."""
-        return JSONResponse(catalogue.similarity(a, b, measure))
+        return JSONResponse(service.similarity(a, b, measure))
 
     @router.get("/info")
     def info() -> Response:
         """The hierarchy's size and roots, and the measures, of which the first is the default."""
-        return JSONResponse(catalogue.info())
+        return JSONResponse(service.info())
 
     @router.get("/concept")
     def concept(id: Name) -> Response:
         """A concept with its names, parents, children and paths from the root."""
-        return JSONResponse(catalogue.concept(id))
+        return JSONResponse(service.concept(id))
 
     @router.get("/nearest")
     def nearest(id: Name, k: Count = 10, measure: Measure = None) -> Response:
         """The concepts that are most like one."""
-        return JSONResponse(catalogue.nearest(id, k, measure))
+        return JSONResponse(service.nearest(id, k, measure))
 
     @router.get("/compare")
     def compare(a: Name, b: Name, measure: Measure = None) -> Response:
         """The paths to the common ancestor, and every measure's score."""
-        return JSONResponse(catalogue.compare(a, b, measure))
+        return JSONResponse(service.compare(a, b, measure))
 
     @router.post("/link")
     def link(given: ToLink) -> Response:
         """A row for each code: its concept and how it was found, or why not."""
-        return JSONResponse(catalogue.link(given.codes, given.titles))
+        return JSONResponse(service.link(given.codes, given.titles))
 
     @router.post("/matrix")
     def matrix(given: ToCompare) -> Response:
         """The scores of the distinct concepts with each other, in clustered order."""
-        return JSONResponse(catalogue.matrix(given.codes, given.measure))
+        return JSONResponse(service.matrix(given.codes, given.measure))
 
     @router.post("/encode")
     def encode(given: ToEncode) -> Response:
         """Features for each row, from an encoder that is fitted to these rows."""
         options = given.model_dump(include={"method", "dim", "on_unmatched"})
-        found = catalogue.encode(given.codes, given.measure, **options)
+        found = service.encode(given.codes, given.measure, **options)
         if given.format == "json":
             return JSONResponse(found)
         table = pd.DataFrame(found["rows"], columns=found["columns"])
@@ -133,13 +134,13 @@ def routes(catalogue: Catalogue) -> APIRouter:
     @router.get("/queries")
     def queries() -> Response:
         """The shipped SPARQL queries, ready to run on concepts of this hierarchy."""
-        return JSONResponse(_examples(catalogue))
+        return JSONResponse(_examples(service))
 
     return router
 
 
-def _examples(catalogue: Catalogue) -> list[dict[str, Any]]:
-    poset = catalogue.poset
+def _examples(service: ApiService) -> list[dict[str, Any]]:
+    poset = service.poset
     one = poset.concepts[len(poset) // 2]
     parent = next(iter(poset.parents(one)), one)
     other = next((c for c in poset.descendants(parent) if c not in (one, parent)), parent)

@@ -18,9 +18,9 @@ from ontokit._version import __version__
 from ontokit.errors import LimitError, OntokitError, OptionError, UnknownConceptError
 from ontokit.ontology import Ontology
 from ontokit.server import api, sparql
-from ontokit.server.catalogue import Catalogue
 from ontokit.server.guards import Guard, refusal
 from ontokit.server.limits import Limits, RefusalError
+from ontokit.server.service import ApiService
 from ontokit.server.workers import Workers
 from ontokit.similarity.scorer import Scorer
 
@@ -28,10 +28,10 @@ STATIC = Path(__file__).parent / "static"
 VIEWS = ("/search", "/concept", "/compare", "/codes", "/query", "/docs")
 
 
-def create_app(catalogue: Catalogue, workers: Workers) -> FastAPI:
+def create_app(service: ApiService, workers: Workers) -> FastAPI:
     # FastAPI's own pages of documentation load from the internet, so the explorer has one.
     app = FastAPI(title="ontokit", version=__version__, docs_url=None, redoc_url=None)
-    app.include_router(api.routes(catalogue))
+    app.include_router(api.routes(service))
 
     @app.get("/sparql", operation_id="sparql_get")
     @app.post("/sparql", operation_id="sparql_post")
@@ -96,7 +96,7 @@ def run(
     workers = Workers(ontology, {**scorers, **default}, limits)
     workers.start()
     try:
-        app = create_app(Catalogue(ontology, scorers), workers)
+        app = create_app(ApiService(ontology, scorers), workers)
         workers.wait()
         config = uvicorn.Config(
             Guard(app, token, hosts, limits.request_bytes),

@@ -15,8 +15,8 @@ from starlette.requests import cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ontokit.errors import quote
 from ontokit.server.limits import RefusalError
+from ontokit.util.messages import quote
 
 COOKIE = "ontokit_token"
 SAFETY_HEADERS = [

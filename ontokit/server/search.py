@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ontokit.poset import Poset
-from ontokit.poset.arrays import Ints, Ragged
 from ontokit.poset.names import fold
+from ontokit.util.arrays import Ints, Ragged
 
 MOST_WORDS = 8
 _WORD = re.compile(r"[^\W_]+")
@@ -27,7 +27,7 @@ def _key(text: str) -> str:
     )
 
 
-class Search:
+class PrefixSearch:
     """First the names that equal the text, then those that start with it, and then those in which
     each word of the text starts a word. Within each, short names come first.
 
@@ -35,7 +35,7 @@ class Search:
     """
 
     def __init__(self, poset: Poset) -> None:
-        names = poset._names
+        names = poset.names
         senses = names.senses and zip(names.senses.positions, names.senses.words, strict=True)
         order = (
             dict(zip(senses, names.senses.numbers, strict=True)) if senses and names.senses else {}

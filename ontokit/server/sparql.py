@@ -8,10 +8,10 @@ from urllib.parse import quote as percent_encode
 
 from fastapi import Request, Response
 
-from ontokit.server.answering import Question
 from ontokit.server.limits import RefusalError
+from ontokit.server.query_runner import Question
 from ontokit.server.workers import Workers
-from ontokit.store.library import POSET_GRAPH, POSET_HEADER
+from ontokit.sparql.templates import POSET_GRAPH, POSET_HEADER
 
 FORM, QUERY, UPDATE = (
     "application/x-www-form-urlencoded",

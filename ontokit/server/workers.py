@@ -24,8 +24,8 @@ from typing import Any
 
 from ontokit.errors import OntokitError, OptionError
 from ontokit.ontology import Ontology
-from ontokit.server.answering import Answer, Answerer, Question
 from ontokit.server.limits import Limits, RefusalError
+from ontokit.server.query_runner import Answer, Answerer, Question
 from ontokit.similarity.scorer import Scorer
 
 STACK_BYTES = 1 << 23

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ontokit.poset.arrays import Floats, Ints, Ragged, frozen
 from ontokit.poset.dag import Dag
-from ontokit.runtime import lazy
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen
+from ontokit.util.lazy import lazy
 
 MeetName: TypeAlias = Literal["shortest", "deepest", "informative", "real"]
 
@@ -117,7 +117,7 @@ class Context:
     @lazy
     def contributed(self) -> Weighted:
         """Wang's S-values."""
-        from ontokit.similarity.overlaps import contributions
+        from ontokit.similarity.kernels.overlaps import contributions
 
         dag, ancestors = self.dag, self.dag.closure.ancestors
         factors = np.array(self.factors)[dag.relations] * (dag.parents.items < dag.size)

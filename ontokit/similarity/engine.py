@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ontokit.poset.arrays import Floats, Ints, frozen
-from ontokit.runtime import in_threads, lazy, spans, thread_count
 from ontokit.similarity.context import Context, Meet
 from ontokit.similarity.measures import Measure, Ratio
 from ontokit.similarity.meets import Meets, known_keys
+from ontokit.util.arrays import Floats, Ints, frozen, spans
+from ontokit.util.lazy import lazy
+from ontokit.util.threads import map_in_threads, thread_count
 
 MAX_TABLE = 1 << 20
 PAIRS_PER_TASK = 1 << 16
@@ -66,7 +67,7 @@ class Engine:
         return Meets(self.context, lookup, frozen([x], np.int32), frozen([y], np.int32))
 
     def pairs(self, xs: Ints, ys: Ints) -> Floats:
-        from ontokit.similarity.kernels import meet_pairs
+        from ontokit.similarity.kernels.meets import meet_pairs
 
         ancestors, up = self.context.dag.closure
         xs, ys = frozen(xs, np.int32), frozen(ys, np.int32)
@@ -81,7 +82,7 @@ class Engine:
             else:
                 out[span] = self.score(Meets(self.context, known_keys(keys), xs[span], ys[span]))
 
-        in_threads(work, spans(len(xs), PAIRS_PER_TASK), self.n_jobs, "Scoring pairs")
+        map_in_threads(work, spans(len(xs), PAIRS_PER_TASK), self.n_jobs, "Scoring pairs")
         return out
 
     def matrix(self, rows: Ints, columns: Ints, out: Floats | None = None) -> Floats:
@@ -109,7 +110,7 @@ class Engine:
         if table is not None and len(rows) > height:  # Tall strips share more of their ancestors.
             share = -(-len(rows) // (2 * thread_count(self.n_jobs)))
             height = max(height, min(share, MAX_CELLS_PER_TASK // len(columns)))
-        in_threads(work, spans(len(rows), height), self.n_jobs, "Scoring")
+        map_in_threads(work, spans(len(rows), height), self.n_jobs, "Scoring")
         return out
 
     @lazy
@@ -152,7 +153,7 @@ class Engine:
         divisor: Divisor | None,
         out: NDArray[Any],
     ) -> None:
-        from ontokit.similarity.kernels import LANE_BYTES, sweep
+        from ontokit.similarity.kernels.meets import LANE_BYTES, sweep
 
         dag = self.context.dag
         ancestors, up = dag.closure

@@ -22,6 +22,8 @@ class Explanation:
     concept up to the ancestor. ``values`` holds the terms of ``formula``.
     """
 
+    __module__ = "ontokit"  # The name in pickles.
+
     a: str
     b: str
     measure: str
@@ -73,7 +75,7 @@ class Explanation:
 def explain(
     poset: Poset, engine: Engine, measure: str, x: int, y: int, score: float
 ) -> Explanation:
-    dag, ids, meets = poset._dag, poset._names.ids, engine.one(x, y)
+    dag, ids, meets = poset.dag, poset.names.ids, engine.one(x, y)
     ranked = engine.ranked_ancestors(engine.context.meet(engine.measure.meet), x, y)
     # Among equals, show the nearest, then the lowest.
     _, _, z = min(ranked, key=lambda entry: (*entry[:2], -int(dag.levels[entry[2]])))

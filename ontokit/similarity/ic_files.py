@@ -7,12 +7,16 @@ import os
 import re
 from pathlib import Path
 
-from ontokit.errors import FileError, OptionError, check_choice, listing, quote
-from ontokit.files import StrPath, decode, only_member
-from ontokit.nltk_data import need_package, read_member
-from ontokit.options import PARTS_OF_SPEECH
+from ontokit.errors import FileError, OptionError
+from ontokit.io.compression import open_single_file
+from ontokit.io.encoding import decode
+from ontokit.io.files import StrPath
+from ontokit.io.nltk_data import need_package, read_member
 from ontokit.poset import Poset
+from ontokit.poset.names import PARTS_OF_SPEECH
 from ontokit.similarity.information import STRUCTURAL
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, quote
 
 CORPORA = ("brown", "semcor", "semcorraw", "bnc", "shaks", "treebank")
 
@@ -23,7 +27,7 @@ _LINE = re.compile(r"(\d{1,8})([nv])\s+(\d+(?:\.\d*)?(?:e[-+]?\d+)?)(\s+ROOT)?",
 def read_ic_file(poset: Poset, source: StrPath) -> dict[str, float]:
     """``-ln p`` of each synset. The counts in these files are already summed up the hierarchy."""
     name, text = _text(os.fspath(source))
-    names = poset._names
+    names = poset.names
     if names.senses is None:
         raise OptionError(f"ic={quote(name)} is for WordNet. Pass counts= or values of your own.")
     letter, counts, total = PARTS_OF_SPEECH[names.senses.pos], {}, 0.0
@@ -59,5 +63,5 @@ def _text(source: str) -> tuple[str, str]:
         return source, read_member(need_package("wordnet_ic"), f"ic-{known[1]}.dat").decode()
     if not Path(source).suffix and not os.path.isfile(source):  # noqa: PTH113
         check_choice("ic", source, [*STRUCTURAL, *CORPORA[:2]])
-    with only_member(source) as stream:
+    with open_single_file(source) as stream:
         return source, decode(source, stream.read())

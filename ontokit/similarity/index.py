@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ontokit.errors import OptionError, check_choice, listing, plural, quote, suggestion, warn
-from ontokit.poset.arrays import Floats, Ints, Ragged
+from ontokit.errors import OptionError
 from ontokit.poset.sets import resolve_sets
-from ontokit.similarity.results import Scores
+from ontokit.similarity.score_matrix import Scores
 from ontokit.similarity.sets import COMBINATIONS, OVERLAPS, Sets, best_matches, set_scores
+from ontokit.util.arrays import Floats, Ints, Ragged
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, plural, quote, suggestion, warn
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -30,7 +32,7 @@ class _Keyed:
         self.count, self.places = len(keys), np.flatnonzero(lists.sizes)
         self.keys = np.fromiter(keys, object, len(keys))[self.places]
         self.empty = [keys[place] for place in np.flatnonzero(lists.sizes == 0)]
-        self.sets = Sets(lists.take(self.places) if self.empty else lists, sim._engine.context)
+        self.sets = Sets(lists.take(self.places) if self.empty else lists, sim.engine.context)
         if self.empty and fate:
             warn(f"{what}: {plural(len(self.empty), 'empty set')} {fate}: {listing(self.empty)}.")
 
@@ -41,7 +43,7 @@ def set_matrix(
     check_choice("combine", combine, COMBINATIONS)
     rows = _Keyed(sim, sets, "sets", "will score NaN")
     columns = rows if others is None else _Keyed(sim, others, "others", "will score NaN")
-    scores = set_scores(sim._engine.with_jobs(n_jobs), rows.sets, columns.sets, combine)
+    scores = set_scores(sim.engine.with_jobs(n_jobs), rows.sets, columns.sets, combine)
     if not rows.empty and not columns.empty:
         return scores
 
@@ -62,6 +64,8 @@ class Index:
     Ties are in the order in which the sets were given. Empty sets are left out, and are listed
     in ``empty``.
     """
+
+    __module__ = "ontokit"  # The name in pickles.
 
     def __init__(self, sim: Similarity, sets: Collection, combine: str, n_jobs: int | None) -> None:
         check_choice("combine", combine, COMBINATIONS)
@@ -170,14 +174,14 @@ class Index:
 
     def _scores(self, asked: _Keyed, combine: str | None) -> Scores:
         check_choice("combine", combine or self._combine, COMBINATIONS)
-        engine = self._sim._engine.with_jobs(self._n_jobs)
+        engine = self._sim.engine.with_jobs(self._n_jobs)
         return set_scores(engine, asked.sets, self._own.sets, combine or self._combine)
 
     def _matches(self, terms: Ragged, columns: Ints) -> tuple[list[str], list[str], list[float]]:
         found, scores = best_matches(
-            self._sim._engine.with_jobs(self._n_jobs), terms, self._own.sets.lists.take(columns)
+            self._sim.engine.with_jobs(self._n_jobs), terms, self._own.sets.lists.take(columns)
         )
-        ids = self._sim.poset._names.ids
+        ids = self._sim.poset.names.ids
         return (
             [ids[p] for p in terms.items.tolist()],
             [ids[p] for p in found.tolist()],
@@ -186,7 +190,7 @@ class Index:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain names, so that it opens with any later layout of the arrays."""
-        ids, lists = self._sim.poset._names.ids, self._own.sets.lists
+        ids, lists = self._sim.poset.names.ids, self._own.sets.lists
         sets = {key: [ids[p] for p in lists.row(n).tolist()] for n, key in enumerate(self.keys)}
         return Index, (self._sim, sets, self._combine, self._n_jobs)
 

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ontokit.errors import OptionError, placed, plural, quote, warn
+from ontokit.errors import OptionError
 from ontokit.poset import Poset
-from ontokit.poset.arrays import Floats, Ints
 from ontokit.poset.dag import Dag
 from ontokit.poset.sets import resolve_sets, with_ancestors
+from ontokit.util.arrays import Floats, Ints
+from ontokit.util.messages import plural, prefix_errors, quote, warn
 
 
 def seco(dag: Dag) -> Floats:
@@ -71,7 +72,7 @@ def from_counts(poset: Poset, counts: Mapping[str, float], smoothing: float) -> 
     """``-ln p``. Each concept's own count, plus ``smoothing``, is added once to each ancestor."""
     if not isinstance(smoothing, Real) or not 0 <= smoothing < math.inf:
         raise OptionError(f"smoothing must be 0 or more, not {quote(smoothing)}.")
-    dag = poset._dag
+    dag = poset.dag
     if smoothing:
         dag.need_whole("Smoothing", "Pass smoothing=0.")
     nodes, values = _numbers(poset, "counts", counts, allow_infinite=False)
@@ -88,8 +89,8 @@ def from_annotations(poset: Poset, annotations: Mapping[Any, Iterable[str]]) -> 
     _, sets = resolve_sets(poset, dict(_items("annotations", annotations)), "annotations")
     if not len(sets.items):
         raise OptionError("annotations are all empty, so they say nothing about any concept.")
-    reached = with_ancestors(poset._dag, sets)
-    return _surprise(np.bincount(reached.items, minlength=poset._dag.nodes).astype(float))
+    reached = with_ancestors(poset.dag, sets)
+    return _surprise(np.bincount(reached.items, minlength=poset.dag.nodes).astype(float))
 
 
 def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
@@ -98,7 +99,7 @@ def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
     A concept with none, or an infinite one, takes the greatest finite value, or that of its
     least informative descendant if that is less. The virtual root takes 0.
     """
-    dag, ids = poset._dag, poset._names.ids
+    dag, ids = poset.dag, poset.names.ids
     nodes, values = _numbers(poset, "ic", given, allow_infinite=True)
     if not np.isfinite(values).any():
         raise OptionError("ic holds no finite value.")
@@ -133,9 +134,9 @@ def _numbers(
     poset: Poset, option: str, mapping: Mapping[str, float], allow_infinite: bool
 ) -> tuple[Ints, Floats]:
     items = _items(option, mapping)
-    if outside := [name for name, _ in items if poset._names.is_outside(name)]:
+    if outside := [name for name, _ in items if poset.names.is_outside(name)]:
         warn(f"{option}: left out {plural(len(outside), 'concept')} outside the chosen root.")
-        items = [item for item in items if not poset._names.is_outside(item[0])]
+        items = [item for item in items if not poset.names.is_outside(item[0])]
     for name, value in items:
         if (
             not isinstance(value, Real)
@@ -145,6 +146,6 @@ def _numbers(
             raise OptionError(
                 f"{option}: {quote(name)} has {quote(value)}, not a number from 0 up."
             )
-    with placed(option):
+    with prefix_errors(option):
         nodes = poset.positions([name for name, _ in items])
     return nodes, np.array([value for _, value in items], np.float64)

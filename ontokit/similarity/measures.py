@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ontokit.poset.arrays import Floats
 from ontokit.similarity.context import Context, MeetName
 from ontokit.similarity.meets import Meets
+from ontokit.util.arrays import Floats
 
 # Added to a divisor, it changes no other value, and makes 0/0 come out as 0.
 TINY = np.finfo(np.float32).tiny

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ontokit.poset.arrays import Floats, Ints, Mask
-from ontokit.runtime import lazy
 from ontokit.similarity.context import Context, Meet, Weighted
+from ontokit.util.arrays import Floats, Ints, Mask
+from ontokit.util.lazy import lazy
 
 # Gives a meet's key for each pair in a batch, or the key's entry in a table.
 Lookup: TypeAlias = Callable[[Meet, "Floats | None"], NDArray[Any]]
@@ -142,7 +142,7 @@ class Meets:
         return weighted.totals[self._xs] + weighted.totals[self._ys]
 
     def _overlap(self, weighted: Weighted) -> Floats:
-        from ontokit.similarity.overlaps import overlap_matrix, overlap_pairs
+        from ontokit.similarity.kernels.overlaps import overlap_matrix, overlap_pairs
 
         if self._xs.ndim == 1:
             return overlap_pairs(*weighted.lists, self._xs, self._ys)

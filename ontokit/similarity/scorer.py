@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from typing import Any, Protocol
 
 import numpy as np
 
-from ontokit.errors import FileError, check_whole
-from ontokit.poset.arrays import Floats, Ints, Mask
-
-_STORED = ("Similarity", "WordSimilarity", "ConceptVectors", "CorpusSimilarity", "Blend")
+from ontokit.util.arrays import Floats, Ints, Mask
+from ontokit.util.checks import check_integer
 
 
 class Scorer(Protocol):
@@ -32,7 +29,7 @@ class Scorer(Protocol):
 
 def best(scorer: Scorer, name: str, candidates: Sequence[str], k: int) -> tuple[Ints, Floats]:
     """The places and scores of the ``k`` best candidates. Ties keep the candidates' order."""
-    k = check_whole("k", k)
+    k = check_integer("k", k)
     scores = scorer.matrix(candidates, [name])[:, 0]
     places = np.argsort(-scores, kind="stable")[:k]
     return places, scores[places]
@@ -63,20 +60,3 @@ def unit_matrix(scorer: Scorer, xs: Sequence[str], ys: Sequence[str]) -> Floats:
 def short_float(value: np.floating[Any]) -> float:
     """The shortest decimal that is this float32: 0.343, not 0.34299999475479126."""
     return float(str(value))
-
-
-def scorer_state(scorer: Scorer) -> tuple[str, Any]:
-    """One of our scorers as its kind and plain data. A user's own is left to pickle."""
-    kind = type(scorer).__name__
-    is_ours = kind in _STORED and type(scorer).__module__.startswith("ontokit.")
-    return (kind, scorer.__getstate__()) if is_ours else ("object", scorer)
-
-
-def scorer_from(kind: str, state: Any) -> Any:
-    if kind == "object":
-        return state
-    if kind not in _STORED:
-        raise FileError(f"This holds a {kind}, which this version of ontokit lacks. Upgrade it.")
-    scorer = object.__new__(getattr(import_module("ontokit"), kind))
-    scorer.__setstate__(state)
-    return scorer

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from ontokit.poset.arrays import Floats, Ints, Ragged, frozen, transposed
 from ontokit.poset.sets import with_ancestors
-from ontokit.runtime import in_threads, lazy, spans, tracked
 from ontokit.similarity.context import Context, Weighted
 from ontokit.similarity.engine import Engine
+from ontokit.similarity.kernels.overlaps import overlap_matrix
+from ontokit.similarity.kernels.rows import MAX, MIN, SUM, match_one, reduce_rows
 from ontokit.similarity.measures import TINY
-from ontokit.similarity.overlaps import overlap_matrix
-from ontokit.similarity.results import Scores
-from ontokit.similarity.rows import MAX, MIN, SUM, match_one, reduce_rows
+from ontokit.similarity.score_matrix import Scores
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans, transposed
+from ontokit.util.lazy import lazy
+from ontokit.util.progress import with_progress
+from ontokit.util.threads import map_in_threads
 
 COMBINATIONS = {
     "bma": "the mean of the two directions' mean best match",
@@ -66,7 +68,7 @@ def set_scores(engine: Engine, rows: Sets, columns: Sets, combine: str) -> Score
             (max(tile.lists.length, len(tile.compacted[0])) for _, tile in columns.tiles), default=1
         )
         strips = spans(len(out), max(TILE_CELLS // widest, 1))
-        for strip in tracked(strips, len(strips), "Scoring sets"):
+        for strip in with_progress(strips, len(strips), "Scoring sets"):
             these = rows.part(slice(span.start + strip.start, span.start + strip.stop))
             for block, those in columns.tiles:
                 out[strip, block] = _tile(engine, these, those, combine)
@@ -132,13 +134,13 @@ def _directed(engine: Engine, a: Sets, b: Sets, outer: int, inner: int) -> Float
         by_term[span] = transposed(by_set)
 
     width = max(TERMS_PER_TASK, (1 << 18) // max(len(b_terms), b_lists.length))
-    in_threads(reduce_inner, spans(len(a_terms), width), engine.n_jobs)
+    map_in_threads(reduce_inner, spans(len(a_terms), width), engine.n_jobs)
     out = np.empty((a_lists.length, b_lists.length), np.float32)
 
     def reduce_outer(span: slice) -> None:
         reduce_rows(*a_lists.part(span), by_term, outer, out[span], 0)
 
-    in_threads(reduce_outer, spans(len(out), (1 << 19) // b_lists.length), engine.n_jobs)
+    map_in_threads(reduce_outer, spans(len(out), (1 << 19) // b_lists.length), engine.n_jobs)
     return out
 
 
@@ -156,7 +158,7 @@ def _overlap(engine: Engine, a: Weighted, b: Weighted) -> Floats:
         shared = overlap_matrix(a.lists, rows[span], b.lists, columns, engine.context.dag.nodes)
         return shared / (a.totals[span, np.newaxis] + b.totals - shared + TINY)
 
-    return np.concatenate(in_threads(work, spans(len(rows), 512), engine.n_jobs))
+    return np.concatenate(map_in_threads(work, spans(len(rows), 512), engine.n_jobs))
 
 
 def best_matches(engine: Engine, a: Ragged, b: Ragged) -> tuple[Ints, Floats]:

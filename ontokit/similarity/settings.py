@@ -11,11 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ontokit.errors import OptionError, check_choice, listing, quote
-from ontokit.poset.arrays import Floats
+from ontokit.errors import OptionError
 from ontokit.poset.draft import IS_A, relation_named
 from ontokit.similarity.measures import MEASURES, Bounds, Measure
 from ontokit.similarity.meets import Meets
+from ontokit.util.arrays import Floats
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, quote
 
 Formula: TypeAlias = Callable[[Any], Any]
 
@@ -23,7 +25,7 @@ WANG_WEIGHTS = {IS_A: 0.8, "part_of": 0.6}
 
 
 @dataclass(frozen=True)
-class Settings:
+class MeasureSettings:
     measure: str | Formula
     decay: float
     across_roots: str
@@ -62,7 +64,7 @@ def checked(
     parameters: Mapping[str, float] | None,
     weights: Mapping[str, float] | None,
     bounds: tuple[float, float] | None,
-) -> Settings:
+) -> MeasureSettings:
     given = _numbers("parameters", parameters, math.inf)
     if not callable(measure):
         measure = measure.replace("_", "-") if isinstance(measure, str) else measure
@@ -86,7 +88,7 @@ def checked(
     if not isinstance(decay, Real) or not 0 < decay < 1:
         raise OptionError(f"decay must lie between 0 and 1, not {quote(decay)}.")
     jobs = None if n_jobs is None else int(n_jobs)
-    return Settings(
+    return MeasureSettings(
         measure,
         float(decay),
         str(across_roots),

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ontokit.errors import OptionError
-from ontokit.files import StrPath
+from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.arrays import Floats, Mask
-from ontokit.poset.poset import check_format, from_state
-from ontokit.runtime import thread_count
 from ontokit.similarity import information
 from ontokit.similarity.context import Context
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
 from ontokit.similarity.ic_files import read_ic_file
-from ontokit.similarity.partial import check_same_length
-from ontokit.similarity.results import Scores
+from ontokit.similarity.partial_scorer import check_same_length
+from ontokit.similarity.score_matrix import Scores
 from ontokit.similarity.scorer import best, short_float
-from ontokit.similarity.settings import Formula, Settings, checked
+from ontokit.similarity.settings import Formula, MeasureSettings, checked
+from ontokit.util.arrays import Floats, Mask
+from ontokit.util.state import Immutable, State, from_state
+from ontokit.util.threads import thread_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,10 +31,8 @@ if TYPE_CHECKING:
 
     from ontokit.similarity.index import Collection, Index
 
-FORMAT = 1
 
-
-class Similarity:
+class Similarity(Immutable, format=1):
     """How alike two concepts are, by their places in a hierarchy.
 
     Every measure is symmetric and finite. An unknown concept is an error, never a score of 0.
@@ -110,17 +108,17 @@ class Similarity:
             content = information.from_values(poset, ic)
         self._configure(poset, settings, content)
         if poset.partial or callable(measure):  # Refuse now what could not be scored later.
-            self._engine.score(self._engine.one(0, 0))
+            self.engine.score(self.engine.one(0, 0))
 
-    def _configure(self, poset: Poset, settings: Settings, ic: str | Floats) -> None:
+    def _configure(self, poset: Poset, settings: MeasureSettings, ic: str | Floats) -> None:
         def content() -> Floats:
-            return information.from_structure(poset._dag, ic) if isinstance(ic, str) else ic
+            return information.from_structure(poset.dag, ic) if isinstance(ic, str) else ic
 
         self._poset, self._settings, self._ic = poset, settings, ic
-        factors = settings.factors(poset._relations)
-        context = Context(poset._dag, settings.decay, content, settings.parameters, factors)
+        factors = settings.factors(poset.relations)
+        context = Context(poset.dag, settings.decay, content, settings.parameters, factors)
         is_zero = settings.across_roots == "zero"
-        self._engine = Engine(context, settings.resolved(), is_zero, settings.n_jobs)
+        self.engine = Engine(context, settings.resolved(), is_zero, settings.n_jobs)
 
     def __repr__(self) -> str:
         return f"<Similarity {self.measure!r} on {len(self._poset):,} concepts>"
@@ -143,7 +141,7 @@ class Similarity:
     @property
     def bounds(self) -> tuple[float, float]:
         """The least and the greatest score that the measure can give on this hierarchy."""
-        return self._engine.bounds
+        return self.engine.bounds
 
     def covers(self, names: Iterable[str]) -> Mask:
         """For each name, whether it can be scored."""
@@ -153,19 +151,19 @@ class Similarity:
 
     def ic(self, concept: str) -> float:
         """The concept's information content."""
-        return short_float(self._engine.context.ic[self._poset._names.position(concept)])
+        return short_float(self.engine.context.ic[self._poset.names.position(concept)])
 
     def __call__(self, a: str, b: str) -> float:
         """The score of one pair."""
-        names = self._poset._names
-        meets = self._engine.one(names.position(a), names.position(b))
-        return short_float(self._engine.score(meets)[0])
+        names = self._poset.names
+        meets = self.engine.one(names.position(a), names.position(b))
+        return short_float(self.engine.score(meets)[0])
 
     def pairs(self, xs: Iterable[str], ys: Iterable[str], *, n_jobs: int | None = None) -> Floats:
         """The score of ``xs[i]`` and ``ys[i]`` for each i, as float32."""
         left, right = self._poset.positions(xs), self._poset.positions(ys)
         check_same_length(len(left), len(right))
-        return self._engine.with_jobs(n_jobs).pairs(left, right)
+        return self.engine.with_jobs(n_jobs).pairs(left, right)
 
     def matrix(
         self,
@@ -199,7 +197,7 @@ class Similarity:
         return self._scores(xs, ys, n_jobs).neighbour_graph(k, ys is None, self.bounds[1])
 
     def _scores(self, xs: Iterable[str], ys: Iterable[str] | None, n_jobs: int | None) -> Scores:
-        engine, rows = self._engine.with_jobs(n_jobs), self._poset.positions(xs)
+        engine, rows = self.engine.with_jobs(n_jobs), self._poset.positions(xs)
         columns = rows if ys is None else self._poset.positions(ys)
         shape = len(rows), len(columns)
         return Scores(
@@ -249,7 +247,7 @@ class Similarity:
         """
         import pandas as pd
 
-        names = self._poset._names
+        names = self._poset.names
         pool = np.arange(len(self._poset)) if among is None else np.unique(names.positions(among))
         pool = pool[pool != names.position(x)]
         places, scores = best(self, x, [names.ids[node] for node in pool.tolist()], k)
@@ -268,7 +266,7 @@ class Similarity:
         """``nearest`` for many concepts, or by default for all, with a first column ``query``."""
         import pandas as pd
 
-        names, asked = self._poset._names, self.concepts if xs is None else xs
+        names, asked = self._poset.names, self.concepts if xs is None else xs
         rows = names.positions(asked)
         ids = np.array(names.ids, object)
         columns, scores = self._scores(ids[rows], ids, n_jobs).top(k, own=rows)
@@ -284,22 +282,19 @@ class Similarity:
 
     def explain(self, a: str, b: str) -> Explanation:
         """The score with its formula, the common ancestor that decides it, and the paths there."""
-        x, y = self._poset._names.position(a), self._poset._names.position(b)
-        return explain(self._poset, self._engine, self.measure, x, y, self(a, b))
+        x, y = self._poset.names.position(a), self._poset.names.position(b)
+        return explain(self._poset, self.engine, self.measure, x, y, self(a, b))
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
             "poset": self._poset.__getstate__(),
             "ic": str(self._ic) if isinstance(self._ic, str) else self._ic.astype("<f8").tobytes(),
             **vars(self._settings),
         }
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("Similarity", state.get("format"), FORMAT)
+    def _restore(self, state: State) -> None:
         ic = state["ic"] if isinstance(state["ic"], str) else np.frombuffer(state["ic"], "<f8")
-        settings = Settings(**{f.name: state[f.name] for f in fields(Settings) if f.name in state})
-        self._configure(from_state(state["poset"]), settings, ic)
+        settings = MeasureSettings(
+            **{f.name: state[f.name] for f in fields(MeasureSettings) if f.name in state}
+        )
+        self._configure(from_state("Poset", state["poset"]), settings, ic)

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from ontokit.corpus import Corpus, CorpusLike
-from ontokit.errors import OptionError, check_choice, quote
+from ontokit.errors import OptionError
+from ontokit.io.corpus import Corpus, CorpusLike
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.runtime import lazy, without_collection
 from ontokit.text.abbreviations import definitions
-from ontokit.text.normal import FUNCTION_WORDS, WORD, parts_of, plain
+from ontokit.text.normalisation import FUNCTION_WORDS, WORD, parts_of, plain
 from ontokit.text.terms import Term, Terms
+from ontokit.util.checks import check_choice
+from ontokit.util.lazy import lazy
+from ontokit.util.memory import gc_paused
+from ontokit.util.messages import quote
 
 Span = tuple[int, int, tuple[int, ...]]  # start, end, and the nodes with the chosen one first
 
@@ -53,6 +56,8 @@ class Annotator:
      ('274', 31, 'gout')]
     """
 
+    __module__ = "ontokit"  # The name in pickles.
+
     def __init__(self, source: Poset | HasPoset, *, on_ambiguous: str = "first") -> None:
         check_choice("on_ambiguous", on_ambiguous, ("first", "skip"))
         self._poset, self._on_ambiguous = poset_of(source), on_ambiguous
@@ -66,7 +71,7 @@ class Annotator:
         """The mentions in one document, in order. They do not overlap."""
         if not isinstance(text, str):
             raise OptionError(f"Expected one text, not {quote(text)}. For many, use annotate.")
-        ids = self._poset._names.ids
+        ids = self._poset.names.ids
         return [
             Mention(ids[nodes[0]], start, end, text[start:end], tuple(ids[n] for n in nodes[1:]))
             for start, end, nodes in self._spans(text)
@@ -85,7 +90,7 @@ class Annotator:
 
     @lazy
     def _terms(self) -> Terms:
-        with without_collection():
+        with gc_paused():
             return Terms(self._poset)
 
     def _spans(self, text: str) -> list[Span]:

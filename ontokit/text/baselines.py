@@ -13,8 +13,8 @@ import numpy as np
 from scipy.sparse import csr_matrix, diags, issparse
 from scipy.special import xlogy
 
-from ontokit.poset.arrays import Floats
-from ontokit.runtime import lazy, spans
+from ontokit.util.arrays import Floats, spans
+from ontokit.util.lazy import lazy
 
 OWN_SHARE = 0.3  # Of a concept's own model, against the whole corpus'.
 NON_ZEROS = 10  # In a document's random vector.

@@ -1,4 +1,4 @@
-"""CorpusSimilarity. Pickles name this module, so the class must stay importable from here."""
+"""CorpusSimilarity."""
 
 from __future__ import annotations
 
@@ -12,30 +12,23 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
 
-from ontokit.corpus import CorpusLike
-from ontokit.errors import (
-    FileError,
-    OntokitError,
-    OptionError,
-    check_choice,
-    check_seed,
-    check_whole,
-)
-from ontokit.files import StrPath, open_file, whole_file
+from ontokit.errors import FileError, OntokitError, OptionError
+from ontokit.io.corpus import CorpusLike
+from ontokit.io.files import StrPath, atomic_write, open_file
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.arrays import Floats
-from ontokit.poset.poset import check_format, from_state
-from ontokit.runtime import spans
 from ontokit.text.baselines import BASELINES
-from ontokit.text.resolving import TokenScorer
+from ontokit.text.model_files import check_stamp, stamp
 from ontokit.text.sequences import Sequences
-from ontokit.text.stored import FORMAT, check_stamp, stamp
+from ontokit.text.token_scorer import TokenScorer
+from ontokit.util.arrays import Floats, spans
+from ontokit.util.checks import check_choice, check_integer, check_seed
+from ontokit.util.state import State, from_state
 
 ROWS_AT_ONCE = 2048
 _ARRAYS = {"data": "<f4", "indices": "<i8", "indptr": "<i8"}
 
 
-class CorpusSimilarity(TokenScorer):
+class CorpusSimilarity(TokenScorer, format=1):
     """How alike two concepts are by the documents that mention them.
 
     These are the six baselines of De Vine et al. (2014).
@@ -136,7 +129,7 @@ class CorpusSimilarity(TokenScorer):
     def _arrays(self) -> dict[str, Any]:
         return {name: getattr(self._baseline.counts, name).astype(t) for name, t in _ARRAYS.items()}
 
-    def _restore(
+    def _from_arrays(
         self, about: Mapping[str, Any], arrays: Mapping[str, Any], poset: Poset | None
     ) -> Self:
         shape = len(about["names"]), about["documents"]
@@ -148,7 +141,7 @@ class CorpusSimilarity(TokenScorer):
     def save(self, path: StrPath) -> None:
         """Write the counts and the settings, as a NumPy archive."""
         about = json.dumps(stamp("counts", self._poset) | self._about())
-        with whole_file(path) as stream:
+        with atomic_write(path) as stream:
             np.savez_compressed(
                 stream, metadata=np.frombuffer(about.encode(), np.uint8), **self._arrays()
             )
@@ -161,21 +154,20 @@ class CorpusSimilarity(TokenScorer):
             with open_file(path) as stream, np.load(stream) as arrays:
                 about = json.loads(arrays["metadata"].tobytes())
                 check_stamp(path, about, poset)
-                return object.__new__(cls)._restore(about, arrays, poset)
+                return object.__new__(cls)._from_arrays(about, arrays, poset)
         except OntokitError:
             raise
         except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise FileError(f"{path}: not a whole model of ontokit's ({error}).") from None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         arrays = {name: values.tobytes() for name, values in self._arrays().items()}
         poset = self._poset and self._poset.__getstate__()
-        return {"format": FORMAT, "poset": poset, **self._about(), **arrays}
+        return {"poset": poset, **self._about(), **arrays}
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("CorpusSimilarity", state.get("format"), FORMAT)
+    def _restore(self, state: State) -> None:
         arrays = {name: np.frombuffer(state[name], kind) for name, kind in _ARRAYS.items()}
-        self._restore(state, arrays, state["poset"] and from_state(state["poset"]))
+        self._from_arrays(state, arrays, state["poset"] and from_state("Poset", state["poset"]))
 
 
 def is_saved_counts(path: StrPath) -> bool:
@@ -187,7 +179,7 @@ def _settings(method: str, dim: int | None, seed: int) -> dict[str, Any]:
     check_choice("method", method, BASELINES)
     if dim is not None and BASELINES[method].default_dim is None:
         raise OptionError(f"dim is for ri and lsa, and not for {method}.")
-    dim = dim if dim is None else check_whole("dim", dim)
+    dim = dim if dim is None else check_integer("dim", dim)
     return {"method": str(method), "dim": dim, "random_state": check_seed(seed)}
 
 

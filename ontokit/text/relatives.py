@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ontokit.poset.arrays import Floats
 from ontokit.poset.dag import Dag
+from ontokit.util.arrays import Floats
 
 DECAY = 0.5
 ROUNDS = 10

@@ -11,24 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from ontokit.corpus import Corpus, CorpusLike, is_table, lines_of, read_files
-from ontokit.errors import (
-    FileError,
-    OptionError,
-    check_choice,
-    listing,
-    placed,
-    plural,
-    quote,
-    warn,
-)
-from ontokit.files import Stream, encoding_of
+from ontokit.errors import FileError, OptionError
+from ontokit.io.corpus import Corpus, CorpusLike, is_table, read_files
+from ontokit.io.encoding import encoding_of, lines_of
+from ontokit.io.files import Stream
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
-from ontokit.runtime import lazy
 from ontokit.text.annotator import Annotator
-from ontokit.text.formats import MMI_LINE, PUBTATOR_TEXT, Lines, read_mmi, read_pubtator
-from ontokit.text.normal import WORD, Remembered, plain
+from ontokit.text.annotator_formats import MMI_LINE, PUBTATOR_TEXT, Lines, read_mmi, read_pubtator
+from ontokit.text.normalisation import WORD, Remembered, plain
+from ontokit.util.checks import check_choice
+from ontokit.util.lazy import lazy
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 FORMATS = ("auto", "text", "ids", "codes", "pubtator", "mmi")
 SAMPLE = 200
@@ -36,7 +30,7 @@ SAMPLE = 200
 
 def word_token(poset: Poset, word: str) -> str:
     word = plain(word)
-    return f"word:{word}" if word in poset._names.by_id else word
+    return f"word:{word}" if word in poset.names.by_id else word
 
 
 class Sequences:
@@ -67,7 +61,7 @@ class Sequences:
         self._ids, self._unknown = Remembered(self._concept), Counter[str]()
 
     def __iter__(self) -> Iterator[list[str]]:
-        known, ids, tokens = 0, self.poset._names.by_id, 0
+        known, ids, tokens = 0, self.poset.names.by_id, 0
         for sequence in self._sequences():
             if sequence:
                 tokens += len(sequence)
@@ -143,7 +137,7 @@ class Sequences:
 
     def _are_codes(self, texts: Iterable[str]) -> bool:
         """Prose has few tokens with a digit, and few that are ids."""
-        tokens, ids = [token for text in texts for token in _split(text)], self.poset._names.by_id
+        tokens, ids = [token for text in texts for token in _split(text)], self.poset.names.by_id
         codes = sum(token in ids or any(map(str.isdigit, token)) for token in tokens)
         return codes > 0.9 * len(tokens)
 
@@ -153,7 +147,7 @@ class Sequences:
         prefix, _, rest = given.partition(":")
         for form in (given, *([rest] if rest and not rest.isdecimal() else [])):
             if (node := matcher.by_code(form).position) >= 0:
-                return self.poset._names.ids[node]
+                return self.poset.names.ids[node]
         self._unknown[given] += 1
         return rest if prefix.upper() in ("MESH", "UMLS") else given
 
@@ -171,7 +165,7 @@ class Sequences:
         return Annotator(self.poset)
 
     def _annotated(self, documents: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
-        self.format, ids = "text", self.poset._names.ids
+        self.format, ids = "text", self.poset.names.ids
         words = Remembered(lambda word: word_token(self.poset, word))
         for _, text in documents:
             spans = self._annotator._spans(text)
@@ -185,9 +179,10 @@ class Sequences:
             yield [t for t in (*tokens, *map(words.__getitem__, WORD.findall(text, done))) if t]
 
     def _from_table(self) -> Iterable[list[str]]:
+        from ontokit.io.tables import find_column, find_columns, keys_of, read_table
         from ontokit.linking.cells import link_cells
-        from ontokit.linking.dictionary import ONE_VERSION, VERSION_COLUMN, warn_of_versions
-        from ontokit.tables import find_column, find_columns, keys_of, read_table
+        from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
+        from ontokit.terminologies.catalogue import VERSION_COLUMN
 
         corpus: Any = self.corpus
         is_frame, keys = hasattr(corpus, "columns"), [self.group_by] if self.group_by else []
@@ -206,7 +201,7 @@ class Sequences:
         wanted = [*self.columns, *keys]
         table = corpus if is_frame else read_table(corpus, wanted, only=True, also=[VERSION_COLUMN])
         warn_of_versions(table, self.columns, ONE_VERSION)
-        with placed(Corpus(corpus).name):
+        with prefix_errors(Corpus(corpus).name):
             cells = [table[name] for name in find_columns(table.columns, self.columns)]
             groups = (
                 keys_of(table[find_column(table.columns, keys[0])]).factorize()[0] if keys else None
@@ -216,7 +211,7 @@ class Sequences:
                 self.poset, cells, pool=True, groups=groups, on_unmatched="ignore", **options
             ).bags
         # A list has no order, and in the order of ids only relatives would share a window.
-        random, ids = np.random.default_rng(0), np.array(self.poset._names.ids, object)
+        random, ids = np.random.default_rng(0), np.array(self.poset.names.ids, object)
         return (
             ids[random.permutation(bags.row(row).copy())].tolist() for row in range(bags.length)
         )

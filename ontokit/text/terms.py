@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ontokit.poset import Poset
-from ontokit.text.normal import FUNCTION_WORDS, Remembered, marks_in, parts_of, stem
+from ontokit.text.normalisation import FUNCTION_WORDS, Remembered, marks_in, parts_of, stem
 
 LONGEST_ACRONYM = 6
 
@@ -33,7 +33,7 @@ class Terms:
     def __init__(self, poset: Poset) -> None:
         import ahocorasick
 
-        names, depths = poset._names, poset._dag.levels.tolist()
+        names, depths = poset.names, poset.dag.levels.tolist()
         is_shouted = 2 * sum(map(str.isupper, names.labels)) > len(names.labels)
         stems: dict[str, str] = {}
         marks: dict[str, str] = {}
@@ -84,7 +84,7 @@ def _encoded(parts: list[str], words: Remembered, gaps: Remembered) -> str:
 
 
 def _names(poset: Poset) -> Iterator[tuple[int, int, str]]:
-    names = poset._names
+    names = poset.names
     if senses := names.senses:
         # A WordNet's words are in lower case, and only its labels and synonyms show the capitals.
         written = {

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from ontokit.errors import FileError, check_seed, check_whole
-from ontokit.poset.arrays import Floats
-from ontokit.runtime import PATIENCE, need_extra, progress, spans
+from ontokit.errors import FileError
+from ontokit.util.arrays import Floats, spans
+from ontokit.util.checks import check_integer, check_seed, require_extra
+from ontokit.util.progress import PROGRESS_DELAY, progress
 
 LONGEST = 10_000  # gensim silently drops what a sequence has beyond this.
 _APART = "\x1f"
@@ -27,8 +28,8 @@ class SkipGram:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            check_seed(value) if name == "random_state" else check_whole(name, value)
-        need_extra("text", "gensim")
+            check_seed(value) if name == "random_state" else check_integer(name, value)
+        require_extra("text", "gensim")
 
     def train(self, sequences: Iterable[list[str]]) -> tuple[list[str], Floats, list[int], int]:
         """The tokens with their vectors and counts, and the number of documents."""
@@ -59,7 +60,7 @@ class SkipGram:
                 seed=self.random_state,
             )
             model.build_vocab_from_freq(counts, corpus_count=lines)
-            with progress("Training", self.epochs * lines, PATIENCE) as advance:
+            with progress("Training", self.epochs * lines, PROGRESS_DELAY) as advance:
                 model.train(_Spooled(spool, advance), total_examples=lines, epochs=self.epochs)
         tokens = list(model.wv.index_to_key)
         return tokens, model.wv.vectors, [counts[token] for token in tokens], documents

@@ -1,4 +1,4 @@
-"""ConceptVectors. Pickles name this module, so the class must stay importable from here."""
+"""ConceptVectors."""
 
 from __future__ import annotations
 
@@ -11,24 +11,25 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ontokit.corpus import CorpusLike
-from ontokit.errors import OptionError, listing, quote
-from ontokit.files import StrPath
+from ontokit.errors import OptionError
+from ontokit.io.corpus import CorpusLike
+from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.arrays import Floats
-from ontokit.poset.poset import check_format, from_state
-from ontokit.similarity.partial import as_list
+from ontokit.similarity.partial_scorer import as_list
 from ontokit.text import relatives
-from ontokit.text.resolving import TokenScorer
+from ontokit.text.model_files import read_model, write_model
 from ontokit.text.sequences import Sequences
-from ontokit.text.stored import FORMAT, read_model, write_model
+from ontokit.text.token_scorer import TokenScorer
 from ontokit.text.training import SkipGram
+from ontokit.util.arrays import Floats
+from ontokit.util.messages import listing, quote
+from ontokit.util.state import State, from_state
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class ConceptVectors(TokenScorer):
+class ConceptVectors(TokenScorer, format=1):
     """Vectors of concepts or words, compared by their cosine (De Vine et al. 2014).
 
     Get them from ``train`` or ``load``, or pass names and a row for each. With a ``source``, a
@@ -174,13 +175,13 @@ class ConceptVectors(TokenScorer):
         that are so named. Other scores do not change.
         """
         poset, rows = self._by_node()
-        inferred = relatives.from_relatives(poset._dag, rows)[: len(poset)]
+        inferred = relatives.from_relatives(poset.dag, rows)[: len(poset)]
         new = np.flatnonzero(inferred.any(axis=1) & ~rows[: len(poset)].any(axis=1))
         kept = list(self._rows.values())
         metadata = self._metadata | {"inferred": self._metadata.get("inferred", 0) + len(new)}
         if self._counts:
             metadata["counts"] = [*(self._counts[row] for row in kept), *[0] * len(new)]
-        tokens = [*self._rows, *poset._ids(new.tolist())]
+        tokens = [*self._rows, *poset.names.ids_of(new.tolist())]
         return self._of(tokens, np.vstack([self._values[kept], inferred[new]]), poset, metadata)
 
     def retrofit(self, strength: float = 0.75) -> Self:
@@ -192,7 +193,7 @@ class ConceptVectors(TokenScorer):
             raise OptionError(f"strength must be 0 or more, not {quote(strength)}.")
         poset, rows = self._by_node()
         fitted, values = (
-            relatives.retrofitted(poset._dag, rows, strength),
+            relatives.retrofitted(poset.dag, rows, strength),
             relatives.unit(self._values),
         )
         places, nodes = self._placed(poset)
@@ -200,15 +201,15 @@ class ConceptVectors(TokenScorer):
         return self._of(self._tokens, values, poset, self._metadata | {"retrofit": float(strength)})
 
     def _placed(self, poset: Poset) -> tuple[list[int], list[int]]:
-        tokens = [token for token in self._rows if token in poset._names.by_id]
-        return [self._rows[t] for t in tokens], [poset._names.by_id[t] for t in tokens]
+        tokens = [token for token in self._rows if token in poset.names.by_id]
+        return [self._rows[t] for t in tokens], [poset.names.by_id[t] for t in tokens]
 
     def _by_node(self) -> tuple[Poset, Floats]:
         if self._poset is None:
             raise OptionError(
                 "This needs vectors of concepts, loaded with their ontology as source."
             )
-        rows = np.zeros((self._poset._dag.nodes, self._values.shape[1]), np.float32)
+        rows = np.zeros((self._poset.dag.nodes, self._values.shape[1]), np.float32)
         places, nodes = self._placed(self._poset)
         rows[nodes] = self._values[places]
         return self._poset, rows
@@ -224,9 +225,8 @@ class ConceptVectors(TokenScorer):
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         return np.clip(self._unit_rows(xs) @ self._unit_rows(ys).T, -1, 1)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
             "names": self._tokens,
             "dim": self._values.shape[1],
             "values": self._values.astype("<f4").tobytes(),
@@ -234,8 +234,12 @@ class ConceptVectors(TokenScorer):
             "metadata": self._metadata,
         }
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("ConceptVectors", state.get("format"), FORMAT)
+    def _restore(self, state: State) -> None:
         values = np.frombuffer(state["values"], "<f4").reshape(-1, state["dim"])
-        poset = state["poset"] and from_state(state["poset"])
+        poset = state["poset"] and from_state("Poset", state["poset"])
         self._configure(state["names"], values, poset, state["metadata"])
+
+
+def unit_vectors(vectors: ConceptVectors, terms: Iterable[str]) -> Floats:
+    """A vector of length 1 for each term. A term that is not covered is an error."""
+    return vectors._unit_rows([vectors._need(term) for term in terms])  # noqa: SLF001

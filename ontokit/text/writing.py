@@ -7,8 +7,8 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 
+from ontokit.io.tables.writing import inert
 from ontokit.poset import Poset
-from ontokit.tables.writing import inert
 from ontokit.text.annotator import Mention
 
 ENDINGS = [f".{kind}{packed}" for kind in ("csv", "tsv", "jsonl", "txt") for packed in ("", ".gz")]
@@ -19,7 +19,7 @@ def annotation_lines(
     poset: Poset, documents: Iterable[tuple[str, list[Mention]]], kind: str
 ) -> Iterator[str]:
     """A document is a line of ids (``txt``), an object (``jsonl``), or a row for each mention."""
-    names = poset._names
+    names = poset.names
     if kind in ("csv", "tsv"):
         yield _rows([COLUMNS], kind)
     for id_, mentions in documents:

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from ontokit.corpus import Corpus
 from ontokit.errors import FileError
-from ontokit.nltk_data import need_package
+from ontokit.io.corpus import Corpus
+from ontokit.io.nltk_data import need_package
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.names import fold
 from ontokit.words.lexicon import Lexicon
@@ -72,7 +72,7 @@ def count_concepts(
             counts[node] = counts.get(node, 0) + count / len(senses(term))
     if not counts:
         raise FileError("The corpus mentions no concept of this hierarchy. Check its language.")
-    return {poset._names.ids[node]: counts[node] for node in sorted(counts)}
+    return {poset.names.ids[node]: counts[node] for node in sorted(counts)}
 
 
 def _tokens(corpus: Any, column: str | None) -> Iterator[Sequence[str]]:

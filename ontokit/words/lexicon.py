@@ -10,7 +10,7 @@ from itertools import groupby
 
 from ontokit.poset import Poset
 from ontokit.poset.names import Senses, fold
-from ontokit.runtime import lazy
+from ontokit.util.lazy import lazy
 from ontokit.words.morphology import Morphology
 
 _JOINT = re.compile(r"(?<=[^\W\d])[ .-]+(?=[^\W\d]|$)|(?<=[^\W\d])[ -](?=\d)")
@@ -32,7 +32,7 @@ class Lexicon:
     """A WordNet's words; or any other hierarchy's labels, with its synonyms as later senses."""
 
     def __init__(self, poset: Poset, morphology: Morphology | None = None) -> None:
-        self._names = poset._names
+        self._names = poset.names
         self.is_wordnet = self._names.senses is not None
         self._senses = self._names.senses or self._from_labels()
         self.morphology = morphology or Morphology.of(self._senses.pos)

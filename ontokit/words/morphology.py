@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ontokit.nltk_data import find_package, read_member
+from ontokit.io.nltk_data import find_package, read_member
 
 ENDINGS = {
     "noun": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",

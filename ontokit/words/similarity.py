@@ -1,4 +1,4 @@
-"""WordSimilarity. Pickles name this module, so the class must stay importable from here."""
+"""WordSimilarity."""
 
 from __future__ import annotations
 
@@ -10,26 +10,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from ontokit.errors import OptionError, check_whole, quote, warn
+from ontokit.errors import OptionError
+from ontokit.io.nltk_data import download_command
 from ontokit.linking.matcher import matcher_for
-from ontokit.nltk_data import download_command
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.poset.arrays import Floats, Ragged
-from ontokit.poset.poset import check_format
 from ontokit.similarity import Similarity
-from ontokit.similarity.partial import PartialScorer, as_list
-from ontokit.similarity.scorer import scorer_from
+from ontokit.similarity.partial_scorer import PartialScorer, as_list
 from ontokit.similarity.settings import Formula
+from ontokit.util.arrays import Floats, Ragged
+from ontokit.util.checks import check_integer
+from ontokit.util.messages import quote, warn
+from ontokit.util.state import State, from_state
 from ontokit.words.lexicon import Lexicon, spelling
 from ontokit.words.morphology import Morphology
 
-FORMAT = 1
 DEFAULT_MEASURE = "faith"
 MAX_REMEMBERED = 1 << 18
 FEW_PAIRS = 400  # Of senses. So few are scored sooner than the compiled kernels are loaded.
 
 
-class WordSimilarity(PartialScorer):
+class WordSimilarity(PartialScorer, format=1):
     """How alike two words are: the best score of any of their senses (Mumtaz & Giese, eq. 13).
 
     In a WordNet, a word's senses are its synsets, commonest first. In any other hierarchy they
@@ -70,7 +70,7 @@ class WordSimilarity(PartialScorer):
             measure = Similarity(poset, measure, **options)
         elif options or measure.poset.fingerprint != poset.fingerprint:
             raise OptionError("A Similarity as measure must be on source, and takes no options.")
-        most = None if senses in (None, "all") else check_whole('senses, unless "all",', senses)
+        most = None if senses in (None, "all") else check_integer('senses, unless "all",', senses)
         self._configure(measure, Lexicon(measure.poset), most, {})
         if most and not self._lexicon.is_ordered:
             warn(f"senses={most}: the source lacks sense numbers, and words without keep them all.")
@@ -78,7 +78,7 @@ class WordSimilarity(PartialScorer):
     def _configure(
         self, sim: Similarity, lexicon: Lexicon, most: int | None, chosen: Mapping[str, list[int]]
     ) -> None:
-        self._sim, self._lexicon, self._most, self._chosen = sim, lexicon, most, chosen
+        self.similarity, self._lexicon, self._most, self._chosen = sim, lexicon, most, chosen
         self._known: dict[str, tuple[str | None, list[int]]] = {}
 
     def __repr__(self) -> str:
@@ -87,12 +87,12 @@ class WordSimilarity(PartialScorer):
     @property
     def poset(self) -> Poset:
         """The hierarchy."""
-        return self._sim.poset
+        return self.similarity.poset
 
     @property
     def measure(self) -> str:
         """The measure's name."""
-        return self._sim.measure
+        return self.similarity.measure
 
     @property
     def concepts(self) -> list[str]:
@@ -101,18 +101,18 @@ class WordSimilarity(PartialScorer):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return self._sim.bounds
+        return self.similarity.bounds
 
     def senses_of(self, word: str) -> list[str]:
         """The ids of the senses that are in use for a word, in order."""
         if not isinstance(word, str):
             raise OptionError(f"A word must be a string, not {quote(word)}.")
-        return [self.poset._names.ids[node] for node in self._look_up(word)[1]]
+        return [self.poset.names.ids[node] for node in self._look_up(word)[1]]
 
     def explain(self, a: str, b: str) -> Any:
         """``Similarity.explain`` for the two senses that give the words their score."""
         pairs = product(self.senses_of(self._need(a)), self.senses_of(self._need(b)))
-        return self._sim.explain(*max(pairs, key=lambda pair: self._sim(*pair)))
+        return self.similarity.explain(*max(pairs, key=lambda pair: self.similarity(*pair)))
 
     def choose_senses(self, words: Iterable[str]) -> Self:
         """A copy in which each of these words has only the sense that best fits the others.
@@ -120,16 +120,16 @@ class WordSimilarity(PartialScorer):
         Among instruments, "bass" is then no fish. It needs no labels, but it does need a list in
         which words have company of their kind. Other words keep their senses.
         """
-        from ontokit.words.choice import choose
+        from ontokit.words.sense_choice import choose
 
         keys, which = self._keyed(names := as_list(words))
         self._report(names, which)
         keys.sort()  # So that the order of the list does not matter.
         result = copy.copy(self)
-        result._configure(self._sim, self._lexicon, self._most, {})
+        result._configure(self.similarity, self._lexicon, self._most, {})
         nodes = choose(self.poset, result._bags(keys)).tolist() if keys else []
         chosen = {key: [node] for key, node in zip(keys, nodes, strict=True)}
-        result._configure(self._sim, self._lexicon, self._most, {**self._chosen, **chosen})
+        result._configure(self.similarity, self._lexicon, self._most, {**self._chosen, **chosen})
         return result
 
     def _look_up(self, name: str) -> tuple[str | None, list[int]]:
@@ -141,7 +141,7 @@ class WordSimilarity(PartialScorer):
         return found
 
     def _resolve(self, name: str) -> tuple[str, list[int]]:
-        names, lexicon, word = self.poset._names, self._lexicon, spelling(name)
+        names, lexicon, word = self.poset.names, self._lexicon, spelling(name)
         nodes = lexicon.senses(lexicon.entries(word, loosely=False), self._most)
         # An id is that concept alone, unless it is also just one of the concept's words.
         if (own := names.by_id.get(name)) is not None and own not in nodes:
@@ -162,10 +162,10 @@ class WordSimilarity(PartialScorer):
         return self._look_up(name)[0]
 
     def _label(self, key: str) -> str:
-        return self.poset._names.label(self._look_up(key)[1][0])
+        return self.poset.names.label(self._look_up(key)[1][0])
 
     def _advice(self) -> str:
-        if not any(self.poset._names.labels):
+        if not any(self.poset.names.labels):
             return " The source has no labels: load the file that holds them too."
         if self._lexicon.morphology.irregular:
             return ""
@@ -176,7 +176,7 @@ class WordSimilarity(PartialScorer):
         return Ragged.from_sizes(list(map(len, lists)), list(chain.from_iterable(lists)))
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
-        left, right, engine = self._bags(xs), self._bags(ys), self._sim._engine
+        left, right, engine = self._bags(xs), self._bags(ys), self.similarity.engine
         if len(xs) == 1 and len(left.items) * len(right.items) <= FEW_PAIRS:
             senses = [(x, y) for x in left.items.tolist() for y in right.items.tolist()]
             return np.array([max(engine.score(engine.one(x, y))[0] for x, y in senses)])
@@ -187,26 +187,19 @@ class WordSimilarity(PartialScorer):
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         from ontokit.similarity.sets import best_of_pairs
 
-        return best_of_pairs(self._sim._engine, self._bags(xs), self._bags(ys))
+        return best_of_pairs(self.similarity.engine, self._bags(xs), self._bags(ys))
 
-    def __copy__(self) -> Self:
-        other = object.__new__(type(self))
-        other.__dict__.update(self.__dict__)
-        return other
-
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
         morphology = self._lexicon.morphology
         return {
-            "format": FORMAT,
-            "similarity": self._sim.__getstate__(),
+            "similarity": self.similarity.__getstate__(),
             "senses": self._most,
             "chosen": dict(self._chosen),
             "pos": morphology.pos,
             "irregular": dict(morphology.irregular),
         }
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        check_format("WordSimilarity", state.get("format"), FORMAT)
-        sim = scorer_from("Similarity", state["similarity"])
+    def _restore(self, state: State) -> None:
+        sim = from_state("Similarity", state["similarity"])
         lexicon = Lexicon(sim.poset, Morphology(state["pos"], state["irregular"]))
         self._configure(sim, lexicon, state["senses"], state["chosen"])

@@ -10,7 +10,8 @@ from scipy.sparse import load_npz
 
 import ontokit
 from ontokit import HierarchyEncoder, Similarity, read_embedding
-from ontokit.embedding import model, stored
+from ontokit.embedding import encoder_files as stored
+from ontokit.embedding import model
 from tests.helpers import PREFIXES, poset, python, subclasses
 
 EXTENSIONS = ["parquet", "csv", "csv.gz", "npz", "npy", "txt", "vec.gz"]

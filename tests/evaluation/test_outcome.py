@@ -7,7 +7,7 @@ from scipy import stats
 
 from ontokit import FileError, OntokitWarning, OptionError, evaluate_outcome
 from ontokit.evaluation import outcome
-from tests.clinical.samples import stays
+from tests.datasets.samples import stays
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few events")
 QUICK = {"models": "logistic", "encodings": ["one-hot", "ancestors"], "seeds": 2}

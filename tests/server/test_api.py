@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from ontokit import ConceptVectors, HierarchyEncoder, Similarity, WordSimilarity
-from ontokit.server.catalogue import Catalogue
-from ontokit.server.search import Search
+from ontokit.server.search import PrefixSearch
+from ontokit.server.service import ApiService
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +33,10 @@ def test_search(api, text, first):
 
 
 def test_search_finds_all_that_a_scan_does(icd):
-    found = Search(icd.poset)("acute bron", 1000)
+    found = PrefixSearch(icd.poset)("acute bron", 1000)
     words = [
         label.lower().replace("(", " ").replace("-", " ").split()
-        for label in icd.poset._names.labels
+        for label in icd.poset.names.labels
     ]
     expected = {
         n
@@ -44,11 +44,11 @@ def test_search_finds_all_that_a_scan_does(icd):
         if all(any(w.startswith(p) for w in row) for p in ("acute", "bron"))
     }
     assert set(found) >= expected != set()
-    assert list(Search(icd.poset)("acute bron", 3)) == list(found)[:3]
+    assert list(PrefixSearch(icd.poset)("acute bron", 3)) == list(found)[:3]
 
 
 def test_search_gives_wordnets_senses_in_order(small_wordnet):
-    found = Search(small_wordnet.poset)("dog", 5)
+    found = PrefixSearch(small_wordnet.poset)("dog", 5)
     assert [small_wordnet.poset.concepts[node] for node in found] == ["dog.n.01", "hot_dog.n.01"]
 
 
@@ -94,7 +94,7 @@ def test_encode_and_matrix(api, icd):
 
 def test_vectors_say_what_they_cannot_give(icd):
     vectors = ConceptVectors(["428.0", "486"], np.eye(2), icd)
-    catalogue = Catalogue(icd, {"vectors": vectors})
+    catalogue = ApiService(icd, {"vectors": vectors})
     compared = catalogue.compare("428.0", "486", None)
     assert (compared["measure"], compared["scores"][0]["score"]) == ("ps", 0)
     assert compared["note"] == "vectors has no paths, so this explains ps."
@@ -104,7 +104,7 @@ def test_vectors_say_what_they_cannot_give(icd):
 
 def test_words_and_concepts_under_a_scorer_of_words(small_wordnet):
     words = WordSimilarity(small_wordnet)
-    catalogue = Catalogue(small_wordnet, {"words": words})
+    catalogue = ApiService(small_wordnet, {"words": words})
     assert all(row["concept"] in words.poset for row in catalogue.nearest("dog.n.01", 3, None))
     assert catalogue.compare("dog", "trout", None)["score"] == words("dog", "trout")
     assert catalogue.matrix(["dog", "trout"], None)["scores"][0][1] == words("dog", "trout")

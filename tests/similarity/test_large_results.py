@@ -11,7 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import ontokit
 from ontokit import Similarity
-from ontokit.similarity import results
+from ontokit.similarity import score_matrix as results
 from tests.helpers import python
 
 

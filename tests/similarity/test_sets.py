@@ -10,7 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import ontokit
 from ontokit import Similarity
-from ontokit.similarity import results, sets
+from ontokit.similarity import score_matrix as results
+from ontokit.similarity import sets
 from ontokit.similarity.measures import MEASURES
 from ontokit.similarity.sets import COMBINATIONS
 from tests import reference

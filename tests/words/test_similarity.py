@@ -18,7 +18,7 @@ from ontokit import (
     WordSimilarity,
     count_concepts,
 )
-from ontokit.embedding.stored import read_encoder, write_encoder
+from ontokit.embedding.encoder_files import read_encoder, write_encoder
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def test_any_ontology_by_its_labels(turtle):
 
 
 def test_without_nltks_data_the_warning_says_what_is_lacking(icd, monkeypatch):
-    monkeypatch.setattr("ontokit.nltk_data._folders", list)
+    monkeypatch.setattr("ontokit.io.nltk_data._folders", list)
     with pytest.warns(OntokitWarning, match="nltk.downloader wordnet"):
         assert math.isnan(WordSimilarity(icd)("mice", "4280"))
 
@@ -142,7 +142,7 @@ def test_terms_with_punctuation_are_counted():
 
 def test_a_pickle_needs_no_data(words, monkeypatch):
     saved = pickle.dumps(words.choose_senses(["cello", "bass", "flute"]))
-    monkeypatch.setattr("ontokit.nltk_data._folders", list)
+    monkeypatch.setattr("ontokit.io.nltk_data._folders", list)
     assert pickle.loads(saved).pairs(["mice", "bass"], ["dog", "cod"]) == pytest.approx(
         [1 / 3, 1 / 7]
     )
@@ -208,7 +208,7 @@ def test_the_autoencoder_keeps_distances_and_needs_no_torch_later(words, monkeyp
     small, full = encoder.fit_transform(listed), HierarchyEncoder(words).fit_transform(listed)
     assert (small.shape, small.dtype) == ((len(listed), 12), np.float32)
     assert np.corrcoef(pdist(small), pdist(full))[0, 1] > 0.9
-    monkeypatch.setattr("ontokit.runtime.find_spec", lambda name: None)
+    monkeypatch.setattr("ontokit.util.checks.find_spec", lambda name: None)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(encoder)).transform(listed), small)
     assert not encoder.transform([None]).any()
     with pytest.raises(ontokit.MissingExtraError, match=r"pip install .*\[nn\]"):

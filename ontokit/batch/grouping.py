@@ -1,0 +1,60 @@
+"""Bringing together the rows of each key, wherever they lie."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from ontokit.batch.job import Job
+from ontokit.io.parquet_folders import ROW, DataSet, Part
+from ontokit.io.tables import keys_of, write_table
+from ontokit.io.tables.reading import parquet_frame
+from ontokit.util.messages import prefix_errors
+
+KEY = "ontokit key"
+
+
+def regrouped(
+    client: Any, job: Job, stage: str, table: DataSet, key: str, columns: Sequence[str], count: int
+) -> list[Path]:
+    """``count`` files, in which each key's rows are together in one, in their order."""
+    import dask.dataframe as dd
+    from dask import delayed
+
+    for column in columns:
+        table.check_alike(column)
+
+    @cache
+    def shuffled() -> list[Any]:
+        meta = pd.DataFrame(columns=[*columns, KEY], dtype=object).assign(**{ROW: np.int64(0)})
+        options = {"key": key, "columns_": list(columns), "meta": meta, "enforce_metadata": False}
+        rows = dd.from_map(_keyed, table.parts, **options)
+        return list(rows.shuffle(KEY, npartitions=count, ignore_index=True).to_delayed())
+
+    def task(number: int, path: Path) -> Any:
+        return delayed(_write)(shuffled()[number], path)
+
+    return job.run(client, stage, count, task, "Grouping rows")
+
+
+def _keyed(part: Part, key: str, columns_: list[str]) -> pd.DataFrame:
+    frame = part.read([*columns_, key])
+    with prefix_errors(part.path):
+        keys = keys_of(frame[key])
+    return frame[columns_].assign(**{KEY: keys}).astype(object).assign(**{ROW: frame[ROW]})
+
+
+def _write(frame: pd.DataFrame, path: Path) -> None:
+    write_table(frame.sort_values(ROW), path)
+
+
+def read_group(path: Path) -> pd.DataFrame:
+    """The index has each row's number in the whole data set, from 1."""
+    frame = parquet_frame(pq.read_table(path, partitioning=None), 1)
+    return frame.set_axis(pd.Index(frame[ROW] + 1, name="row"))

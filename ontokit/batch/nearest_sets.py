@@ -1,0 +1,201 @@
+"""``ontokit nearest-sets --scheduler``: each part of the queries against each part of the sets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ontokit.batch.checks import check_versions
+from ontokit.batch.grouping import KEY, read_group, regrouped
+from ontokit.batch.job import Job, connected, digest
+from ontokit.embedding.partitions import MAX_WARNINGS, shared
+from ontokit.errors import FileError
+from ontokit.io.files import atomic_write
+from ontokit.io.parquet_folders import ROW, DataSet, data_set
+from ontokit.io.tables import find_column, find_columns
+from ontokit.io.tables.columns import places_of
+from ontokit.linking.annotations import ABSENCE_COLUMNS, absent_rows, linked_lists
+from ontokit.linking.dictionary import ONE_VERSION
+from ontokit.similarity import Similarity
+from ontokit.similarity.index import match_texts
+from ontokit.similarity.sets import COMBINATIONS
+from ontokit.util.checks import check_choice, check_integer, require_extra
+from ontokit.util.messages import collect_warnings, plural, prefix_errors, warn
+
+SETS = pa.schema([("key", pa.string()), ("order", pa.int64()), ("terms", pa.list_(pa.string()))])
+FOUND = [
+    ("query", pa.string()),
+    ("key", pa.string()),
+    ("score", pa.float32()),
+    ("rank", pa.int64()),
+]
+
+
+@dataclass(frozen=True)
+class Search:
+    k: int
+    combine: str
+    matches: bool
+    on_unmatched: str
+
+
+def nearest_on_cluster(
+    sim: Similarity,
+    path: str,
+    key: str,
+    columns: Sequence[str],
+    output: str,
+    search: Search,
+    *,
+    terms: list[str] | None,
+    queries: str | None,
+    scheduler: str,
+    partition_rows: int | None,
+) -> int:
+    """Returns the number of rows. They are those of one process, but for the queries' order."""
+    require_extra("dask", "dask", "distributed")
+    from dask import delayed
+
+    check_choice("combine", search.combine, COMBINATIONS)
+    check_integer("k", search.k)
+    tables = [data_set(name, partition_rows) for name in filter(None, (path, queries))]
+    inputs = [(table.stamps, table.parts) for table in tables]
+    job, sent = Job(output, "sets", digest(sim), inputs, key, columns, search, terms), shared(sim)
+    with connected(scheduler) as client:
+        job.start()
+        sent = client.persist(sent)  # Workers keep it from one stage to the next.
+        sets, *others = (
+            _linked(
+                client, job, f"sets-{n}", sent, table, *_names(table, key, columns, n > 0), search
+            )
+            for n, table in enumerate(tables)
+        )
+        if not (sets := [file for file in sets if pq.read_metadata(file).num_rows]):
+            raise FileError(f"{path}: there is no set to index, or all are empty.")
+        asked = others[0] if others else sets
+        if terms:
+            asked = [job.folder / "query.parquet"]
+            _write(pa.table([["query"], [0], [terms]], schema=SETS), asked[0])
+        is_own = not (others or terms)
+
+        def task(number: int, path: Path) -> Any:
+            found = [delayed(_best)(sent, asked[number], file, search, is_own) for file in sets]
+            while len(found) > 8:
+                found = [
+                    delayed(_merged)(search.k, *found[at : at + 8])
+                    for at in range(0, len(found), 8)
+                ]
+            return delayed(_write_found)(
+                delayed(_merged)(search.k, *found), path, search, not terms
+            )
+
+        paths = job.run(client, "result", len(asked), task, "Searching")
+    rows = sum(pq.read_metadata(file).num_rows for file in paths)
+    job.finish(paths, {"rows": rows})
+    return int(rows)
+
+
+def _names(
+    table: DataSet, key: str, columns: Sequence[str], is_queries: bool
+) -> tuple[str, list[str]]:
+    """The column of entities and those of terms. Queries may be any two columns."""
+    with prefix_errors(table.name):
+        if not table.rows:
+            raise FileError("holds no annotation.")
+        try:
+            return find_column(table.header, key), find_columns(table.header, columns)
+        except FileError:
+            if not is_queries or len(table.header) != 2:
+                raise
+            return table.header[0], table.header[1:]
+
+
+def _linked(
+    client: Any,
+    job: Job,
+    stage: str,
+    sim: Any,
+    table: DataSet,
+    key: str,
+    found: list[str],
+    search: Search,
+) -> list[Path]:
+    from dask import delayed
+
+    check_versions(client, table, found, ONE_VERSION)
+    notes = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
+    groups = regrouped(client, job, f"{stage}-rows", table, key, [*found, *notes], len(table.parts))
+
+    def task(number: int, path: Path) -> Any:
+        return delayed(_link)(sim, table.name, groups[number], found, search.on_unmatched, path)
+
+    paths = job.run(client, stage, len(groups), task, "Linking")
+    about = [pq.read_schema(file).metadata for file in paths]
+    warnings = dict.fromkeys(
+        text for notes in about for text in notes[b"warnings"].decode().splitlines()
+    )
+    for text in list(warnings)[:MAX_WARNINGS]:
+        warn(f"In a partition: {text}")
+    if empty := sum(int(notes[b"empty"]) for notes in about):
+        warn(f"{table.name}: left out {plural(empty, 'empty set')}.")
+    return paths
+
+
+def _link(
+    sim: Similarity, name: str, rows: Path, columns: list[str], on_unmatched: str, path: Path
+) -> None:
+    frame = read_group(rows)
+    groups, keys = pd.factorize(frame[KEY])
+    with collect_warnings() as warnings, prefix_errors(name):
+        present = ~absent_rows(name, frame)
+        lists = linked_lists(sim.poset, frame.loc[present, columns], groups[present], on_unmatched)
+    firsts = frame[ROW].groupby(groups).min()
+    kept = [entry for entry in zip(keys, firsts, lists, strict=False) if entry[2]]
+    about = {"warnings": "\n".join(warnings), "empty": str(len(keys) - len(kept))}
+    table = pa.table([[entry[place] for entry in kept] for place in range(3)], schema=SETS)
+    _write(table.replace_schema_metadata(about), path)
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    with atomic_write(path) as stream:
+        pq.write_table(table, stream)
+
+
+def _read_sets(path: Path) -> tuple[dict[str, list[str]], dict[str, int]]:
+    keys, orders, terms = pq.read_table(path, partitioning=None).to_pydict().values()
+    return dict(zip(keys, terms, strict=True)), dict(zip(keys, orders, strict=True))
+
+
+def _best(sim: Similarity, queries: Path, sets: Path, search: Search, is_own: bool) -> pd.DataFrame:
+    (asked, query_order), (held, order) = _read_sets(queries), _read_sets(sets)
+    index = sim.index(held, search.combine)
+    found = index.nearest(
+        None if is_own and queries == sets else asked, search.k, matches=search.matches
+    )
+    if search.matches:
+        found["matches"] = pd.Series(match_texts(found["matches"]), dtype=object)
+    return found.assign(first=found["query"].map(query_order), order=found["key"].map(order))
+
+
+def _merged(k: int, *parts: pd.DataFrame) -> pd.DataFrame:
+    """Ties go to the set that comes first in the table, as they do in one process."""
+    rows = pd.concat([part for part in parts if len(part)] or parts[:1])
+    return (
+        rows.sort_values(["first", "score", "order"], ascending=[True, False, True])
+        .groupby("first")
+        .head(k)
+    )
+
+
+def _write_found(found: pd.DataFrame, path: Path, search: Search, has_queries: bool) -> None:
+    found = found.assign(rank=found.groupby("first").cumcount() + 1)
+    schema = pa.schema(
+        FOUND[not has_queries :] + [("matches", pa.list_(pa.string()))] * search.matches
+    )
+    _write(pa.table([found[name].tolist() for name in schema.names], schema=schema), path)

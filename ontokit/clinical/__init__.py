@@ -1,1 +1,0 @@
-"""The clinical study of Mumtaz & Giese: cohorts from MIMIC, the splits, and the network."""

@@ -1,0 +1,1 @@
+"""Cohorts built from MIMIC-III and MIMIC-IV."""

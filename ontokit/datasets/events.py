@@ -1,0 +1,209 @@
+"""The first day's features, from tables of events that DuckDB scans and never holds."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from ontokit.datasets import mimic_items as items
+from ontokit.datasets.event_files import scan
+from ontokit.datasets.mimic_items import Reading
+from ontokit.errors import FileError
+from ontokit.io.tables import find_column
+from ontokit.io.tables.columns import places_of
+from ontokit.util.messages import listing, quote, warn
+
+MEMORY_LIMIT = "1GB"
+COMMON_SHARE = 0.9
+
+Step = tuple[str, str, int, int]  # table, step, rows removed, rows left
+
+# Spellings of a unit. Sodium, potassium and bicarbonate are as many mmol as mEq.
+_UNIT = """
+    CASE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
+        WHEN 'mmol/l' THEN 'meq/l' WHEN 'cc' THEN 'ml' WHEN 'beats/min' THEN 'bpm'
+        WHEN 'celsius' THEN 'c' WHEN 'fahrenheit' THEN 'f'
+        ELSE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
+    END
+"""
+# Text such as ___ is no number. One with a digit may be a number in another notation.
+_NUMBER = """
+    CASE WHEN try_cast({0} AS DOUBLE) IS NULL AND regexp_matches({0}, '^[-+0-9.,]*[0-9][.,0-9]*$')
+            AND NOT regexp_matches({0}, $range)
+        THEN error('valuenum holds ' || {0} || ', which is not a plain number')
+        ELSE try_cast({0} AS DOUBLE)
+    END
+"""
+_RANGE = r"^\s*(\d+\.?\d*)\s*(?:-|to)\s*(\d+\.?\d*)\s*$"
+
+_WINDOWED = """
+    CREATE OR REPLACE TEMP TABLE windowed AS
+    WITH wanted AS (
+        SELECT r.*, {subject} AS subject, {stay} AS stay, {text} AS text, {number} AS number,
+            {unit} AS unit, coalesce(try_cast({error} AS DOUBLE), 0) != 0 AS is_error,
+            CASE WHEN try_cast({time} AS TIMESTAMP) IS NULL AND {time} IS NOT NULL
+                THEN error('charttime holds ' || {time} || ', not a time like 2101-10-20 19:08:00')
+                ELSE try_cast({time} AS TIMESTAMP)
+            END AS time
+        FROM events JOIN readings r ON {item} = r.item
+    )
+    SELECT s.stay_id, w.name, w.item, w.time, w.is_error, w.text,
+        if(w.item_unit != '' AND w.unit IN ('', w.item_unit), 'c', w.unit) AS unit,
+        w.item_unit = 'f' AS is_fahrenheit, w.above, w.below,
+        coalesce(
+            w.number,
+            try_cast(w.text AS DOUBLE),
+            (try_cast(regexp_extract(w.text, $range, 1) AS DOUBLE)
+                + try_cast(regexp_extract(w.text, $range, 2) AS DOUBLE)) / 2,
+            CASE WHEN list_contains($intubated, w.text) THEN 1 END
+        ) AS value,
+        w.item_unit != '' AND w.unit NOT IN ('', w.item_unit) AS is_mislabelled
+    FROM wanted w JOIN stays s ON w.subject = s.subject_id
+    WHERE w.time BETWEEN s.intime - to_hours(w.hours_before) AND s.intime + INTERVAL 24 HOURS
+        AND (w.stay IS NULL OR w.stay = s.stay_id)
+"""
+_AVERAGED = """
+    INSERT INTO averaged
+    SELECT stay_id, name, time,
+        avg(if(is_fahrenheit, (value - 32) / 1.8, if(item = $irrigant, -value, value))),
+        bool_or(coalesce(list_contains($intubated, text), false))
+    FROM windowed
+    GROUP BY stay_id, name, time, CASE WHEN name = 'urineoutput' THEN item END
+"""
+_EXTREMES = """
+    SELECT stay_id, name, min(value) AS low, max(value) AS high, fsum(value) AS total
+    FROM averaged GROUP BY ALL
+"""
+_GCS = f"""
+    WITH charted AS (
+        SELECT stay_id, time,
+            max(value) FILTER (name = 'gcs_eye') AS eye,
+            max(value) FILTER (name = 'gcs_motor') AS motor,
+            max(CASE WHEN is_intubated THEN 0 ELSE value END) FILTER (name = 'gcs_verbal') AS verbal
+        FROM averaged WHERE name LIKE 'gcs%' GROUP BY ALL
+    ), carried AS (
+        SELECT stay_id,
+            last_value(eye IGNORE NULLS) OVER recent AS eye,
+            last_value(motor IGNORE NULLS) OVER recent AS motor,
+            last_value(verbal IGNORE NULLS) OVER recent AS verbal
+        FROM charted WINDOW recent AS (
+            PARTITION BY stay_id ORDER BY time RANGE INTERVAL {items.GCS_HOURS} HOURS PRECEDING
+        )
+    )
+    SELECT stay_id, min(CASE WHEN verbal = 0 THEN 15
+        ELSE coalesce(eye, 4) + coalesce(verbal, 5) + coalesce(motor, 6) END) AS mingcs
+    FROM carried GROUP BY stay_id
+"""
+
+
+def first_day(
+    files: dict[str, Path], stays: pd.DataFrame, readings: Sequence[Reading], steps: list[Step]
+) -> pd.DataFrame:
+    """The features, by ``stay_id``. What each step removed is added to ``steps``."""
+    with _connection() as db:
+        db.register("stays", pa.table(stays[["subject_id", "stay_id", "intime"]]))
+        db.execute(
+            "CREATE TEMP TABLE averaged "
+            "(stay_id BIGINT, name VARCHAR, time TIMESTAMP, value DOUBLE, is_intubated BOOLEAN)"
+        )
+        for table in dict.fromkeys(reading.table for reading in readings):
+            _scan(db, table, files[table], [r for r in readings if r.table == table])
+            steps += _clean(db, table)
+        extremes, gcs = db.execute(_EXTREMES).df(), db.execute(_GCS).df()
+    features = {"mingcs": gcs.set_index("stay_id")["mingcs"]}
+    for name, rows in extremes.set_index("stay_id").groupby("name"):
+        features |= {
+            f"{name}_min": rows["low"],
+            f"{name}_max": rows["high"],
+            str(name): rows["total"],
+        }
+    frame = pd.DataFrame(features).reindex(index=stays["stay_id"], columns=list(items.FEATURES))
+    if empty := [name for name in frame.columns if frame[name].isna().all()]:
+        warn(f"No stay has a value for {listing(empty, 18)}.")
+    return frame.astype(float).round(6)  # Sums in parallel differ in their last bits.
+
+
+@contextmanager
+def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
+    with tempfile.TemporaryDirectory() as scratch:
+        settings: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": scratch}
+        settings |= {"preserve_insertion_order": False, "autoinstall_known_extensions": False}
+        with duckdb.connect(config=settings) as db:
+            db.execute("SET enable_progress_bar = false")
+            yield db
+
+
+def _scan(db: duckdb.DuckDBPyConnection, table: str, path: Path, readings: list[Reading]) -> None:
+    rows = [
+        (r.name, i, r.above, r.below, r.hours_before, r.unit) for r in readings for i in r.items
+    ]
+    names = ["name", "item", "above", "below", "hours_before", "item_unit"]
+    db.register("readings", pa.table(dict(zip(names, zip(*rows, strict=True), strict=True))))
+    scan(db, path, partial(_select, db, table, path))
+
+
+def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[str]) -> None:
+    def column(*options: str, needed: bool = False) -> str:
+        name = next((n for n in options if places_of(header, n)), options[0] if needed else None)
+        quoted = name and find_column(header, name).replace('"', '""')
+        return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
+
+    def number(text: str) -> str:
+        return f"cast({text} AS BIGINT)"
+
+    is_output = table == "outputevents"
+    text = column("value", needed=is_output)
+    parts = {
+        "subject": number(column("subject_id", needed=True)),
+        "item": number(column("itemid", needed=True)),
+        "time": column("charttime", needed=True),
+        "stay": number(column("icustay_id", "stay_id")),
+        "text": text,
+        "number": "NULL::DOUBLE" if is_output else _NUMBER.format(column("valuenum", needed=True)),
+        "unit": _UNIT.format(column("valueuom", needed=True)),
+        "error": column("error", "iserror"),
+    }
+    if table == "chartevents" and not places_of(header, "value"):
+        warn(f"{path}: has no column value, so mingcs cannot tell that a patient is intubated.")
+    db.execute(_WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(items.INTUBATED)})
+
+
+def _clean(db: duckdb.DuckDBPyConnection, table: str) -> list[Step]:
+    def count(query: str) -> int:
+        return int(db.execute(query).fetchall()[0][0])
+
+    left = count("SELECT count(*) FROM windowed")
+    steps = [(table, "readings of the features in the first day", 0, left)]
+
+    def remove(step: str, condition: str) -> None:
+        removed = count(f"DELETE FROM windowed WHERE {condition}")
+        steps.append((table, step, removed, steps[-1][3] - removed))
+
+    remove("marked as an error", "is_error")
+    remove("with no number", "value IS NULL OR NOT isfinite(value)")
+    # A reading that states no unit is in its item's. Those in Fahrenheit already count as Celsius.
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE units AS SELECT name, arg_max(unit, n) AS unit, "
+        "max(n) / sum(n) AS share FROM (SELECT name, unit, count(*) AS n FROM windowed "
+        "WHERE unit != '' AND NOT is_mislabelled GROUP BY ALL) GROUP BY name"
+    )
+    for name, unit, share in db.execute("FROM units").fetchall():
+        if share < COMMON_SHARE:
+            raise FileError(
+                f"{table}: only {share:.0%} of the readings of {name} are in its commonest unit, "
+                f"{quote(unit)}, and the rule needs {COMMON_SHARE:.0%}. Convert them to one unit."
+            )
+    usual = "(SELECT unit FROM units WHERE units.name = windowed.name)"
+    remove("in a unit other than that of 90%", f"is_mislabelled OR unit NOT IN ('', {usual})")
+    remove("outside the valid range", "value <= above OR value >= below")
+    parameters = {"irrigant": items.IRRIGANT_IN, "intubated": list(items.INTUBATED)}
+    left = int(db.execute(_AVERAGED, parameters).fetchall()[0][0])
+    return [*steps, (table, "averaged with another at the same time", steps[-1][3] - left, left)]

@@ -1,0 +1,37 @@
+"""Reading exports, and saving and opening encoders."""
+
+from __future__ import annotations
+
+import pickle
+
+from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.errors import FileError, OntokitError
+from ontokit.io.files import StrPath, atomic_write, open_file
+from ontokit.util.messages import prefix_errors
+
+
+class _EncoderUnpickler(pickle.Unpickler):
+    """An encoder's pickle names one class. Refusing all others means no file can run code."""
+
+    def find_class(self, module: str, name: str) -> type:
+        if module not in ("ontokit", "ontokit.embedding.encoder") or name != "HierarchyEncoder":
+            raise pickle.UnpicklingError(f"it holds a {module}.{name}")
+        return HierarchyEncoder
+
+
+def read_encoder(path: StrPath) -> HierarchyEncoder:
+    with open_file(path) as stream, prefix_errors(path):
+        try:
+            encoder = _EncoderUnpickler(stream).load()
+        except OntokitError:
+            raise
+        except Exception as error:  # pickle has no one error for a damaged file.
+            raise FileError(f"not a saved encoder, or a damaged one ({error}).") from None
+        if not isinstance(encoder, HierarchyEncoder) or not encoder.__sklearn_is_fitted__():
+            raise FileError("holds no fitted encoder. Make one with --save-encoder.")
+    return encoder
+
+
+def write_encoder(encoder: HierarchyEncoder, path: StrPath) -> None:
+    with atomic_write(path) as stream:
+        pickle.dump(encoder, stream, protocol=4)

@@ -1,0 +1,182 @@
+"""A user's corpus as a stream of documents."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from ontokit.errors import FileError, OptionError
+from ontokit.io.compression import unpack
+from ontokit.io.encoding import encoding_of, lines_of
+from ontokit.io.files import Stream, StrPath, files_below, open_file, split_sheet
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
+from ontokit.util.progress import PROGRESS_DELAY, progress
+
+CorpusLike: TypeAlias = StrPath | Iterable[Any]
+
+TEXT_FIELDS = ("text", "abstract", "content", "body", "document", "note")
+ID_FIELDS = ("id", "pmid", "doc_id", "note_id", "row_id")
+
+_PACKED = r"(\.(gz|bz2|xz|zip))*$"
+_TABLE = re.compile(rf"\.(csv|tsv|parquet|xlsx){_PACKED}", re.IGNORECASE)
+_JSON = re.compile(rf"\.(jsonl|ndjson|json){_PACKED}", re.IGNORECASE)
+_ABOUT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
+
+
+class Document(NamedTuple):
+    id: str
+    text: str
+
+
+class Corpus:
+    """Documents from a file, a folder, an archive, or strings. It can be read again and again.
+
+    A text file holds a document a line; in a folder, or an archive of several, each file is one.
+    JSON Lines and tables hold one a row, in ``column``. Empty documents are passed over.
+    """
+
+    def __init__(self, source: CorpusLike, column: str | None = None, key: str | None = None):
+        self.source, self.column, self.key = source, column, key
+        if not isinstance(source, str | os.PathLike | Iterable) or isinstance(source, bytes | dict):
+            raise OptionError(f"A corpus is a path or a list of texts, not {quote(source)}.")
+        if isinstance(source, str) and ("\n" in source or len(source) > 1000):
+            raise OptionError("A string is taken as a path. Put a text in a list: [text].")
+
+    @property
+    def name(self) -> str:
+        return str(self.source) if isinstance(self.source, str | os.PathLike) else "The corpus"
+
+    def __iter__(self) -> Iterator[Document]:
+        is_empty = True
+        for document in self._documents():
+            if document.text and not document.text.isspace():
+                is_empty = False
+                yield document
+        if is_empty:
+            raise FileError(f"{self.name}: holds no text.")
+
+    def _documents(self) -> Iterator[Document]:
+        if isinstance(self.source, str | os.PathLike):
+            return read_files(self.source, self._in_file)
+        return self._in_memory(self.source)
+
+    def _in_memory(self, texts: Any) -> Iterator[Document]:
+        if hasattr(texts, "columns"):
+            yield from self._in_table(texts)
+            return
+        for key, text in texts.items() if hasattr(texts, "items") else enumerate(texts, 1):
+            if isinstance(text, os.PathLike):
+                yield from read_files(text, self._in_file)
+            elif isinstance(text, str):
+                yield Document(str(key), text)
+            elif text is not None and str(text) not in ("nan", "<NA>"):
+                raise OptionError(f"Document {key} is {quote(text)}, not a string.")
+
+    def _in_file(self, name: str, stream: Stream, is_one_of_many: bool) -> Iterator[Document]:
+        head = stream.peek(64)
+        start = head.decode(encoding_of(head[:4])[0], "ignore").lstrip()
+        documents: Iterable[Document]
+        if _JSON.search(name) or re.match(r'\{\s*"', start):
+            documents = self._in_json(name, stream)
+        elif self.column or _TABLE.search(name) or head.startswith((b"PAR1", b"PK\x03\x04")):
+            documents = self._in_table_file(name, stream)
+        elif is_one_of_many:
+            yield Document(name, "".join(line for _, line in lines_of(name, stream, "")))
+            return
+        else:
+            documents = (Document(str(n), line.rstrip("\n")) for n, line in lines_of(name, stream))
+        for id_, text in documents:
+            yield Document(f"{name}:{id_}" if is_one_of_many and not self.key else id_, text)
+
+    def _in_json(self, name: str, stream: Stream) -> Iterator[Document]:
+        field = self.column
+        for number, line in lines_of(name, stream):
+            if line.isspace():
+                continue
+            with prefix_errors(f"{name}: line {number:,}"):
+                record = _record(line)
+                field = field or _text_field(list(record))
+                for needed in filter(None, (field, self.key)):
+                    if needed not in record:
+                        raise FileError(f"no field {quote(needed)}, only {listing(record, 10)}.")
+                if not isinstance(text := record[field], str | None):
+                    raise FileError(f"the field {quote(field)} holds {quote(text)}, not text.")
+            key = self.key or next((key for key in ID_FIELDS if key in record), "")
+            yield Document(str(record.get(key, number)), text or "")
+
+    def _in_table_file(self, name: str, stream: Stream) -> Iterator[Document]:
+        from ontokit.io.tables.streaming import table_parts
+
+        columns = [column for column in (self.column, self.key) if column]
+        sheet = split_sheet(str(self.source))[1] if isinstance(self.source, str) else None
+        for part in table_parts(name, stream, columns, sheet):
+            with prefix_errors(name):
+                yield from self._in_table(part)
+
+    def _in_table(self, table: Any) -> Iterator[Document]:
+        from ontokit.io.tables import as_text, find_column, keys_of
+
+        header = list(table.columns)
+        texts = as_text(table[find_column(header, self.column or _text_field(header))]).fillna("")
+        ids = keys_of(table[find_column(header, self.key)]) if self.key else map(str, table.index)
+        return map(Document, ids, texts)
+
+
+def is_table(name: str) -> bool:
+    return bool(_TABLE.search(split_sheet(name)[0]))
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"not JSON Lines, with one object a line ({error}).") from None
+    if not isinstance(record, dict):
+        raise FileError("not JSON Lines, with one object a line.")
+    return record
+
+
+def _text_field(names: list[str]) -> str:
+    found = names if len(names) == 1 else [n for n in names if str(n).lower() in TEXT_FIELDS]
+    if len(found) != 1:
+        raise FileError(f"cannot tell which of {listing(names, 30)} holds the text. Give --column.")
+    return found[0]
+
+
+def read_files(path: StrPath, read: Callable[[str, Stream, bool], Iterable[Any]]) -> Iterator[Any]:
+    """What ``read`` yields for each unpacked file at a path, which it is told is alone or not."""
+    import zipfile
+
+    given = split_sheet(os.fspath(path))[0]
+    top = Path(os.path.expanduser(given))  # noqa: PTH111
+    files = {given: top}
+    if is_many := top.is_dir():
+        files = {file.relative_to(top).as_posix(): file for file in files_below([top], (".", "~"))}
+    sizes = {name: file.stat().st_size if file.is_file() else 0 for name, file in files.items()}
+    skipped = []
+    with progress(f"Reading {top.name}", sum(sizes.values()) or 1, PROGRESS_DELAY) as advance:
+        for name, file in files.items():
+            several = is_many
+            if not is_many and file.is_file() and zipfile.is_zipfile(file):
+                with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+                    names = [n for n in archive.namelist() if not re.search(r"/$|^__|(^|/)\.", n)]
+                    several = len(names) > 1 and "[Content_Types].xml" not in names
+            with open_file(file if is_many else given) as raw:
+                done = 0
+                for member, stream in unpack(name, raw):
+                    if several and _ABOUT.fullmatch(Path(member).name):
+                        skipped.append(member)
+                        continue
+                    shown = member.removeprefix(f"{given}/") if several else member
+                    for count, item in enumerate(read(shown, stream, several)):
+                        yield item
+                        if count % 256 == 255 and raw.seekable():
+                            advance(-done + (done := raw.tell()))
+                advance(max(sizes[name] - done, 0))
+    if len(skipped) > 1:
+        warn(f"{given}: passed over {plural(len(skipped), 'file')}: {listing(skipped, 3)}.")

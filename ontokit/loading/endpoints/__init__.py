@@ -1,0 +1,1 @@
+"""Loading from a remote SPARQL endpoint."""

@@ -1,0 +1,1 @@
+"""The ontology file formats, one to a module."""

@@ -1,0 +1,105 @@
+"""A hierarchy out, as OWL, SKOS or a table of edges; and its nearest neighbours as Turtle."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import pandas as pd
+import pyoxigraph as ox
+
+from ontokit.errors import OptionError
+from ontokit.io.files import StrPath, output
+from ontokit.io.tables import table_format, write_table
+from ontokit.loading.layouts.columns import LIST_COLUMNS, join_list
+from ontokit.loading.triples import draft_of, turtle_of
+from ontokit.loading.xml_check import checked_xml
+from ontokit.poset import Poset
+from ontokit.similarity import Similarity
+from ontokit.sparql.templates import PREFIXES, iri, literal
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import prefix_errors, warn
+
+TABLES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet", ".xlsx")
+SYNTAXES = {
+    extension + packed: syntax
+    for extension, syntax in {
+        ".ttl": ox.RdfFormat.TURTLE,
+        ".nt": ox.RdfFormat.N_TRIPLES,
+        ".jsonld": ox.RdfFormat.JSON_LD,
+        ".owl": ox.RdfFormat.RDF_XML,
+        ".rdf": ox.RdfFormat.RDF_XML,
+    }.items()
+    for packed in ("", ".gz")
+}
+
+
+def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -> None:
+    extension = table_format(path, (*SYNTAXES, *TABLES))
+    is_table = extension in TABLES
+    to = to or ("table" if is_table else "owl" if extension.startswith(".owl") else default)
+    check_choice("form", to, ("owl", "skos", "table"))
+    if (to == "table") != is_table:
+        raise OptionError(
+            f"{path}: for {to}, use one of {', '.join(TABLES if to == 'table' else SYNTAXES)}."
+        )
+    if poset.dag.relations.any():
+        warn(
+            f"{path}: edges of {', '.join(poset.relations[1:])} are written as is-a, to keep the "
+            "order."
+        )
+    if poset.partial:
+        warn(f"{path}: the hierarchy is partial, and the file does not say so.")
+    if is_table:
+        write_table(_edge_table(poset), path)
+        return
+    triples = ox.parse(turtle_of(draft_of(poset), to), ox.RdfFormat.TURTLE, lenient=True)
+    by_subject = sorted((quad.triple for quad in triples), key=lambda triple: str(triple.subject))
+    data = ox.serialize(by_subject, format=SYNTAXES[extension], prefixes=PREFIXES) or b""
+    if SYNTAXES[extension] == ox.RdfFormat.RDF_XML:
+        with prefix_errors(f"{path}: a name holds a character that XML cannot. Write .ttl instead"):
+            checked_xml(data)
+    with output(path) as stream:
+        stream.write(data)
+
+
+def _edge_table(poset: Poset) -> pd.DataFrame:
+    """A row for each concept and parent. A root has one row, with no parent."""
+    names = poset.names
+    columns: dict[str, list[str | None]] = {
+        "label": [label or None for label in names.labels],
+        "iri": list(names.iris),
+    }
+    for kind, title in LIST_COLUMNS.items():
+        texts = defaultdict(list)
+        for position, text in names.further(kind):
+            texts[position].append(text)
+        if texts:
+            columns[title] = [join_list(texts[position]) for position in range(len(poset))]
+    rows = [
+        (p, parent)
+        for p, concept in enumerate(names.ids)
+        for parent in poset.parents(concept) or [""]
+    ]
+    table = {
+        "id": [names.ids[p] for p, _ in rows],
+        "parent": [parent or None for _, parent in rows],
+    }
+    return pd.DataFrame(
+        table | {title: [cells[p] for p, _ in rows] for title, cells in columns.items()}
+    )
+
+
+def write_nearest(sim: Similarity, path: StrPath, k: int, concepts: Iterable[str] | None) -> None:
+    table_format(path, (".ttl", ".ttl.gz"))
+    iris, measure = list(map(iri, sim.poset.names.iris)), literal(sim.measure)
+    nearest = sim.neighbours(concepts, k)
+    ends = (sim.poset.positions(nearest[column]).tolist() for column in ("query", "concept"))
+    with output(path) as stream:
+        stream.write(f"@prefix ok: <{PREFIXES['ok']}> .\n".encode())
+        for a, b, score, rank in zip(*ends, nearest["score"], nearest["rank"], strict=True):
+            about = (
+                f"ok:concept {iris[b]} ; ok:score {score:.6e} ; ok:rank {rank} ; ok:measure "
+                f"{measure}"
+            )
+            stream.write(f"{iris[a]} ok:near {iris[b]} ; ok:neighbour [ {about} ] .\n".encode())

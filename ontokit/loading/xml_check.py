@@ -1,0 +1,118 @@
+"""Making XML safe for the fast parsers.
+
+They take a truncated document for a whole one, abort on nested entities, and read only UTF-8.
+So expat checks each document first, and they get it as UTF-8 with its entities expanded.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from xml.parsers import expat
+
+from ontokit.errors import FileError, LimitError
+from ontokit.io.encoding import decode, encoding_of
+from ontokit.util.messages import quote
+
+MAX_ENTITY = 10_000
+MAX_NESTING = 10_000
+
+_DECLARATION = re.compile(rb"\s*<\?xml[^>]*\?>")
+_USE = re.compile(rb"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|&([^#;&\s]+);", re.DOTALL)
+_REFERENCE = re.compile(r"&([^#;&\s]+);")
+
+
+def as_utf8(name: str, data: bytes) -> bytes:
+    """A text in UTF-8, without a byte-order mark."""
+    declaration = _DECLARATION.match(data)
+    stated = declaration and re.search(rb"encoding\s*=\s*[\"']([\w.-]+)", declaration[0])
+    if encoding_of(data[:4])[0] == "utf-8-sig":
+        with suppress(UnicodeDecodeError):  # Valid UTF-8 is that, whatever the file says.
+            if not data.isascii():
+                data.decode()
+            return data.removeprefix(b"\xef\xbb\xbf")
+        if stated and not re.match(rb"utf|iso-8859-1$|us-ascii", stated[1], re.IGNORECASE):
+            try:
+                return data.decode(stated[1].decode()).encode()
+            except (LookupError, UnicodeError) as error:
+                raise FileError(
+                    f"{name}: cannot be read in its stated encoding: {error}."
+                ) from None
+    return decode(name, data).encode()
+
+
+def checked_xml(data: bytes) -> bytes:
+    """The same UTF-8 document, proved whole, with no DOCTYPE, own entities or CDATA."""
+    if declaration := _DECLARATION.match(data):
+        data = b"\n" * declaration[0].count(b"\n") + data[declaration.end() :]
+    parser = expat.ParserCreate("utf-8")
+    entities: dict[str, str] = {}
+    depth, root_at = 0, -1
+
+    def declare(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
+        place = f"line {parser.CurrentLineNumber}: the entity {quote(name)}"
+        if value is None or is_parameter:
+            raise FileError(f"{place} is external or a parameter entity, and is not read.")
+        entities[name] = value
+        _expand(name, entities, place)
+
+    def start(*_: object) -> None:
+        nonlocal depth, root_at
+        if root_at < 0:
+            root_at = parser.CurrentByteIndex
+        depth += 1
+        if depth > MAX_NESTING:
+            raise LimitError(f"line {parser.CurrentLineNumber}: nested over {MAX_NESTING:,} deep.")
+
+    def end(_: object) -> None:
+        nonlocal depth
+        depth -= 1
+
+    def finish_declarations() -> None:
+        for name in entities:  # One may refer to another that is declared after it.
+            _expand(name, entities, f"line {parser.CurrentLineNumber}: the entity {quote(name)}")
+
+    parser.ordered_attributes = True
+    parser.EntityDeclHandler, parser.EndDoctypeDeclHandler = declare, finish_declarations
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        if "amplification" in expat.ErrorString(error.code):
+            raise LimitError(
+                f"line {error.lineno}: entities expand the file over 100 times."
+            ) from None
+        hint = " The file may have been cut short." if error.code in (3, 5, 6) else ""
+        raise FileError(
+            f"line {error.lineno}, column {error.offset + 1}: "
+            f"not valid XML ({expat.ErrorString(error.code)}).{hint}"
+        ) from None
+    if b"<!DOCTYPE" not in data[:root_at] and b"<![CDATA[" not in data:
+        return data
+    values = {
+        name.encode(): value.replace('"', "&quot;")
+        .replace("'", "&apos;")
+        .replace("\n", "&#10;")
+        .encode()
+        for name, value in entities.items()
+    }
+    lines = b"\n" * data.count(b"\n", 0, root_at)  # Later errors still give the right line.
+
+    def plain(use: re.Match[bytes]) -> bytes:
+        if use[1] is None:
+            return values.get(use[2], use[0])
+        return use[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
+
+    return lines + _USE.sub(plain, data[root_at:])
+
+
+def _expand(name: str, entities: dict[str, str], place: str) -> None:
+    for _ in range(20):
+        value = entities[name]
+        inner = [entities[other] for other in _REFERENCE.findall(value) if other in entities]
+        if len(value) + sum(map(len, inner)) > MAX_ENTITY:
+            break
+        if not inner:
+            return
+        entities[name] = _REFERENCE.sub(lambda m: entities.get(m[1], m[0]), value)
+    raise LimitError(f"{place} refers to itself, or expands to over {MAX_ENTITY:,} characters.")

@@ -1,0 +1,80 @@
+"""link_versions: ``Ontology.link`` for a column that mixes versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ontokit.errors import OptionError
+from ontokit.linking.crosswalk import Equivalents
+from ontokit.linking.link import link
+from ontokit.linking.versions import row_versions, version_named, versioned
+from ontokit.ontology import as_poset
+from ontokit.similarity.partial_scorer import as_list
+from ontokit.util.messages import listing, quote
+
+
+def link_versions(
+    sources: object,
+    codes: Iterable[Any],
+    versions: Iterable[Any] | str | int,
+    titles: Iterable[Any] | None = None,
+    *,
+    map_to: str | int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Link each code to the hierarchy of its version, as ``Ontology.link`` does.
+
+    Hundreds of codes are valid in both ICD-9-CM and ICD-10-CM, with different meanings.
+
+    Parameters
+    ----------
+    sources
+        ``{version: source}``, or ``"icd"`` for ``{"9": "icd9cm", "10": "icd10cm"}``.
+    codes, versions, titles
+        Each row's code, version and perhaps title. One version may stand for all rows.
+    map_to
+        Add the column ``equivalents``: a list of each code's counterparts in this version, by
+        CMS's General Equivalence Mappings.
+    **options
+        Those of ``Ontology.link``.
+
+    Examples
+    --------
+    >>> link_versions("icd", ["4280", "I10"], [9, 10], map_to=9)[["concept", "equivalents"]]
+      concept            equivalents
+    0   428.0                [428.0]
+    1     I10  [401.0, 401.1, 401.9]
+    """
+    if (given := versioned(sources)) is None:
+        raise OptionError(f'sources must be "icd" or a dict by version, not {quote(sources)}.')
+    names = list(given)
+    column = codes if isinstance(codes, pd.Series) else pd.Series(as_list(codes), dtype=object)
+    marks = [versions] * len(column) if isinstance(versions, str | int) else as_list(versions)
+    listed = None if titles is None else as_list(titles)
+    if {len(marks), len(marks if listed is None else listed)} != {len(column)}:
+        raise OptionError(f"There are {len(column):,} codes. Give as many versions, and titles.")
+    name = getattr(versions, "name", None)
+    which = row_versions(pd.Series(marks, column.index, object, name), names, [column])
+    home = None if map_to is None else version_named(map_to, names)
+    if map_to is not None and home is None:
+        raise OptionError(f"map_to is {quote(map_to)}, not one of {listing(names)}.")
+
+    parts = []
+    for place in np.unique(np.maximum(which, 0)).tolist() or [0]:
+        rows, poset = np.flatnonzero(np.maximum(which, 0) == place), as_poset(given[names[place]])
+        own_titles = None if listed is None else [listed[row] for row in rows.tolist()]
+        part = link(poset, column.iloc[rows], own_titles, **options).set_axis(rows)
+        part.insert(1, "version", [names[place] if mark >= 0 else None for mark in which[rows]])
+        if home is not None:
+            found = {concept: [concept] for concept in part["concept"].dropna().unique()}
+            if home != names[place]:
+                target = as_poset(given[home])
+                mapping = Equivalents(poset, target)
+                found = {c: target.names.ids_of(mapping.of(poset.names.position(c))) for c in found}
+            part["equivalents"] = [list(found.get(concept, ())) for concept in part["concept"]]
+        parts.append(part)
+    return pd.concat(parts).sort_index().set_axis(column.index)

@@ -1,0 +1,1 @@
+"""The neural network and the train/test splitters of Mumtaz & Giese."""

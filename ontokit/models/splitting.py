@@ -1,0 +1,110 @@
+"""The split by which a model meets only unseen codes (Mumtaz & Giese, section 6.4.1)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.embedding.inputs import as_frame
+from ontokit.embedding.space import Space
+from ontokit.errors import OptionError
+from ontokit.io.tables import place_of
+from ontokit.util.arrays import Ints, Mask, Ragged
+from ontokit.util.checks import check_integer
+from ontokit.util.messages import listing, quote
+
+
+class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
+    """Put one code of each group of siblings, with all its rows, in the test set.
+
+    So no test code occurs in training, and each has a sibling that does. A code with no sibling
+    in the data stays in training, as does a row with no code. Each split draws afresh.
+
+    Parameters
+    ----------
+    source, version_column, on_unmatched
+        As for HierarchyEncoder. Spellings of one code, such as 4280 and 428.0, are one code.
+    n_splits, random_state
+        How many splits, and their seed.
+    column
+        The column of ``X`` that has each row's one code. Otherwise ``groups`` has the codes, or
+        ``X`` has nothing else.
+
+    Examples
+    --------
+    >>> codes = ["4280", "428.0", "4281", "486"]
+    >>> for train, test in UnseenCodeSplit("icd9cm", n_splits=1, random_state=1).split(codes):
+    ...     print(train, test)
+    [2 3] [0 1]
+    """
+
+    __module__ = "ontokit"  # The name in pickles.
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        source: object,
+        n_splits: int = 5,
+        *,
+        column: str | None = None,
+        version_column: str | None = None,
+        on_unmatched: str = "error",
+        random_state: int = 0,
+    ) -> None:
+        self.source = source
+        self.n_splits = check_integer("n_splits", n_splits)
+        self.column = column
+        self.version_column = version_column
+        self.on_unmatched = on_unmatched
+        self.random_state = check_integer("random_state", random_state or 0, 0)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """The positions of the training rows and of the test rows, for each split."""
+        groups = None if self.column else groups
+        frame = as_frame(X if groups is None else groups, is_one_column=True)
+        wanted = [name for name in (self.column, self.version_column) if name]
+        if groups is None and self.column:
+            if missing := [name for name in wanted if name not in frame]:
+                raise OptionError(f"X has no column {quote(missing[0])}, only {listing(frame)}.")
+            frame = frame[wanted]
+        if frame.shape[1] != 1 + bool(self.version_column):
+            raise OptionError("Name the column of codes with column=, or pass them as groups=.")
+        if len(frame) != (rows := X.shape[0] if hasattr(X, "shape") else len(X)):
+            raise OptionError(f"X has {rows:,} rows, but groups has {len(frame):,}.")
+        linker = HierarchyEncoder(
+            self.source, version_column=self.version_column, on_unmatched=self.on_unmatched
+        )
+        bags, spaces = linker._fit(frame).bags, linker._model.spaces
+        if len(several := np.flatnonzero(sum(lists.sizes for lists in bags) > 1)):
+            raise OptionError(
+                f"{place_of(frame.iloc[:, 0], int(several[0]))}: holds several codes. For lists, "
+                "split at random, as with StratifiedShuffleSplit."
+            )
+        for number in range(self.n_splits):
+            is_test = unseen_rows(spaces, bags, np.random.default_rng([self.random_state, number]))
+            yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def unseen_rows(
+    spaces: Sequence[Space], bags: Sequence[Ragged], random: np.random.Generator
+) -> Mask:
+    """With several parents, a code counts among the children of the first."""
+    is_test = np.zeros(bags[0].length, bool)
+    for space, lists in zip(spaces, bags, strict=True):
+        parents = space.sim.poset.dag.parents
+        codes = random.permutation(np.unique(lists.items))
+        codes = codes[parents.sizes[codes] > 0]
+        families = parents.items[parents.starts[codes]]
+        _, firsts, sizes = np.unique(families, return_index=True, return_counts=True)
+        is_test[lists.owners[np.isin(lists.items, codes[firsts[sizes > 1]])]] = True
+    if not is_test.any():
+        raise OptionError("No two of the codes are siblings, so none can be held out as unseen.")
+    return is_test

@@ -1,0 +1,214 @@
+"""What the JSON API answers, as plain data."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.errors import LimitError, OntokitError, UnknownConceptError
+from ontokit.linking.matcher import matcher_for
+from ontokit.ontology import Ontology
+from ontokit.poset.draft import local_name
+from ontokit.server import limits
+from ontokit.server.search import PrefixSearch
+from ontokit.similarity import Similarity
+from ontokit.similarity.clustering import clustered
+from ontokit.similarity.measures import MEASURES
+from ontokit.similarity.other_measures import with_other_measures
+from ontokit.similarity.partial_scorer import PartialScorer, key_in, label_in
+from ontokit.similarity.scorer import Scorer, short_float
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import collect_warnings
+from ontokit.words.similarity import WordSimilarity
+
+Json = dict[str, Any]
+
+
+class ApiService:
+    def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer]) -> None:
+        """``scorers`` take the place of the plain measures of their names, and come first."""
+        self.ontology, self.poset, self._names = ontology, ontology.poset, ontology.poset.names
+        self.scorers: dict[str, Any] = dict(scorers)
+        configured = with_other_measures(scorers)
+        some = self._names.ids[:2]
+        for name in MEASURES:
+            with suppress(OntokitError):  # A partial hierarchy cannot give them all.
+                sim = configured.get(name) or Similarity(self.poset, name)
+                sim.matrix(some)  # So that no request waits for the compiler.
+                sim.pairs(some, some)
+                self.scorers[name] = sim
+        self.default = next(iter(self.scorers))
+        self._search, self._matcher = PrefixSearch(self.poset), matcher_for(self.poset)
+        self._synonyms: dict[int, list[str]] = {}
+        for node, text in (*self._names.further("synonym"), *self._names.further("short_title")):
+            self._synonyms.setdefault(node, []).append(text)
+        self._matcher.by_code("?"), self._matcher.by_title("?")
+
+    def _node(self, name: str) -> int:
+        """By id, IRI or label, or by a code as data holds it."""
+        if not self._names.candidates(name) and (node := self._matcher.by_code(name).position) >= 0:
+            return node
+        return self._names.position(name)
+
+    def _scorer(self, measure: str | None) -> Any:
+        check_choice("measure", measure or self.default, self.scorers)
+        return self.scorers[measure or self.default]
+
+    def _brief(self, node: int) -> Json:
+        return {"concept": self._names.ids[node], "label": self._names.label(node)}
+
+    def _listed(self, nodes: Any) -> list[Json]:
+        sizes = self.poset.dag.children.starts
+        shown = [node for node in nodes[: limits.MAX_ROWS].tolist() if node < len(self.poset)]
+        return [self._brief(n) | {"children": int(sizes[n + 1] - sizes[n])} for n in shown]
+
+    def info(self) -> Json:
+        report = self.ontology.report
+        about = {
+            key: getattr(report, key) for key in ("concepts", "edges", "max_depth", "fingerprint")
+        }
+        roots, example = self.poset.dag.roots, len(self.poset) // 2
+        return about | {
+            "name": report.source.replace("\\", "/").rstrip("/").rpartition("/")[2],
+            "root_count": len(roots),
+            "roots": self._listed(roots),
+            "measures": list(self.scorers),
+            "namespace": self._names.iris[example].removesuffix(
+                local_name(self._names.iris[example])
+            ),
+            "example": self._names.ids[example],
+        }
+
+    def search(self, text: str, k: int) -> list[Json]:
+        found = []
+        for node, match in self._search(text, k).items():
+            parent = next(iter(self.poset.dag.parents.row(node).tolist()), len(self.poset))
+            within = self._names.label(parent) if parent < len(self.poset) else None
+            found.append(self._brief(node) | {"match": match, "within": within})
+        return found
+
+    def concept(self, name: str) -> Json:
+        node, dag = self._node(name), self.poset.dag
+        paths = list(islice(self._paths(node), limits.MAX_PATHS + 1))
+        return self._brief(node) | {
+            "iri": self._names.iris[node],
+            "depth": int(dag.levels[node]),
+            "synonyms": self._synonyms.get(node, []),
+            "parents": self._listed(dag.parents.row(node)),
+            "children": self._listed(dag.children.row(node)),
+            "child_count": len(dag.children.row(node)),
+            "paths": [list(map(self._brief, path)) for path in paths[: limits.MAX_PATHS]],
+            "has_more_paths": len(paths) > limits.MAX_PATHS,
+        }
+
+    def _paths(self, node: int) -> Iterator[list[int]]:
+        """From a root down to the node."""
+        waiting = [[node]]
+        while waiting:
+            path = waiting.pop()
+            parents = [
+                p for p in self.poset.dag.parents.row(path[0]).tolist() if p < len(self.poset)
+            ]
+            waiting += [[parent, *path] for parent in reversed(parents)]
+            if not parents:
+                yield path
+
+    def similarity(self, a: str, b: str, measure: str | None) -> Json:
+        scorer = self._scorer(measure)
+        if isinstance(scorer, Similarity):
+            a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
+        with collect_warnings() as warnings:
+            score = scorer(a, b)
+        if math.isnan(score):
+            raise UnknownConceptError(" ".join(warnings))
+        return {"a": a, "b": b, "measure": measure or self.default, "score": score}
+
+    def compare(self, a: str, b: str, measure: str | None) -> Json:
+        scorer, scores = self._scorer(measure), []
+        if isinstance(scorer, WordSimilarity):  # The two senses that give the words their score.
+            senses, scorer = scorer.explain(a, b), scorer.similarity
+            a, b = senses.a, senses.b
+        a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
+        sim = scorer if isinstance(scorer, Similarity) else self.scorers["ps"]
+        for name, other in self.scorers.items():
+            with collect_warnings():
+                score = other(a, b)
+            formula = MEASURES[name].text if name in MEASURES else ""
+            row = {
+                "measure": name,
+                "score": None if math.isnan(score) else score,
+                "formula": formula,
+            }
+            scores.append(row | {"bounds": other.bounds})
+        found = asdict(sim.explain(a, b))
+        if sim is not scorer:
+            name = measure or self.default
+            found["note"] = f"{name} has no paths, so this explains ps. {found['note']}".strip()
+        return found | {"scores": scores}
+
+    def nearest(self, name: str, k: int, measure: str | None) -> list[Json]:
+        scorer = self._scorer(measure)
+        if isinstance(scorer, WordSimilarity) and name in self._names.by_id:
+            scorer = (
+                scorer.similarity
+            )  # A concept's neighbours are concepts, and a word's are words.
+        if isinstance(scorer, Similarity):
+            name = self._names.ids[self._node(name)]
+        rows = scorer.nearest(name, k).to_dict("records")
+        return [row | {"score": short_float(np.float32(row["score"]))} for row in rows]
+
+    def link(self, codes: Sequence[str | None], titles: Sequence[str | None] | None) -> Json:
+        with collect_warnings() as warnings:
+            table = self.ontology.link(codes, titles).astype(object)
+        return {"rows": table.where(table.notna(), None).to_dict("records"), "warnings": warnings}
+
+    def matrix(self, codes: Sequence[str], measure: str | None) -> Json:
+        scorer, listed = self._scorer(measure), {}
+        for code in codes:
+            if isinstance(scorer, PartialScorer) and (key := key_in(scorer, code)):
+                item = {"concept": key, "label": label_in(scorer, key)}
+            else:
+                item = self._brief(self._node(code))
+            listed[item["concept"]] = item
+        with collect_warnings() as warnings:
+            scores = scorer.matrix(list(listed))
+        order = clustered(scores) if not np.isnan(scores).all() else np.arange(len(listed))
+        rows = [
+            [None if np.isnan(s) else short_float(s) for s in row]
+            for row in scores[order][:, order]
+        ]
+        concepts = np.array(list(listed.values()), object)[order].tolist()
+        return {"concepts": concepts, "scores": rows, "bounds": scorer.bounds, "warnings": warnings}
+
+    def encode(self, rows: Sequence[Any], measure: str | None, **options: Any) -> Json:
+        import pandas as pd
+
+        frame = pd.DataFrame({"code": pd.Series(rows, dtype=object)})
+        cells = [cell for row in rows for cell in (row if isinstance(row, list) else [row])]
+        if sum(len(re.split(r"[,;|]|(?<=\d)\s", cell or "")) for cell in cells) > limits.MAX_LISTED:
+            raise LimitError(
+                f"There are too many codes: the limit is {limits.MAX_LISTED:,} in all."
+            )
+        with collect_warnings() as warnings:
+            encoder = HierarchyEncoder(self._scorer(measure), **options).fit(frame)
+            if len(rows) * len(encoder.features_) > limits.MAX_CELLS:
+                raise LimitError(
+                    f"The result is over the limit of {limits.MAX_CELLS:,} cells. Send fewer rows, "
+                    "set a small dim, or use ontokit embed."
+                )
+            values = encoder.transform(frame)
+        dense = values.toarray() if hasattr(values, "toarray") else values
+        columns = encoder.get_feature_names_out().tolist()
+        return {
+            "columns": columns,
+            "rows": dense.astype(float).round(7).tolist(),
+            "warnings": warnings,
+        }

@@ -1,0 +1,1 @@
+"""The numba kernels behind bulk scoring. Importing them loads numba."""

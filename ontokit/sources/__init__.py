@@ -1,1 +1,0 @@
-"""From whatever a user names to triples in a store."""

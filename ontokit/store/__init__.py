@@ -1,1 +1,0 @@
-"""The triples of a source, and everything that is asked of them in SPARQL."""

@@ -1,0 +1,1 @@
+"""The built-in terminologies and their crosswalks, as ``ontologies/catalogue.toml`` lists them."""

@@ -1,0 +1,107 @@
+"""Trained vectors on disk: a word2vec file, and beside it versioned metadata as JSON."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ontokit._version import __version__
+from ontokit.errors import FileError
+from ontokit.io.encoding import read_text
+from ontokit.io.files import StrPath, atomic_write, output, sidecar_of
+from ontokit.io.word2vec import read_vectors
+from ontokit.poset import Poset
+from ontokit.util.arrays import Floats
+from ontokit.util.messages import prefix_errors, warn
+from ontokit.util.state import check_format
+from ontokit.words.lexicon import spelling
+
+FORMAT = 1
+
+
+def _checksum(values: Floats) -> str:
+    return hashlib.sha256(values.astype("<f4").tobytes()).hexdigest()[:32]
+
+
+def stamp(kind: str, poset: Poset | None) -> dict[str, Any]:
+    fingerprint = poset and poset.fingerprint
+    return {"format": FORMAT, "kind": kind, "ontokit": __version__, "fingerprint": fingerprint}
+
+
+def check_stamp(path: StrPath, metadata: dict[str, Any], poset: Poset | None) -> None:
+    """Take the stamp out of the metadata."""
+    with prefix_errors(path):
+        check_format("model", metadata.pop("format", None), FORMAT)
+    if poset and metadata.get("fingerprint") not in (None, poset.fingerprint):
+        warn(f"{path} was trained with another hierarchy. Only the ids that they share are linked.")
+    for key in ("kind", "ontokit", "fingerprint"):
+        metadata.pop(key, None)
+
+
+def write_model(
+    path: StrPath,
+    tokens: list[str],
+    values: Floats,
+    poset: Poset | None,
+    metadata: Mapping[str, Any],
+) -> None:
+    """The format has no room for a space in a token, so the metadata has its true name."""
+    written, taken = [], set(tokens)
+    for token in tokens:
+        if (safe := re.sub(r"\s", "_", token)) != token:
+            while safe in taken:
+                safe += "_"
+            taken.add(safe)
+        written.append(safe)
+    renamed = {safe: token for safe, token in zip(written, tokens, strict=True) if safe != token}
+    about = stamp("vectors", poset) | {"checksum": _checksum(values), "names": renamed, **metadata}
+    is_binary = re.search(r"\.bin(\.gz)?$", str(path), re.IGNORECASE)
+    with atomic_write(sidecar_of(path)) as sidecar, output(path) as stream:
+        sidecar.write(json.dumps(about).encode())
+        stream.write(f"{len(tokens)} {values.shape[1]}\n".encode())
+        for token, row in zip(written, values.astype("<f4"), strict=True):
+            numbers = row.tobytes() if is_binary else " ".join(map(str, row)).encode()
+            stream.write(token.encode() + b" " + numbers + b"\n")
+
+
+def read_model(
+    path: StrPath, poset: Poset | None, only: list[str] | None
+) -> tuple[list[str], Floats, Poset | None, dict[str, Any]]:
+    """A file of plain words is not tied to the poset."""
+    metadata = _read_metadata(sidecar_of(Path(path).expanduser()))
+    ids = poset.names.by_id if poset else {}
+    wanted = set() if only is None else set(map(spelling, only))
+    is_all = only is None or bool(metadata)
+    tokens, values = read_vectors(
+        path, None if is_all else lambda t: t in ids or spelling(t) in wanted
+    )
+    if metadata and metadata.pop("checksum", None) != _checksum(values):
+        warn(
+            f"{sidecar_of(path)} is not about the vectors that are now in {path}, and is not used."
+        )
+        metadata = {}
+    if metadata:
+        check_stamp(path, metadata, poset)
+        renamed = metadata.pop("names")
+        tokens = [renamed.get(token, token) for token in tokens]
+    elif poset:
+        # Other tools put a prefix before ids, as in MESH:D006333.
+        bare = [re.sub(r"(?i)^(mesh|umls)[:_]", "", token) for token in tokens]
+        tokens = bare if len(set(bare)) == len(bare) else tokens
+    return tokens, values, poset if any(token in ids for token in tokens) else None, metadata
+
+
+def _read_metadata(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(read_text(path)) if path.is_file() else {}
+    except json.JSONDecodeError as error:
+        raise FileError(f"{path}: is damaged ({error}). The vectors load without it.") from None
+    if not isinstance(found, dict) or found.get("kind") != "vectors":
+        return {}
+    with prefix_errors(path):
+        check_format("model", found.get("format"), FORMAT)
+    return found
