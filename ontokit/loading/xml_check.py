@@ -11,7 +11,7 @@ from contextlib import suppress
 from xml.parsers import expat
 
 from ontokit.errors import FileError, LimitError
-from ontokit.io.encoding import decode, encoding_of
+from ontokit.io.encoding import decode
 from ontokit.util.messages import quote
 
 MAX_ENTITY = 10_000
@@ -26,7 +26,7 @@ def as_utf8(name: str, data: bytes) -> bytes:
     """A text in UTF-8, without a byte-order mark."""
     declaration = _DECLARATION.match(data)
     stated = declaration and re.search(rb"encoding\s*=\s*[\"']([\w.-]+)", declaration[0])
-    if encoding_of(data[:4])[0] == "utf-8-sig":
+    if b"\0" not in data[:4]:  # UTF-16 without a byte-order mark can pass for UTF-8.
         with suppress(UnicodeDecodeError):  # Valid UTF-8 is that, whatever the file says.
             if not data.isascii():
                 data.decode()
