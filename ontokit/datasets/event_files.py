@@ -15,10 +15,9 @@ import duckdb
 
 from ontokit.errors import FileError
 from ontokit.io.compression import open_single_file, unpack
-from ontokit.io.encoding import encoding_of
 from ontokit.io.files import open_file
 from ontokit.io.tables.columns import places_of
-from ontokit.io.tables.streaming import table_parts
+from ontokit.io.tables.reading import table_parts
 from ontokit.util.messages import prefix_errors
 from ontokit.util.progress import PROGRESS_DELAY, progress
 
@@ -83,7 +82,7 @@ def _delimited(
     db: duckdb.DuckDBPyConnection, name: str, head: bytes, is_gzip: bool
 ) -> duckdb.DuckDBPyRelation:
     first = head.decode("utf-8-sig", "replace").partition("\n")[0].removesuffix("\r")
-    if encoding_of(head[:4])[0].startswith("utf-16") or "\r" in first:
+    if "\0" in first or "\r" in first:
         raise _OddFileError
     separator = max(",;\t|", key=first.count)
     header = [cell.strip() for cell in next(csv.reader([first], delimiter=separator), [])]

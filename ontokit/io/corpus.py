@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ontokit.errors import FileError, OptionError
 from ontokit.io.compression import unpack
-from ontokit.io.encoding import encoding_of, lines_of
-from ontokit.io.files import Stream, StrPath, files_below, open_file, split_sheet
+from ontokit.io.encoding import lines_of, preview
+from ontokit.io.files import Stream, StrPath, expand_home, files_below, open_file, split_sheet
+from ontokit.io.table_formats import is_binary_table, readable_extensions
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 from ontokit.util.progress import PROGRESS_DELAY, progress
 
@@ -22,9 +23,8 @@ CorpusLike: TypeAlias = StrPath | Iterable[Any]
 TEXT_FIELDS = ("text", "abstract", "content", "body", "document", "note")
 ID_FIELDS = ("id", "pmid", "doc_id", "note_id", "row_id")
 
-_PACKED = r"(\.(gz|bz2|xz|zip))*$"
-_TABLE = re.compile(rf"\.(csv|tsv|parquet|xlsx){_PACKED}", re.IGNORECASE)
-_JSON = re.compile(rf"\.(jsonl|ndjson|json){_PACKED}", re.IGNORECASE)
+_COMPRESSED = r"(\.(gz|bz2|xz|zip))*$"
+_JSON = re.compile(rf"\.(jsonl|ndjson|json){_COMPRESSED}", re.IGNORECASE)
 _ABOUT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
 
 
@@ -62,7 +62,7 @@ class Corpus:
 
     def _documents(self) -> Iterator[Document]:
         if isinstance(self.source, str | os.PathLike):
-            return read_files(self.source, self._in_file)
+            return read_files(self.source, self.read_file)
         return self._in_memory(self.source)
 
     def _in_memory(self, texts: Any) -> Iterator[Document]:
@@ -71,19 +71,19 @@ class Corpus:
             return
         for key, text in texts.items() if hasattr(texts, "items") else enumerate(texts, 1):
             if isinstance(text, os.PathLike):
-                yield from read_files(text, self._in_file)
+                yield from read_files(text, self.read_file)
             elif isinstance(text, str):
                 yield Document(str(key), text)
             elif text is not None and str(text) not in ("nan", "<NA>"):
                 raise OptionError(f"Document {key} is {quote(text)}, not a string.")
 
-    def _in_file(self, name: str, stream: Stream, is_one_of_many: bool) -> Iterator[Document]:
+    def read_file(self, name: str, stream: Stream, is_one_of_many: bool) -> Iterator[Document]:
+        """The documents in one decompressed file, which may be one of many in the corpus."""
         head = stream.peek(64)
-        start = head.decode(encoding_of(head[:4])[0], "ignore").lstrip()
         documents: Iterable[Document]
-        if _JSON.search(name) or re.match(r'\{\s*"', start):
+        if _JSON.search(name) or re.match(r'\s*\{\s*"', preview(head)):
             documents = self._in_json(name, stream)
-        elif self.column or _TABLE.search(name) or head.startswith((b"PAR1", b"PK\x03\x04")):
+        elif self.column or is_table(name) or is_binary_table(head):
             documents = self._in_table_file(name, stream)
         elif is_one_of_many:
             yield Document(name, "".join(line for _, line in lines_of(name, stream, "")))
@@ -110,7 +110,7 @@ class Corpus:
             yield Document(str(record.get(key, number)), text or "")
 
     def _in_table_file(self, name: str, stream: Stream) -> Iterator[Document]:
-        from ontokit.io.tables.streaming import table_parts
+        from ontokit.io.tables.reading import table_parts
 
         columns = [column for column in (self.column, self.key) if column]
         sheet = split_sheet(str(self.source))[1] if isinstance(self.source, str) else None
@@ -128,7 +128,9 @@ class Corpus:
 
 
 def is_table(name: str) -> bool:
-    return bool(_TABLE.search(split_sheet(name)[0]))
+    """Whether a file name has a table's extension, perhaps followed by one of compression."""
+    plain = re.sub(_COMPRESSED, "", split_sheet(name)[0].lower())
+    return plain.endswith(tuple(readable_extensions()))
 
 
 def _record(line: str) -> dict[str, Any]:
@@ -153,7 +155,7 @@ def read_files(path: StrPath, read: Callable[[str, Stream, bool], Iterable[Any]]
     import zipfile
 
     given = split_sheet(os.fspath(path))[0]
-    top = Path(os.path.expanduser(given))  # noqa: PTH111
+    top = expand_home(given)
     files = {given: top}
     if is_many := top.is_dir():
         files = {file.relative_to(top).as_posix(): file for file in files_below([top], (".", "~"))}

@@ -1,65 +1,96 @@
-"""From bytes to text."""
+"""Decoding text files: UTF-8, UTF-16 and Windows-1252.
+
+A file that is not UTF-16 is read as UTF-8, and each byte that is invalid in UTF-8 as Windows-1252,
+which is what spreadsheets save. So a file that mixes the two is read correctly, and a stream needs
+no second pass when its only accent comes at the end.
+"""
 
 import codecs
 import io
+import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from ontokit.errors import FileError
-from ontokit.io.files import (
-    Stream,
-    StrPath,
-    open_file,
-)
+from ontokit.io.files import Stream, StrPath, open_file
+from ontokit.util.messages import prefix_errors
+
+_UTF_8 = "utf-8-sig"
+_BLOCK_CHARACTERS = 1 << 14
 
 
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
+def _codec(head: bytes) -> str:
+    """The codec for a file that starts with these bytes: a kind of UTF-16, or else UTF-8."""
+    if b"\0" not in head[:4] and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _UTF_8
+    from charset_normalizer import from_bytes
+
+    sample = re.sub(rb"[\xd8-\xdf]", b"?", head[:4])  # Half a surrogate pair would rule out UTF-16.
+    candidates = ["latin_1", "utf_16", "utf_16_le", "utf_16_be"]
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+    # The library's own ranking is made for prose, and reads short tables of codes as Chinese.
+    best = max(matches, key=lambda m: sum(c <= "\xff" for c in str(m)) - 2 * str(m).count("\0"))
+    return _UTF_8 if best.encoding == "latin_1" else best.encoding
 
 
-codecs.register_error("ontokit.windows", _as_windows)
-
-
-def encoding_of(head: bytes) -> tuple[str, str]:
-    """The codec and error handler for a text that starts with these bytes.
-
-    That is UTF-16 where it shows. Otherwise it is UTF-8, in which invalid bytes are taken as
-    Windows-1252, as that is what spreadsheets save.
-    """
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16", "strict"
-    if len(head) >= 4 and head[1] == head[3] == 0 and head[0] and head[2]:
-        return "utf-16-le", "strict"
-    if len(head) >= 4 and head[0] == head[2] == 0 and head[1] and head[3]:
-        return "utf-16-be", "strict"
-    return "utf-8-sig", "ontokit.windows"
+def _repair(text: str) -> str:
+    """Read as Windows-1252 the bytes that ``surrogateescape`` left in a text."""
+    return re.sub(
+        "[\udc80-\udcff]+",
+        lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
+        text,
+    )
 
 
 def decode(name: str, data: bytes) -> str:
+    """The text of a whole file, without any byte-order mark. ``name`` is for error messages."""
+    codec = _codec(data)
     try:
-        return data.decode(*encoding_of(data[:4]))
+        return data.decode(codec)
     except UnicodeDecodeError as error:
-        raise FileError(
-            f"{name}: byte {error.start:,}: not valid UTF-16 ({error.reason})."
-        ) from None
+        if codec == _UTF_8:
+            return _repair(data.decode(codec, "surrogateescape"))
+        problem = f"byte {error.start:,}: not valid UTF-16 ({error.reason})"
+        raise FileError(f"{name}: {problem}.") from None
+
+
+def preview(head: bytes) -> str:
+    """The first bytes of a file as text, for detecting its format. Invalid bytes are dropped."""
+    return head.decode(_codec(head), "ignore")
 
 
 def read_text(path: StrPath) -> str:
+    """The text of an uncompressed file."""
     with open_file(path) as stream:
         return decode(str(path), stream.read())
 
 
-def lines_of(name: str, stream: Stream, newline: str | None = None) -> Iterator[tuple[int, str]]:
-    """Numbered lines, with their ends, in any encoding that people save."""
-    number, text = 0, io.TextIOWrapper(stream, *encoding_of(stream.peek(4)[:4]), newline)
+def decode_lines(stream: Stream, newline: str | None = None) -> Iterator[str]:
+    """The lines of a stream, with their line ends. ``newline`` is as for ``open``."""
+    codec, count = _codec(stream.peek(4)), 0
+    errors = "surrogateescape" if codec == _UTF_8 else "strict"
+    text = io.TextIOWrapper(stream, codec, errors, newline)
     try:
-        for number, line in enumerate(text, 1):
-            if "\0" in line or (number == 1 and line.startswith(("%PDF-", "{\\rtf"))):
-                raise FileError(f"{name}: line {number:,}: this is not plain text.")
-            yield number, line.removeprefix("\ufeff")
+        while lines := text.readlines(_BLOCK_CHARACTERS):
+            try:
+                "".join(lines).encode()  # The fastest test for escaped bytes.
+            except UnicodeEncodeError:
+                lines = [line if line.isascii() else _repair(line) for line in lines]
+            count += len(lines)
+            yield from lines
     except UnicodeError as error:
-        raise FileError(f"{name}: after line {number:,}: not valid UTF-16 ({error}).") from None
+        problem = f"not valid UTF-16 ({error}). The file is cut short or damaged"
+        raise FileError(f"after line {count:,}: {problem}.") from None
     finally:
-        with suppress(ValueError):
+        with suppress(ValueError):  # Leave the stream open, unless its owner has closed it.
             text.detach()
+
+
+def lines_of(name: str, stream: Stream, newline: str | None = None) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a plain text file. A binary file, PDF or RTF is an error."""
+    with prefix_errors(name):
+        for number, line in enumerate(decode_lines(stream, newline), 1):
+            if "\0" in line or (number == 1 and line.startswith(("%PDF-", "{\\rtf"))):
+                raise FileError(f"line {number:,}: this is not plain text.")
+            yield number, line.removeprefix("\ufeff")

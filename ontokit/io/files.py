@@ -1,4 +1,4 @@
-"""Bytes in and out: compression, text encodings, and files that appear whole or not at all."""
+"""Opening and listing files, and writing them atomically, with errors that name the path."""
 
 import gzip
 import io
@@ -16,8 +16,14 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Stream: TypeAlias = "io.BufferedReader[Any]"
 
 
+def expand_home(path: StrPath) -> Path:
+    """A path with ``~`` expanded. ``Path.expanduser`` would raise for a name like ``~$a.xlsx``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def open_file(path: StrPath) -> Stream:
-    file = Path(os.path.expanduser(path))  # noqa: PTH111  Path.expanduser raises for '~$a.xlsx'.
+    """Open a file to read bytes. If it is missing, the error suggests similar names."""
+    file = expand_home(path)
     try:
         return file.open("rb")
     except FileNotFoundError:
@@ -28,9 +34,9 @@ def open_file(path: StrPath) -> Stream:
 
 
 def files_below(tops: Iterable[Path], hidden: tuple[str, ...]) -> list[Path]:
-    """The files at or below these paths, in order, without names that start as one of ``hidden``.
+    """The files at or below these paths, sorted, without names that start with one of ``hidden``.
 
-    Links are followed, and a file that several lead to is listed once. A broken link is listed.
+    Symbolic links are followed. A file with several paths is listed once, and so is a broken link.
     """
     paths = [path for top in tops for path in _walk(top, hidden, ())]
     kept: dict[str, Path] = {}
@@ -39,14 +45,15 @@ def files_below(tops: Iterable[Path], hidden: tuple[str, ...]) -> list[Path]:
         if real not in kept or str(path.absolute()) == real:
             kept[real] = path
     if again := sorted(set(paths).difference(kept.values())):
-        warn(f"Passed over links to files that are read anyway: {listing(map(str, again), 3)}.")
+        warn(f"Skipped links to files that are read anyway: {listing(map(str, again), 3)}.")
     return sorted(kept.values())
 
 
 def _walk(path: Path, hidden: tuple[str, ...], above: tuple[Path, ...]) -> Iterator[Path]:
     try:
         if not path.is_dir():
-            yield from [path] if path.is_file() or not path.exists() else []
+            if path.is_file() or not path.exists():  # Not a device or pipe.
+                yield path
             return
         entries = [entry for entry in path.iterdir() if not entry.name.startswith(hidden)]
     except OSError as error:
@@ -58,22 +65,29 @@ def _walk(path: Path, hidden: tuple[str, ...], above: tuple[Path, ...]) -> Itera
 
 
 def split_sheet(name: str) -> tuple[str, str | None]:
-    """``book.xlsx#June`` as a path and a sheet."""
+    """Split ``book.xlsx#June`` into a path and a sheet name. Any other path has no sheet."""
     at = name.lower().rfind(".xlsx#")
     return (name, None) if at < 0 or Path(name).exists() else (name[: at + 5], name[at + 6 :])
 
 
 def reason_of(error: Exception) -> str:
+    """An exception's message, without the errno and path of an OSError or a final full stop."""
     return str(getattr(error, "strerror", None) or error).rstrip(".")
 
 
 def in_memory(data: bytes) -> Stream:
+    """A stream that reads these bytes."""
     return io.BufferedReader(io.BytesIO(data))
 
 
+def seekable(stream: Stream) -> Stream:
+    """The stream itself if it can seek, or else a copy of the rest of it in memory."""
+    return stream if stream.seekable() else in_memory(stream.read())
+
+
 def check_writable(path: StrPath) -> Path:
-    """Find a wrong output path before the work is done."""
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+    """Check that a path can name an output file, and resolve it. Call this before long work."""
+    target = Path(os.path.realpath(expand_home(path)))
     if target.is_dir():
         raise FileError(f"{path}: is a folder. Give the name of a file.")
     if target.exists() and not target.is_file():
@@ -85,12 +99,12 @@ def check_writable(path: StrPath) -> Path:
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Write to a hidden file, which takes the path's place only once it is complete."""
+    """Write to a hidden file, which is renamed to ``path`` only once it is complete."""
     target = check_writable(path)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
     try:
         with draft.open("xb") as stream:
-            with suppress(OSError):  # A private file stays private.
+            with suppress(OSError):  # Keep the permissions of a file that is replaced.
                 shutil.copymode(target, draft)
             yield stream
         draft.replace(target)
@@ -103,15 +117,15 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 @contextmanager
 def output(path: StrPath) -> Iterator[BinaryIO]:
-    """A file that appears whole, gzipped if its name says so."""
+    """Write a file atomically, with gzip compression if its name ends in ``.gz``."""
     with atomic_write(path) as stream:
         if not str(path).lower().endswith(".gz"):
             yield stream
             return
-        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-            yield cast(BinaryIO, packed)
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as compressed:
+            yield cast(BinaryIO, compressed)
 
 
 def sidecar_of(path: StrPath) -> Path:
-    """Where the metadata goes for a format that has no room for it."""
+    """The path of the JSON file that holds the metadata of a format that cannot store any."""
     return Path(f"{path}.json")

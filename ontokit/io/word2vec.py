@@ -1,47 +1,77 @@
-"""Vectors in the formats of word2vec (text and binary), fastText and GloVe."""
-
-from __future__ import annotations
+"""Reading and writing word2vec files, text or binary. fastText and GloVe text is read too."""
 
 import codecs
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import IO
 
 import numpy as np
 
 from ontokit.errors import FileError
 from ontokit.io.compression import open_single_file
-from ontokit.io.encoding import encoding_of
+from ontokit.io.encoding import decode_lines
 from ontokit.io.files import Stream, StrPath
-from ontokit.util.arrays import Floats
+from ontokit.util.arrays import Floats, spans
 from ontokit.util.memory import check_memory
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
+
+TEXT_CELLS = 1 << 22  # How many numbers are formatted at a time.
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)[ \t]+(\d+)[ \t]*\r?\n")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
-Row = tuple[str, Floats | None]  # No vector, for a token that is not wanted.
+# A row's location for messages, its token, and its vector, or None if the token is not wanted.
+Row = tuple[str, str, Floats | None]
+
+
+def write_vectors(
+    stream: IO[bytes],
+    shape: tuple[int, ...],
+    chunks: Iterable[tuple[list[str], Floats]],
+    is_binary: bool = False,
+) -> None:
+    """Write a word2vec file from chunks of tokens and their vectors. No token may hold a space."""
+    stream.write(f"{shape[0]} {shape[1]}\n".encode())
+    for tokens, rows in chunks:
+        if is_binary:
+            pairs = zip(tokens, rows.astype("<f4"), strict=True)
+            stream.writelines(b"%b %b\n" % (token.encode(), row.tobytes()) for token, row in pairs)
+        else:
+            write_text_rows(stream, tokens, rows, " ")
+
+
+def write_text_rows(stream: IO[bytes], labels: list[str], rows: Floats, delimiter: str) -> None:
+    """Write a line for each row: its label, then its numbers, in the fewest digits for float32."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    width = rows.shape[1]
+    for span in spans(len(labels), TEXT_CELLS // width):
+        cells = pc.cast(pa.array(np.asarray(rows[span], np.float32).ravel()), pa.string())
+        lists = pa.ListArray.from_arrays(np.arange(0, len(cells) + 1, width), cells)
+        lines = zip(labels[span], pc.binary_join(lists, delimiter).to_pylist(), strict=True)
+        stream.writelines(f"{label}{delimiter}{line}\n".encode() for label, line in lines)
 
 
 def read_vectors(
     path: StrPath, wanted: Callable[[str], bool] | None = None
 ) -> tuple[list[str], Floats]:
-    """The tokens and their vectors, from a file that may be packed. The format is detected."""
+    """Read the ``wanted`` tokens and their vectors. Format and compression are detected."""
     found: dict[str, Floats] = {}
     repeats, count = [], 0
     with open_single_file(path) as stream, prefix_errors(path):
         promised, rows = _rows(stream, wanted or bool)
-        for count, (token, vector) in enumerate(rows, 1):  # noqa: B007
+        for count, (location, token, vector) in enumerate(rows, 1):  # noqa: B007
+            if vector is not None and not np.isfinite(vector).all():
+                raise FileError(f"{location}: holds a value that is not a finite number.")
             if token in found:
                 repeats.append(token)
             elif vector is not None:
                 found[token] = vector
         if promised is not None and count != promised:
-            raise FileError(
-                f"its first line promises {plural(promised, 'vector')}, but it holds {count:,}. "
-                "It may be cut short."
-            )
+            counts = f"promises {plural(promised, 'vector')}, but it holds {count:,}"
+            raise FileError(f"its first line {counts}. It may be cut short.")
         if not count:
             raise FileError("holds no vectors.")
     if repeats:
@@ -54,17 +84,21 @@ def read_vectors(
 
 
 def _rows(stream: Stream, wanted: Callable[[str], bool]) -> tuple[int | None, Iterator[Row]]:
+    """The number of rows that the header states, if there is one, and the rows."""
     head = stream.peek(1 << 16)
     if (header := _HEADER.match(head)) and _is_binary(head[header.end() :], int(header[2])):
         stream.read(header.end())
         return int(header[1]), _binary_rows(stream, int(header[2]), wanted)
-    encoding, errors = encoding_of(head[:4])
-    text = io.TextIOWrapper(stream, encoding, errors)
-    lines = ((n, line.rstrip()) for n, line in enumerate(text, 1) if not line.isspace())
-    try:
-        number, first = next(lines, (0, ""))
-    except UnicodeError as error:
-        raise FileError(f"not a file of vectors ({error}).") from None
+    return read_text_rows(stream, wanted)
+
+
+def read_text_rows(
+    stream: Stream, wanted: Callable[[str], bool] = bool
+) -> tuple[int | None, Iterator[Row]]:
+    """The number of rows that a text file's header states, if it has one, and the rows in order."""
+    numbered = enumerate(decode_lines(stream), 1)
+    lines = ((number, line.rstrip()) for number, line in numbered if not line.isspace())
+    number, first = next(lines, (0, ""))
     if sizes := re.fullmatch(r"\s*(\d+)\s+(\d+)", first):
         return int(sizes[1]), _text_rows(lines, int(sizes[2]), wanted)
     dim = len(first.split()) - 1
@@ -72,6 +106,7 @@ def _rows(stream: Stream, wanted: Callable[[str], bool]) -> tuple[int | None, It
 
 
 def _is_binary(data: bytes, dim: int) -> bool:
+    """Whether the bytes after the header hold raw floats rather than text."""
     sample = data[: max(16 * dim, 256)]
     first = sample.partition(b"\n")[0].split()[1:]
     is_numeric = first and all(re.fullmatch(rb"[-+.,\w]+", field) for field in first[-dim:])
@@ -90,12 +125,12 @@ def _text_rows(
     lines: Iterator[tuple[int, str]], dim: int, wanted: Callable[[str], bool]
 ) -> Iterator[Row]:
     for number, line in lines:
-        # From the right, as a few of GloVe's tokens hold spaces.
+        # Split from the right, as a few of GloVe's tokens hold spaces.
         token, *fields = line.replace("\t", " ").strip(" ").rsplit(" ", dim)
         if "" in fields:
             token, *fields = line.rsplit(None, dim)
-        is_longer = re.search(r" [-+]?\d+(\.\d+)?(e[-+]?\d+)?$", token)
-        if len(fields) != dim or not dim or is_longer:
+        has_extra_number = re.search(r" [-+]?\d+(\.\d+)?(e[-+]?\d+)?$", token)
+        if len(fields) != dim or not dim or has_extra_number:
             raise FileError(
                 f"line {number:,}: expected a token and {plural(dim or 1, 'number')}, as in "
                 f"word2vec or GloVe text, not {quote(line)}."
@@ -104,7 +139,7 @@ def _text_rows(
             vector = np.array(fields, np.float32) if wanted(token) else None
         except ValueError as error:
             raise FileError(f"line {number:,}: not a row of vectors ({error}).") from None
-        yield token, _finite(vector, f"line {number:,}")
+        yield f"line {number:,}", token, vector
 
 
 def _binary_rows(stream: Stream, dim: int, wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -120,11 +155,5 @@ def _binary_rows(stream: Stream, dim: int, wanted: Callable[[str], bool]) -> Ite
             return
         token, number = buffer[at:end].lstrip(b"\n").decode("utf-8", "replace"), number + 1
         vector = np.frombuffer(buffer, "<f4", dim, end + 1).copy() if wanted(token) else None
-        yield token, _finite(vector, f"vector {number:,}")
+        yield f"vector {number:,}", token, vector
         at = end + 1 + 4 * dim
-
-
-def _finite(vector: Floats | None, place: str) -> Floats | None:
-    if vector is not None and not np.isfinite(vector).all():
-        raise FileError(f"{place}: holds a value that is not a finite number.")
-    return vector

@@ -13,7 +13,7 @@ from ontokit._version import __version__
 from ontokit.errors import FileError
 from ontokit.io.encoding import read_text
 from ontokit.io.files import StrPath, atomic_write, output, sidecar_of
-from ontokit.io.word2vec import read_vectors
+from ontokit.io.word2vec import read_vectors, write_vectors
 from ontokit.poset import Poset
 from ontokit.util.arrays import Floats
 from ontokit.util.messages import prefix_errors, warn
@@ -62,10 +62,7 @@ def write_model(
     is_binary = re.search(r"\.bin(\.gz)?$", str(path), re.IGNORECASE)
     with atomic_write(sidecar_of(path)) as sidecar, output(path) as stream:
         sidecar.write(json.dumps(about).encode())
-        stream.write(f"{len(tokens)} {values.shape[1]}\n".encode())
-        for token, row in zip(written, values.astype("<f4"), strict=True):
-            numbers = row.tobytes() if is_binary else " ".join(map(str, row)).encode()
-            stream.write(token.encode() + b" " + numbers + b"\n")
+        write_vectors(stream, values.shape, [(written, values)], is_binary=bool(is_binary))
 
 
 def read_model(

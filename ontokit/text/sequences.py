@@ -13,7 +13,7 @@ import numpy as np
 
 from ontokit.errors import FileError, OptionError
 from ontokit.io.corpus import Corpus, CorpusLike, is_table, read_files
-from ontokit.io.encoding import encoding_of, lines_of
+from ontokit.io.encoding import lines_of, preview
 from ontokit.io.files import Stream
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
@@ -110,11 +110,10 @@ class Sequences:
     def _in_file(
         self, reader: Corpus, name: str, stream: Stream, is_one_of_many: bool
     ) -> Iterator[list[str]]:
-        head = stream.peek(1 << 16)
-        sample = head.decode(encoding_of(head[:4])[0], "ignore").splitlines(keepends=True)
+        sample = preview(stream.peek(1 << 16)).splitlines(keepends=True)
         kind = self._detected(list(enumerate(sample[:SAMPLE], 1)))
         if kind == "text":
-            yield from self._annotated(reader._in_file(name, stream, is_one_of_many))
+            yield from self._annotated(reader.read_file(name, stream, is_one_of_many))
             return
         readers: dict[str, Callable[[str, Lines], Iterable[list[str]]]] = {
             "mmi": read_mmi,

@@ -54,7 +54,7 @@ def test_a_folder_has_a_document_a_file(write, tmp_path):
 
 @pytest.mark.parametrize("kind", ["csv", "tsv", "parquet"])
 def test_a_large_table_is_streamed(write, monkeypatch, kind):
-    monkeypatch.setattr("ontokit.io.tables.streaming.WHOLE_BYTES", 10_000)
+    monkeypatch.setattr("ontokit.io.tables.reading.WHOLE_BYTES", 10_000)
     frame = pd.DataFrame(
         {"key": map(str, range(9000)), "note": [f'a "{n}"\nb' for n in range(9000)]}
     )

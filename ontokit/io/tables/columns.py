@@ -1,6 +1,4 @@
-"""Finding columns by name, and reading their cells as text."""
-
-from __future__ import annotations
+"""The columns of a table: finding them by name, and converting their cells."""
 
 import re
 import unicodedata
@@ -15,68 +13,76 @@ from numpy.typing import NDArray
 from ontokit.errors import FileError
 from ontokit.util.messages import listing, quote, suggestion
 
+_FORMULA = re.compile(r"(?!-?[\d.]+$)\s*'*[-=+@]")
+
+
+class MissingColumnError(FileError):
+    """A table has no column of the name that was asked for."""
+
 
 def header_key(name: object) -> str:
-    """A header without its case, spaces and punctuation: ``ICD9 Code`` is ``icd9_code``."""
+    """A column name without case, spaces or punctuation: ``ICD9 Code`` matches ``icd9_code``."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 def places_of(header: Sequence[str], name: str) -> list[int]:
-    exact = [place for place, cell in enumerate(header) if cell == name]
+    """The positions of the columns with exactly this name, or else with its ``header_key``."""
+    exact = [position for position, cell in enumerate(header) if cell == name]
     key = header_key(name)
-    return exact or [place for place, cell in enumerate(header) if key and header_key(cell) == key]
+    return exact or [p for p, cell in enumerate(header) if key and header_key(cell) == key]
 
 
 def find_column(header: Iterable[str], name: str) -> str:
+    """The header's own spelling of a column name. Exactly one column must match."""
     cells = list(header)
-    return cells[_place(cells, name)]
+    return cells[_position(cells, name)]
 
 
 def find_columns(header: Iterable[str], patterns: Iterable[str]) -> list[str]:
-    """Columns by name, or by a list (``a,b``), a range (``dx01..dx15``) or a pattern (``dx*``)."""
+    """The columns that match names, lists (``a,b``), ranges (``dx1..dx9``) or globs (``dx*``)."""
     cells = list(header)
-    places = [place for pattern in patterns for place in _expand(cells, pattern)]
-    return [find_column(cells, cells[place]) for place in dict.fromkeys(places)]
+    positions = [position for pattern in patterns for position in _expand(cells, pattern)]
+    return [find_column(cells, cells[position]) for position in dict.fromkeys(positions)]
 
 
 def _expand(header: list[str], pattern: str) -> list[int]:
     wild = re.search(r"[*?]|\[.+\]", pattern)
     if pattern not in header and (wild or not places_of(header, pattern)):
         if "," in pattern:
-            return [place for part in pattern.split(",") for place in _expand(header, part.strip())]
+            return [p for part in pattern.split(",") for p in _expand(header, part.strip())]
         if ".." in pattern:
-            first, last = sorted(_place(header, end) for end in pattern.split("..", 1))
+            first, last = sorted(_position(header, end) for end in pattern.split("..", 1))
             return list(range(first, last + 1))
         folded = pattern.casefold()
         if found := [p for p, cell in enumerate(header) if fnmatchcase(cell.casefold(), folded)]:
             return found
         raise _no_column(header, pattern)
-    return [_place(header, pattern)]
+    return [_position(header, pattern)]
 
 
-def _place(header: list[str], name: str) -> int:
-    places = places_of(header, name)
-    if not places:
+def _position(header: list[str], name: str) -> int:
+    positions = places_of(header, name)
+    if not positions:
         raise _no_column(header, name)
-    if len(places) > 1:
-        numbers = " and ".join(str(place + 1) for place in places)
+    if len(positions) > 1:
+        numbers = " and ".join(str(position + 1) for position in positions)
         raise FileError(f"columns {numbers} are all called {quote(name)}. Rename all but one.")
-    return places[0]
+    return positions[0]
 
 
-def _no_column(header: list[str], name: str) -> FileError:
-    return FileError(
-        f"no column {quote(name)}.{suggestion(name, header)} The columns are {listing(header, 30)}."
-    )
+def _no_column(header: list[str], name: str) -> MissingColumnError:
+    advice = f"{suggestion(name, header)} The columns are {listing(header, 30)}."
+    return MissingColumnError(f"no column {quote(name)}.{advice}")
 
 
 def place_of(column: pd.Series, position: int) -> str:
-    """Where a cell is, for a message. ``read_table`` puts line numbers in the index."""
+    """A cell's location for a message, such as ``line 7, column 'dx'``, from the column's index."""
     row = f"{column.index.name or 'row'} {quote(column.index[position])}"
     return row if column.name is None else f"{row}, column {quote(column.name)}"
 
 
 def cell_text(cell: object) -> str:
+    """A cell as text. A whole number has no ``.0``, and a list becomes ``a|b``."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, list | tuple | np.ndarray):
@@ -85,25 +91,24 @@ def cell_text(cell: object) -> str:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Every cell that is not missing as a string. A whole number has no ``.0``."""
+    """A column as strings, by ``cell_text``. Missing cells stay missing."""
     if isinstance(column.dtype, pd.StringDtype):
         return column
     return column.astype(object).map(cell_text, na_action="ignore").astype("string")
 
 
 def numbers_in(column: pd.Series, may_be_missing: bool = True) -> NDArray[np.float64]:
-    """A column as finite numbers, with NaN for an empty cell or NA. A comma may be the point."""
+    """A column as finite numbers, with NaN for an empty cell or NA. Decimal commas are read."""
     cells = as_text(column.astype(float) if column.dtype == bool else column).str.strip()
     is_missing = cells.isna() | cells.str.casefold().isin(["", "na", "n/a", "nan", "null", "."])
     if (commas := cells[cells.str.contains(",", na=False)]).size:
-        # 1,234 alone could be either.
+        # In 1,234 the comma could also separate thousands, so such cells alone decide nothing.
         is_point = not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all()
         if is_point and not cells[~is_missing].str.contains(".", regex=False).any():
             cells = cells.str.replace(",", ".")
     values = pd.to_numeric(cells.mask(is_missing), errors="coerce").to_numpy(float, na_value=np.nan)
-    if len(
-        bad := np.flatnonzero(~np.isfinite(values) & ~(is_missing.to_numpy(bool) & may_be_missing))
-    ):
+    is_allowed = np.isfinite(values) | (is_missing.to_numpy(bool) & may_be_missing)
+    if len(bad := np.flatnonzero(~is_allowed)):
         cell = column.iloc[bad[0]]
         problem = "the cell is empty" if pd.isna(cell) else f"{quote(cell)} is not a number"
         raise FileError(f"{place_of(column, int(bad[0]))}: {problem}.")
@@ -111,7 +116,7 @@ def numbers_in(column: pd.Series, may_be_missing: bool = True) -> NDArray[np.flo
 
 
 def joined(table: pd.DataFrame, results: Any) -> pd.DataFrame:
-    """A user's table with columns of results. The user's get ``_input`` where names clash."""
+    """A table with result columns appended. An input column whose name clashes gets ``_input``."""
     added = pd.DataFrame(results).set_axis(table.index)
     taken, names = set(added.columns), []
     for name in table.columns:
@@ -133,3 +138,31 @@ def keys_of(column: pd.Series) -> pd.Series:
     if not "".join(keys).isascii():  # Full-width digits, say, must not split a group.
         keys = keys.map(lambda key: unicodedata.normalize("NFKC", key))
     return keys
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    ``read_table`` and ``live`` remove the apostrophe.
+    """
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def live(text: str) -> str:
+    """Remove the apostrophe that ``inert`` put before a formula."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
+def flatten(frame: pd.DataFrame, escape_formulas: bool = False) -> pd.DataFrame:
+    """Prepare a table for output: lists become ``a|b``, and float32 its shortest decimal."""
+
+    def convert(column: pd.Series) -> pd.Series:
+        if column.dtype == "float32":
+            return column.astype(str).astype(float)
+        if column.dtype.kind in "biufmM":  # Booleans, numbers and times.
+            return column
+        text = as_text(column)
+        return text.map(inert, na_action="ignore") if escape_formulas else text
+
+    flat = pd.DataFrame({n: convert(column) for n, (_, column) in enumerate(frame.items())})
+    return flat.set_axis([inert(str(n)) if escape_formulas else n for n in frame.columns], axis=1)

@@ -1,21 +1,21 @@
-"""A user's table, from any file that holds one."""
+"""Reading a table in any registered format, whole or in parts."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+import io
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from ontokit.errors import FileError
 from ontokit.io.compression import unpack
-from ontokit.io.files import StrPath, open_file, split_sheet
+from ontokit.io.files import Stream, StrPath, open_file, split_sheet
+from ontokit.io.table_formats import EmptyRows, HeaderTest, TableRequest, detect_format
+from ontokit.io.table_formats.parquet import parquet_frame as parquet_frame
 from ontokit.io.tables.columns import find_columns, places_of
-from ontokit.io.tables.delimited import read_delimited
-from ontokit.io.tables.header import EmptyRows, HeaderTest, holding
-from ontokit.io.tables.workbook import read_workbook
 from ontokit.util.messages import listing, prefix_errors
+
+WHOLE_BYTES = 1 << 22  # ``table_parts`` reads a smaller table at once.
 
 
 def read_table(
@@ -26,25 +26,25 @@ def read_table(
     also: Sequence[str] = (),
     empty_rows: EmptyRows = "warn",
 ) -> pd.DataFrame:
-    """Read CSV, TSV, xlsx or Parquet, packed or not, told by content.
+    """Read a CSV, TSV, xlsx or Parquet file. Format and compression are detected from the content.
 
-    The table must have ``columns`` (see ``find_columns``), which also show where the header is;
-    ``only`` leaves the others out, but for any of ``also``. The index holds each row's line or row
-    number, for messages. ``book.xlsx#Sheet`` names a sheet.
+    The table must have ``columns`` (see ``find_columns``), which also show which row is the header.
+    With ``only``, other columns are dropped, except those named in ``also``. The index holds each
+    row's line or row number, for messages. ``book.xlsx#Sheet`` names a sheet.
     """
     name, data, sheet = table_bytes(path)
-    return parse_table(
-        name, data, columns, only=only, also=also, empty_rows=empty_rows, sheet=sheet
-    )
+    request = _request(name, columns, only, also, empty_rows, sheet)
+    return _parse(data, request)
 
 
 def table_bytes(path: StrPath) -> tuple[str, bytes, str | None]:
-    """The name, the unpacked bytes, and any sheet that the path names."""
+    """A table file's name, its decompressed bytes, and the sheet that the path names, if any."""
     name, sheet = split_sheet(str(path))
-    if Path(name).expanduser().is_dir():
-        is_parquet = any(Path(name).expanduser().rglob("*.parquet"))
-        advice = " embed and nearest-sets read one as their TABLE with --scheduler local."
-        raise FileError(f"{name}: is a folder, and not one file.{advice * is_parquet}")
+    if (folder := Path(name).expanduser()).is_dir():
+        message = f"{name}: is a folder, and not one file."
+        if any(folder.rglob("*.parquet")):
+            message += " embed and nearest-sets read a Parquet folder with --scheduler local."
+        raise FileError(message)
     with open_file(name) as stream:
         members = {member: content.read() for member, content in unpack(name, stream)}
     if len(members) != 1:
@@ -58,49 +58,74 @@ def parse_table(
     data: bytes,
     columns: Sequence[str] = (),
     *,
-    only: bool = False,
-    also: Sequence[str] = (),
     empty_rows: EmptyRows = "warn",
     sheet: str | None = None,
     test: HeaderTest | None = None,
 ) -> pd.DataFrame:
-    """``read_table`` for unpacked bytes. ``test`` finds the header if no columns are named."""
-    choose = chooser(columns, only, also)
-    test = holding(columns) if columns else test
+    """``read_table`` for decompressed bytes. ``test`` finds the header if no columns are named."""
+    request = _request(name, columns, False, (), empty_rows, sheet)
+    return _parse(data, request if columns else request._replace(is_header=test))
+
+
+def table_parts(
+    name: str, stream: Stream, columns: Sequence[str], sheet: str | None = None, only: bool = True
+) -> Iterator[pd.DataFrame]:
+    """``read_table`` in parts, for a stream larger than memory. A workbook comes in one part."""
+    request = _request(name, columns, only and bool(columns), (), "skip", sheet)
+    head = stream.read(WHOLE_BYTES)
+    read_parts = detect_format(head).read_parts
+    if len(head) < WHOLE_BYTES or not read_parts:
+        yield _parse(head + stream.read(), request)
+        return
+    if stream.seekable():
+        stream.seek(-len(head), io.SEEK_CUR)
+    else:
+        stream = io.BufferedReader(_Rejoined(head, stream))
     with prefix_errors(name):
-        if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-            return _read_parquet(data, choose)
-        if data.startswith(b"PK\x03\x04"):
-            return read_workbook(name, data, sheet, test, choose, empty_rows)
-        return read_delimited(name, data, test, choose, empty_rows)
+        # Where no columns are named, any filled row may be the header, even one that starts with #.
+        yield from read_parts(head, stream, request._replace(is_header=request.is_header or any))
 
 
-def chooser(
-    columns: Sequence[str], only: bool, also: Sequence[str]
-) -> Callable[[list[str]], list[int]]:
-    """From a header to the places of the columns to read."""
+def _parse(data: bytes, request: TableRequest) -> pd.DataFrame:
+    read = detect_format(data).read
+    assert read, "A format that matches a file must have a reader."
+    with prefix_errors(request.name):
+        return read(data, request)
+
+
+def _request(
+    name: str,
+    columns: Sequence[str],
+    only: bool,
+    also: Sequence[str],
+    empty_rows: EmptyRows,
+    sheet: str | None,
+) -> TableRequest:
+    """Turn the options of ``read_table`` into the form that the formats take."""
 
     def choose(header: list[str]) -> list[int]:
-        places = [header.index(column) for column in find_columns(header, columns)]
-        places += [place for extra in also for place in places_of(header, extra)[:1]]
-        return list(dict.fromkeys(places) if only else range(len(header)))
+        positions = [header.index(column) for column in find_columns(header, columns)]
+        positions += [position for extra in also for position in places_of(header, extra)[:1]]
+        return list(dict.fromkeys(positions) if only else range(len(header)))
 
-    return choose
+    def is_header(cells: list[str]) -> bool:
+        try:
+            find_columns(cells, [column for column in columns if not places_of(cells, column)])
+        except FileError:
+            return False
+        return True
 
-
-def _read_parquet(data: bytes, choose: Callable[[list[str]], list[int]]) -> pd.DataFrame:
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(pa.BufferReader(data))
-        header = file.schema_arrow.names
-        table = file.read([header[place] for place in choose(header)])
-    except (pa.ArrowException, OSError) as error:
-        raise FileError(f"the Parquet file is cut short or damaged ({error}).") from None
-    return parquet_frame(table, 1)
+    return TableRequest(name, choose, is_header if columns else None, empty_rows, sheet)
 
 
-def parquet_frame(table: pa.Table | pa.RecordBatch, first_row: int) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    frame.index = pd.RangeIndex(first_row, first_row + len(frame), name="row")
-    return frame
+class _Rejoined(io.RawIOBase):
+    """A stream that cannot seek, with the bytes already read from it put back in front."""
+
+    def __init__(self, head: bytes, rest: Stream) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._head.readinto(buffer) or self._rest.readinto(buffer)

@@ -1,0 +1,222 @@
+"""CSV, TSV and other delimited text, with the flaws of files that people save by hand.
+
+Every cell is read as text, so that codes keep their zeros.
+"""
+
+from __future__ import annotations
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from ontokit.errors import FileError
+from ontokit.io.encoding import decode_lines
+from ontokit.io.files import Stream, in_memory
+from ontokit.io.table_formats import TABLES, HeaderTest, TableFormat, TableRequest, header
+from ontokit.util.messages import quote, warn
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+DELIMITERS = ",\t;|"
+BATCH_ROWS = 4096
+MAX_CELL = 1 << 27
+
+_RULED_LINE = re.compile(r"[-=_*+:~` ]{3,}")
+_Batch = tuple[list[list[str]], list[int]]  # Rows, and the line on which each starts.
+
+
+class _QuoteError(FileError):
+    """A quoted cell is not closed properly."""
+
+
+def _read(data: bytes, request: TableRequest) -> DataFrame:
+    parser = _Parser(data, request)
+    try:
+        return next(parser.parts(in_memory(data), math.inf, has_quoting=True))
+    except _QuoteError as error:
+        if parser.delimiter != "\t":
+            raise FileError(str(error)) from None
+    # Many TSV files use no quoting, so a cell may begin with a quotation mark.
+    return next(_Parser(data, request).parts(in_memory(data), math.inf, has_quoting=False))
+
+
+def _read_parts(head: bytes, stream: Stream, request: TableRequest) -> Iterator[DataFrame]:
+    """A stream cannot be read twice, so ``head`` alone decides whether a TSV file has quoting."""
+    parser = _Parser(head, request)
+    is_unquoted = parser.delimiter == "\t" and re.search(rb'(\t|\n)"[^"\t\n]*"[^"\t\r\n]', head)
+    return parser.parts(stream, BATCH_ROWS, has_quoting=not is_unquoted)
+
+
+def _write(delimiter: str, frame: DataFrame, stream: BinaryIO) -> None:
+    from ontokit.io.tables.columns import flatten
+
+    flat = flatten(frame.reset_index(drop=True), escape_formulas=True)
+    stream.write(flat.to_csv(sep=delimiter, index=False, lineterminator="\n").encode())
+
+
+def _lines(stream: Stream) -> Iterator[str]:
+    return (line.rstrip(" \n\x1a") + "\n" for line in decode_lines(stream))
+
+
+def _dialect(head: bytes, is_header: HeaderTest | None) -> tuple[str, int]:
+    """The delimiter, and the number of lines above the header."""
+    lines = list(islice(_lines(in_memory(head)), header.SAMPLE_ROWS))
+    if not any(line.strip() for line in lines):
+        raise FileError("the file is empty.")
+    if "\0" in lines[0] or head.startswith(b"\xd0\xcf\x11\xe0"):  # The start of an .xls file.
+        raise FileError("not a table that ontokit reads. Save it as CSV, TSV, xlsx or Parquet.")
+    delimiters = DELIMITERS
+    if declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0]):  # Excel's way to name the delimiter.
+        delimiters, lines[0] = declared[1], "\n"
+
+    def trial(delimiter: str) -> tuple[tuple[bool, int, int], str, int]:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        rows, starts = [], [0]
+        for row in reader:
+            rows.append(row)
+            starts.append(reader.line_num)
+        index, passed = header.find_header(rows, is_header)
+        width = len(rows[index])
+        agreeing = Counter(map(len, rows[index:]))[width] if width > 1 else 0
+        return (passed, agreeing, width), delimiter, starts[index]
+
+    return max(map(trial, delimiters), key=itemgetter(0))[1:]
+
+
+class _Parser:
+    """One pass over a delimited file. ``head`` is the whole file, or its start."""
+
+    def __init__(self, head: bytes, request: TableRequest) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+        self.head, self.request = head, request
+        self.delimiter, self.skip = _dialect(head, request.is_header)
+        self.short_lines, self.empty_lines = list[int](), list[int]()
+
+    def parts(self, stream: Stream, size: float, has_quoting: bool) -> Iterator[DataFrame]:
+        """The table in parts of about ``size`` rows."""
+        import pyarrow as pa
+
+        batches = self._batches(stream, csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE)
+        (first, *rest), starts = next(batches)
+        self.header, self.names = header.trimmed(first), header.column_names(first, len(first))
+        positions = self.request.choose(self.names)
+        self.keep_empty = self.request.empty_rows == "keep" and len(positions) >= len(self.header)
+        columns: dict[int, list[Any]] = {position: [] for position in positions}
+        lines: list[int] = []
+        for batch in chain([(rest, starts[1:])], batches):
+            if len(lines) >= size:
+                yield self._frame(columns, lines)
+                columns, lines = {position: [] for position in positions}, []
+            rows, starts = self._data_rows(*batch)
+            lines += starts
+            for position, chunks in columns.items():
+                chunks.append(pa.array(list(map(itemgetter(position), rows)), pa.large_string()))
+        self._report_short_lines(lines)
+        header.warn_of_empty_rows(self.request, "line", self.empty_lines, lines)
+        yield self._frame(columns, lines)
+
+    def _frame(self, columns: dict[int, list[Any]], lines: list[int]) -> DataFrame:
+        """Join each column's Arrow chunks. Drop the columns at the end with no name and no data."""
+        import numpy as np
+        import pandas as pd
+
+        kept = {
+            position: pd.arrays.ArrowStringArray(cells)
+            for position, cells in zip(columns, map(_clean, columns.values()), strict=True)
+            if position < len(self.header) or cells.null_count < len(cells)
+        }
+        frame = pd.DataFrame(kept, pd.Index(np.array(lines, np.int64), name="line"))
+        return frame.set_axis(pd.Index([self.names[position] for position in kept]), axis=1)
+
+    def _batches(self, stream: Stream, quoting: Any) -> Iterator[_Batch]:
+        """The rows from the header on, ``BATCH_ROWS`` at a time."""
+        text, first_line = islice(_lines(stream), self.skip, None), self.skip + 1
+        reader = csv.reader(
+            text, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=True
+        )
+        while True:
+            rows, starts = [], [first_line + reader.line_num]
+            try:
+                for row in islice(reader, BATCH_ROWS):
+                    rows.append(row)
+                    starts.append(first_line + reader.line_num)
+            except csv.Error as error:
+                raise _QuoteError(
+                    f"line {starts[-1]}: a quoted cell is not closed properly ({error}). "
+                    'Close it, and write a quotation mark inside a cell as "".'
+                ) from None
+            if not rows:
+                return
+            yield rows, starts[:-1]
+
+    def _data_rows(self, rows: list[list[str]], lines: list[int]) -> _Batch:
+        """The rows that hold data, padded to full width. Most pass the quick test ``is_plain``."""
+        width, first_name = len(self.names), self.header[0] if self.header else ""
+        kept, starts = [], []
+        for row, line in zip(rows, lines, strict=True):
+            is_plain = len(row) == width and row[0][:1].isalnum() and row[0] != first_name
+            if is_plain or self._repair(row, line):
+                kept.append(row)
+                starts.append(line)
+        return kept, starts
+
+    def _repair(self, row: list[str], line: int) -> bool:
+        """Pad a row in place. False for an empty or ruled line, a comment or a repeated header."""
+        width, cells = len(self.header), header.trimmed(row)
+        # A table with one column writes a missing value as a quoted empty cell.
+        if not cells and len(row) >= max(width, 1) and (self.keep_empty or width == 1):
+            return True
+        if all(_RULED_LINE.fullmatch(cell) for cell in cells) or cells == self.header:
+            if max(len(row), 1) >= width and cells != self.header:
+                self.empty_lines.append(line)
+            return False
+        if len(row) < width and cells[0].startswith("#"):
+            return False
+        if len(cells) > width and len(row) > len(self.names):
+            raise FileError(
+                f"line {line}: {len(cells)} cells, but the header has {width}. "
+                f"Put quotes round any cell that holds {quote(self.delimiter)}."
+            )
+        if len(row) < width:
+            self.short_lines.append(line)
+        row += [""] * (len(self.names) - len(row))
+        return True
+
+    def _report_short_lines(self, lines: list[int]) -> None:
+        """Warn of rows with too few cells. If only the last has, unfinished, the file was cut."""
+        short = self.short_lines
+        if not short:
+            return
+        has_final_newline = self.head.rstrip(b"\0").endswith((b"\n", b"\r"))
+        if short == lines[-1:] and len(lines) > 1 and not has_final_newline:
+            problem = "the file stops in mid-row. It may have been cut short"
+            raise FileError(f"line {short[0]}: {problem}.")
+        warn(
+            f"{self.request.name}: line {short[0]} has fewer cells than the header "
+            f"({len(short):,} in all). The last cells are taken as empty."
+        )
+
+
+def _clean(chunks: list[Any]) -> Any:
+    """Trim cells, make empty ones missing, and undo spreadsheet escapes: ``="007"``, ``'=x``."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    column = pc.utf8_trim_whitespace(pa.chunked_array(chunks))
+    if pc.any(pc.or_(pc.starts_with(column, "'"), pc.starts_with(column, '="'))).as_py():
+        column = pc.replace_substring_regex(column, r'^="([^"]*)"$', r"\1")
+        column = pc.replace_substring_regex(column, r"^'('*[-=+@])", r"\1")
+    return pc.if_else(pc.equal(column, ""), None, column)
+
+
+# The extension sets the delimiter only on output. On input it is detected.
+_delimited = partial(TableFormat, read=_read, read_parts=_read_parts, may_be_gzipped=True)
+TABLES.register(_delimited("csv", (".csv",), partial(_write, ",")))
+TABLES.register(_delimited("tsv", (".tsv",), partial(_write, "\t")))
