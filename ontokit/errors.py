@@ -1,8 +1,8 @@
-"""OntokitError, its kinds, and helpers that word messages."""
+"""The exceptions and the warning that ontokit raises."""
 
 
 class OntokitError(Exception):
-    """A mistake in the input. The message gives the cause, the place and the remedy."""
+    """Base of all ontokit's errors. The message says what is wrong, where, and how to fix it."""
 
 
 class OptionError(OntokitError, ValueError):
@@ -14,11 +14,11 @@ class FileError(OntokitError, ValueError):
 
 
 class UnknownConceptError(OntokitError, LookupError):
-    """A name belongs to no concept."""
+    """No concept has the given id, IRI or label."""
 
 
 class AmbiguousConceptError(OntokitError, LookupError):
-    """A name belongs to several concepts."""
+    """Several concepts have the given name."""
 
 
 class LinkError(OntokitError, ValueError):
@@ -30,11 +30,11 @@ class QueryError(OntokitError, ValueError):
 
 
 class RemoteError(OntokitError):
-    """A URL cannot be reached, refuses, or gives less than the whole answer."""
+    """A URL cannot be reached, refuses the request, or returns an incomplete answer."""
 
 
 class LimitError(OntokitError):
-    """The work is past a stated limit, or would not fit in memory."""
+    """The work exceeds a documented limit, or would not fit in memory."""
 
 
 class MissingExtraError(OntokitError, ImportError):
@@ -42,4 +42,4 @@ class MissingExtraError(OntokitError, ImportError):
 
 
 class OntokitWarning(UserWarning):
-    """The result stands, but something in the input deserves a look."""
+    """The call succeeded, but something in the input was skipped, repaired or looks wrong."""

@@ -1,1 +1,1 @@
-"""Pictures, by matplotlib (extra ``plot``)."""
+"""Figures, drawn with matplotlib (extra ``plot``)."""

@@ -1,4 +1,4 @@
-"""Learning curves."""
+"""Plot the learning curves of an outcome evaluation."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ TITLES = {"single": "Main code, unseen in training", "multi": "All codes"}
 
 
 def plot_learning_curves(results: pd.DataFrame) -> Any:
-    """A matplotlib Figure from the result of ``evaluate_outcome``, with a row for each setting.
+    """Plot the result of ``evaluate_outcome`` as a matplotlib Figure, one row a setting.
 
     It shows the network's losses by epoch, for the first seed and the largest training size; and
     the AUC by training size, with its interval.
@@ -22,11 +22,10 @@ def plot_learning_curves(results: pd.DataFrame) -> Any:
         raise OptionError("Pass the DataFrame that evaluate_outcome returned.")
     curves, settings = pd.DataFrame(results.attrs["curves"]), results["setting"].unique()
     colours = {name: f"C{n}" for n, name in enumerate(results["encoding"].unique())}
-    width = 1 + (not curves.empty)
+    width = 1 if curves.empty else 2
     figure = new_figure(6 * width, 3.8 * len(settings))
-    for setting, row in zip(
-        settings, figure.subplots(len(settings), width, squeeze=False), strict=True
-    ):
+    grid = figure.subplots(len(settings), width, squeeze=False)
+    for setting, row in zip(settings, grid, strict=True):
         if not curves.empty:
             _losses(row[0], curves[(curves["setting"] == setting) & (curves["seed"] == 0)], colours)
         _by_size(row[-1], results[results["setting"] == setting], colours)
@@ -46,19 +45,16 @@ def _losses(axes: Any, curves: pd.DataFrame, colours: dict[str, str]) -> None:
 
 
 def _by_size(axes: Any, results: pd.DataFrame, colours: dict[str, str]) -> None:
-    sizes, lines = (
-        sorted(set(results["train_size"])),
-        results.groupby(["model", "encoding"], sort=False),
-    )
+    sizes = sorted(set(results["train_size"]))
+    lines = results.groupby(["model", "encoding"], sort=False)
     for number, (_, rows) in enumerate(lines):
         model, name = rows["model"].iloc[0], rows["encoding"].iloc[0]
         rows = rows.sort_values("train_size")
-        places = rows["train_size"].map(sizes.index) + 0.3 * (number / len(lines) - 0.5)
+        x = rows["train_size"].map(sizes.index) + 0.3 * (number / len(lines) - 0.5)
         errors = [rows["auc"] - rows["auc_low"], rows["auc_high"] - rows["auc"]]
         style = "o-" if model == "network" else "s--"
-        axes.errorbar(
-            places, rows["auc"], errors, fmt=style, color=colours[name], label=f"{name}, {model}"
-        )
+        label = f"{name}, {model}"
+        axes.errorbar(x, rows["auc"], errors, fmt=style, color=colours[name], label=label)
     axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
     axes.set(xlabel="training rows", ylabel="ROC AUC on the test rows")
     axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))

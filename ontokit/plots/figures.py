@@ -1,4 +1,4 @@
-"""Making and saving figures, with no window and none of pyplot's global state."""
+"""Create and save figures, without a window or pyplot's global state."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ FORMATS = (".png", ".svg", ".pdf")
 
 
 def check_picture(path: StrPath) -> None:
-    """Call this before the work."""
+    """Check, before any long work, that matplotlib is installed and can write this format."""
     require_extra("plot", "matplotlib")
     table_format(path, FORMATS)
 
 
 def new_figure(width: float, height: float) -> Any:
-    """Sizes are in inches."""
+    """An empty matplotlib Figure of this size in inches."""
     require_extra("plot", "matplotlib")
     from matplotlib.figure import Figure
 
@@ -41,10 +41,12 @@ def plain(text: str, most: int = 60) -> str:
 
 
 def captioned(concept: str, label: str, most: int) -> str:
+    """The text "id: label" in at most ``most`` characters; only the id if it is the label."""
     return plain(concept if label == concept else f"{concept}: {label}", most)
 
 
 def save_figure(figure: Any, path: StrPath) -> None:
+    """Write a figure as PNG, SVG or PDF, by the path's extension."""
     kind = table_format(path, FORMATS)[1:]
     with atomic_write(path) as stream:
         figure.savefig(stream, format=kind)

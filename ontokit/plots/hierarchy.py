@@ -1,4 +1,4 @@
-"""Pictures of parts of a hierarchy."""
+"""Plot a part of a hierarchy: a subtree, or the paths that explain a score."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def plot_explanation(explanation: Explanation) -> Any:
     'ps(428.0, 413.9) = 0.343'
     """
     if not isinstance(explanation, Explanation):
-        raise OptionError("Pass what Similarity.explain returns.")
+        raise OptionError("Pass the Explanation that Similarity.explain returns.")
     e = explanation
     legs = [[c for c in reversed(path) if c != e.ancestor] for path in (e.path_a, e.path_b)]
     rows = max(map(len, legs))
@@ -53,7 +53,7 @@ def plot_explanation(explanation: Explanation) -> Any:
 def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: int = 2) -> Any:
     """A matplotlib Figure of what lies up to ``depth`` levels below a concept, or below the roots.
 
-    A concept with several parents shows under each. A number counts children that are not shown.
+    A concept with several parents appears under each. "(+3)" means three children are not shown.
     """
     poset, depth = poset_of(source), check_integer("depth", depth, 0)
 
@@ -76,7 +76,7 @@ def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: 
         if level:
             axes.plot([level - 1, level - 1, level], [above[level - 1], row, row], color=LINE, lw=1)
         hidden = len(poset.children(name)) if level == depth else 0
-        text = captioned(name, poset.label(name), 100) + f"  (+{hidden})" * bool(hidden)
+        text = captioned(name, poset.label(name), 100) + (f"  (+{hidden})" if hidden else "")
         axes.plot(level, row, "o", color=f"C{level}", markersize=5, zorder=3)
         axes.text(level + 0.4, row, text, va="center", fontsize=8.5, clip_on=True)
     axes.set(xlim=(-0.5, levels), ylim=(len(rows) - 0.4, -0.6))

@@ -1,4 +1,4 @@
-"""Pictures of scores and of embeddings."""
+"""Plot scores as a heat map, and vectors as a map in two dimensions."""
 
 from __future__ import annotations
 
@@ -36,23 +36,19 @@ def plot_heatmap(scorer: Scorer, concepts: Iterable[str]) -> Any:
     if np.isnan(scores).all():
         raise OptionError("The scorer covers none of these.")
     order = clustered(scores)
-    names, side = [names[place] for place in order], min(max(0.2 * len(names), 3), 14)
+    names, side = [names[i] for i in order], min(max(0.2 * len(names), 3), 14)
     figure = new_figure(side + 5, side + 1.2)
     axes, (low, high) = figure.subplots(), scorer.bounds
-    image = axes.imshow(
-        scores[order][:, order], cmap="Blues", vmin=max(low, min(0, np.nanmin(scores))), vmax=high
-    )
+    least = max(low, min(0, np.nanmin(scores)))
+    image = axes.imshow(scores[order][:, order], cmap="Blues", vmin=least, vmax=high)
     if np.isnan(scores).any():
         image.set_cmap(image.get_cmap().with_extremes(bad="#b0a898"))
         axes.set_title("Grey cells are not covered", fontsize=9)
     figure.colorbar(image, shrink=0.7, label=getattr(scorer, "measure", "score"))
     shown = names if len(names) <= MAX_LABELLED else []
-    axes.set_yticks(
-        range(len(shown)), [captioned(n, label_in(scorer, n), 50) for n in shown], fontsize=8
-    )
-    axes.set_xticks(
-        range(len(shown)), [captioned(n, n, 20) for n in shown], fontsize=8, rotation=90
-    )
+    ticks = range(len(shown))
+    axes.set_yticks(ticks, [captioned(n, label_in(scorer, n), 50) for n in shown], fontsize=8)
+    axes.set_xticks(ticks, [captioned(n, n, 20) for n in shown], fontsize=8, rotation=90)
     return figure
 
 
@@ -72,9 +68,10 @@ def plot_embedding(
         An Ontology or a Poset.
     vectors
         A DataFrame indexed by concept, as from ``embed`` or ``ConceptVectors.to_frame``. By
-        default, the hierarchy's own.
+        default, the concepts are embedded by their hierarchy.
     concepts
-        Show only these. Of over 3,000, a seeded sample is shown, and the title says so.
+        Show only these concepts. Of more than 3,000, a seeded sample is shown, and the title
+        says so.
     method
         ``"tsne"`` or ``"pca"``.
     """
@@ -83,11 +80,8 @@ def plot_embedding(
 
     check_choice("method", method, ("tsne", "pca"))
     poset, seed = poset_of(source), check_seed(random_state)
-    names = (
-        poset.concepts
-        if concepts is None
-        else poset.names.ids_of(set(poset.positions(concepts).tolist()))
-    )
+    nodes = range(len(poset)) if concepts is None else set(poset.positions(concepts).tolist())
+    names = poset.names.ids_of(nodes)
     if vectors is not None:
         if not isinstance(vectors, pd.DataFrame) or not vectors.index.is_unique:
             raise OptionError("vectors must be a DataFrame with one row for each concept.")
@@ -102,16 +96,15 @@ def plot_embedding(
         rows = HierarchyEncoder(poset, dim=256, random_state=seed).fit_transform(names)
     else:
         rows = _numbers(vectors.loc[names])
-    rows = np.pad(rows, [(0, 0), (0, int(rows.shape[1] < 2))])
-    if (rows == rows[0]).all():  # On which scikit-learn's t-SNE ends the process.
+    rows = np.pad(rows, [(0, 0), (0, max(2 - rows.shape[1], 0))])  # At least two columns.
+    if (rows == rows[0]).all():  # scikit-learn's t-SNE would crash the process.
         raise OptionError("These vectors are all the same, so there is no map to draw.")
     if method == "pca":
         points = PCA(2, random_state=seed).fit_transform(rows)
     else:
         perplexity = min(30, (len(names) - 1) / 3)
-        points = TSNE(
-            perplexity=perplexity, metric="cosine", max_iter=500, random_state=seed
-        ).fit_transform(rows)
+        tsne = TSNE(perplexity=perplexity, metric="cosine", max_iter=500, random_state=seed)
+        points = tsne.fit_transform(rows)
 
     figure = new_figure(11, 6.5)
     _scatter(figure.subplots(), poset, points, _top_levels(poset, names))
@@ -125,12 +118,12 @@ def _numbers(vectors: pd.DataFrame) -> Any:
     if len(bad := np.argwhere(~np.isfinite(rows))):
         row, column = vectors.index[bad[0][0]], vectors.columns[bad[0][1]]
         raise OptionError(f"vectors: row {quote(row)}, column {quote(column)} holds no number.")
-    # Without underflow, whatever their scale.
+    # Scale first, so that very small values do not underflow in float32.
     return (rows / (np.abs(rows).max(initial=0) or 1)).astype(np.float32)
 
 
 def _top_levels(poset: Poset, names: list[str]) -> list[int]:
-    """Each one's top ancestor. A group that holds most of them gives way to its children."""
+    """Each concept's top ancestor. One that has over half of them is split into its children."""
     dag = poset.dag
     paths = [dag.path_up(n, int(dag.top_down[0]))[::-1] for n in poset.positions(names).tolist()]
     levels = [0] * len(paths)
@@ -140,14 +133,14 @@ def _top_levels(poset: Poset, names: list[str]) -> list[int]:
         deeper = [i for i, g in enumerate(groups) if g == largest and levels[i] + 1 < len(paths[i])]
         if 2 * count <= len(paths) or not deeper:
             return groups
-        for place in deeper:
-            levels[place] += 1
+        for i in deeper:
+            levels[i] += 1
 
 
 def _scatter(axes: Any, poset: Poset, points: Any, groups: list[int]) -> None:
     from matplotlib import colormaps
 
-    pairs = [colour for place, colour in enumerate(colormaps["tab20"].colors) if place != 15]
+    pairs = [colour for i, colour in enumerate(colormaps["tab20"].colors) if i != 15]
     colours = [*pairs[:15:2], *pairs[15::2], *pairs[1:15:2], *pairs[16::2]]
     shown = [node for node, _ in Counter(groups).most_common(MAX_COLOURS)]
     size = 12 if len(groups) > 300 else 40
@@ -155,14 +148,8 @@ def _scatter(axes: Any, poset: Poset, points: Any, groups: list[int]) -> None:
         axes.scatter(*points[rest].T, s=size, color="#d0d0d0", linewidths=0, label="others")
     for node in sorted(shown):
         caption = captioned(poset.names.ids[node], poset.names.label(node), 48)
-        colour = colours[shown.index(node)]
-        axes.scatter(
-            *points[np.equal(groups, node)].T,
-            s=size,
-            color=colour,
-            linewidths=0,
-            label=f" {caption}",
-        )
+        colour, (x, y) = colours[shown.index(node)], points[np.equal(groups, node)].T
+        axes.scatter(x, y, s=size, color=colour, linewidths=0, label=f" {caption}")
     axes.set(xticks=[], yticks=[])
     axes.legend(
         frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5), markerscale=1.5

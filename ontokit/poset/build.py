@@ -1,4 +1,4 @@
-"""From what a source asserts to a partial order."""
+"""Turn a Draft into a partial order: repair it, select a part, and report what changed."""
 
 from __future__ import annotations
 
@@ -27,10 +27,14 @@ def build(
     reduce: bool = False,
     whole: Whole | None = None,
 ) -> tuple[Dag, Names, list[str], Report]:
-    """The order, the names, the relations that edges are numbered by, and the report."""
+    """The Dag, Names and relation names of a Poset, and the report on how they were built.
+
+    ``root`` keeps what is at or below those concepts, and ``concepts`` what is at or above those.
+    ``reduce`` drops edges that other edges imply. ``iri_ids`` uses the IRIs as ids.
+    """
     builder = _Builder(draft, iri_ids, set()).repair()
     if builder.has_name_clash and not builder.live.all():
-        # Again, so that what was merged away or left out costs no live concept its short id.
+        # Build again, so that no kept concept loses its short id to one that was removed.
         gone = set(compress(builder.iris, (~builder.live).tolist()))
         builder = _Builder(draft, iri_ids, gone).repair()
     if not builder.live.any():
@@ -49,7 +53,11 @@ def build(
 
 
 class _Builder:
-    """Nodes are numbered in id order, so no result depends on the order of the source."""
+    """A hierarchy under repair. ``live`` marks the nodes that are still in it.
+
+    Nodes are numbered in id order, so no result depends on the order of the source. ``dag`` and
+    ``names`` renumber the live nodes from 0.
+    """
 
     def __init__(self, draft: Draft, iri_ids: bool, gone: set[str]) -> None:
         self.draft = draft
@@ -95,6 +103,7 @@ class _Builder:
         return list(compress(self.ids, mask.tolist()))
 
     def _set_edges(self, edges: Ints, cause: str) -> None:
+        """Replace the edges, and record the change in their number under ``cause``."""
         if change := len(edges) - len(self.edges):
             self.report.edge_changes[cause] = self.report.edge_changes.get(cause, 0) + change
         self.edges = edges
@@ -132,6 +141,7 @@ class _Builder:
         self._set_edges(self.edges[~loops], "self-loops")
 
     def drop_unusable(self) -> None:
+        """Leave out concepts that are excluded, outside the chosen scheme, or unsatisfiable."""
         excluded = self._mask(self.draft.excluded)
         if not excluded.all():
             self.report.excluded = self._named(excluded)
@@ -184,9 +194,8 @@ class _Builder:
     def merge(self) -> None:
         """Make one concept of each cycle, and of each group of equivalent classes."""
         size, declared = len(self.ids), self.draft.declared
-        pairs = [
-            (self.node[a], self.node[b]) for a, b in self.draft.equivalent if declared >= {a, b}
-        ]
+        equivalent = self.draft.equivalent
+        pairs = [(self.node[a], self.node[b]) for a, b in equivalent if declared >= {a, b}]
         equal = np.array(pairs, np.int64).reshape(-1, 2)
         equal = equal[self.live[equal].all(axis=1)]
         links = np.concatenate([self.edges[:, :2], equal, equal[:, ::-1]])
@@ -200,7 +209,7 @@ class _Builder:
         for node in np.flatnonzero(np.bincount(group)[group] > 1).tolist():
             groups[group[node]].append(node)
         for members in groups.values():
-            # The first with a label lends its id. IRIs are compared, as ids may yet change.
+            # The group takes the id of its first labelled member. Sort by IRI: ids may change.
             members.sort(key=lambda n: (self.iris[n] not in self.draft.labels, self.iris[n]))
             only_equal = len(set(equal_group[members].tolist())) == 1
             listed = self.report.equivalent if only_equal else self.report.cycles
@@ -238,40 +247,35 @@ class _Builder:
         return Dag.from_edges(int(self.live.sum()), children, parents, self.edges[:, 2], whole)
 
     def names(self) -> Names:
-        places = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into].tolist()
+        new_node = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into].tolist()
         labels = [self.draft.labels.get(iri, "") for iri in self.iris]
         further: dict[Kind, list[tuple[int, str]]] = {kind: [] for kind in KINDS}
         for kind in ("short_title", "synonym", "related_synonym"):
             further[kind] = self._on_nodes(self.draft.further.get(kind, ()))
         further["alias"] = list(self.aliases)
-        for node in np.flatnonzero(self.merged_into != np.arange(len(places))).tolist():
+        for node in np.flatnonzero(self.merged_into != np.arange(len(new_node))).tolist():
             further["alias"] += [(node, self.ids[node]), (node, self.iris[node])]
-            further["synonym"] += [(node, labels[node])] if labels[node] else []
+            if labels[node]:
+                further["synonym"].append((node, labels[node]))
         gone = self.successors.keys() | self.absent.keys()
         old = [(node, text) for node in gone for text in (self.ids[node], self.iris[node])]
         old += [(node, text) for node, text in self.aliases if node in gone]
         further["replaced"] = self._on_nodes(self.draft.further.get("replaced", ()))
-        further["replaced"] += [
-            (new, text) for n, text in old for new in self.successors.get(n, ())
-        ]
+        for node, text in old:
+            further["replaced"] += [(new, text) for new in self.successors.get(node, ())]
         senses = [
-            (place, word, number)
+            (new, word, number)
             for iri, word, number in self.draft.senses
-            if iri in self.node and (place := places[self.node[iri]]) >= 0
+            if iri in self.node and (new := new_node[self.node[iri]]) >= 0
         ]
         live = self.live.tolist()
-        return Names.from_lists(
-            list(compress(self.ids, live)),
-            list(compress(self.codes, live)),
-            list(compress(self.iris, live)),
-            list(compress(labels, live)),
-            {
-                kind: [(places[node], text) for node, text in entries if places[node] >= 0]
-                for kind, entries in further.items()
-            },
-            {text: self.absent[node] for node, text in old if node in self.absent},
-            (self.draft.pos, senses),
+        ids, codes, iris, labels = (
+            list(compress(values, live)) for values in (self.ids, self.codes, self.iris, labels)
         )
+        for kind, entries in further.items():
+            further[kind] = [(new_node[n], text) for n, text in entries if new_node[n] >= 0]
+        absent = {text: self.absent[node] for node, text in old if node in self.absent}
+        return Names.from_lists(ids, codes, iris, labels, further, absent, (self.draft.pos, senses))
 
     def finish_report(self, dag: Dag) -> Report:
         report = self.report
@@ -296,7 +300,7 @@ def _distinct(edges: Ints) -> Ints:
 
 
 def _follow(start: int, onward: dict[int, list[int]]) -> set[int]:
-    """Where the chains from ``start`` leave the keys of ``onward``."""
+    """Follow ``onward`` from ``start``, and return the nodes reached that are not its keys."""
     seen, queue = {start}, [start]
     for node in queue:
         fresh = set(onward.get(node, ())) - seen

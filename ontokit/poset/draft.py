@@ -1,4 +1,4 @@
-"""What a source asserts, before it is made into an order."""
+"""Draft: what a source asserts, before ``build`` makes it an order. Also ids from IRIs."""
 
 from __future__ import annotations
 
@@ -24,14 +24,18 @@ _OBO_IRI = re.compile(r"http://purl\.obolibrary\.org/obo/([A-Za-z][A-Za-z0-9_]*?
 
 @dataclass
 class Draft:
-    """Every key and every end of an edge is an IRI."""
+    """The concepts, edges and names that a parser read, unchecked and perhaps with cycles.
+
+    Every key and every end of an edge is an IRI. ``notations`` are the ids that the source gives,
+    and ``further`` holds synonyms and other names, by kind.
+    """
 
     declared: set[str] = field(default_factory=set)
     edges: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by relation
     inferred: list[tuple[str, str]] = field(default_factory=list)
     equivalent: list[tuple[str, str]] = field(default_factory=list)
     unsatisfiable: set[str] = field(default_factory=set)
-    excluded: set[str] = field(default_factory=set)  # declared, but no part of the hierarchy
+    excluded: set[str] = field(default_factory=set)  # declared, but not part of the hierarchy
     outside_scheme: set[str] = field(default_factory=set)
     obsolete: dict[str, list[str]] = field(default_factory=dict)  # replacements, as IRIs or ids
     notations: dict[str, str] = field(default_factory=dict)
@@ -39,7 +43,7 @@ class Draft:
     further: dict[Kind, list[tuple[str, str]]] = field(default_factory=dict)
     senses: list[tuple[str, str, int]] = field(default_factory=list)  # concept, word, number or 0
     pos: str = ""  # The part of speech of those words.
-    notes: list[str] = field(default_factory=list)  # On how a table was read.
+    notes: list[str] = field(default_factory=list)  # For the report: how a table was interpreted.
 
     def declare(self, concept: str, iri: str | None = None) -> str:
         """Add a concept by its id. Returns its IRI."""
@@ -52,6 +56,7 @@ class Draft:
     def from_ids(
         cls, edges: Iterable[Sequence[str]], concepts: Iterable[str], labels: Mapping[str, str]
     ) -> Draft:
+        """A draft from the arguments of ``Poset.from_edges``, which are ids and not IRIs."""
         draft = cls()
 
         def declare(name: object) -> str:
@@ -77,7 +82,7 @@ def iri_for(concept: str) -> str:
 
 
 def relation_named(name: str) -> str:
-    """``IS_A`` for any of its spellings, and otherwise the name."""
+    """``IS_A`` if the name is a spelling of is-a, such as "subClassOf"; else the name itself."""
     is_a = re.fullmatch(r"(\w+:)?(is[ _-]?a|sub_?class_?of|broader|parent)", name, re.IGNORECASE)
     return IS_A if is_a else name
 
@@ -88,6 +93,7 @@ def relation_iri(name: str) -> str:
 
 
 def local_name(iri: str) -> str:
+    """The last segment of an IRI; or, for an IRI from ``iri_for``, the original id."""
     if iri.startswith(OWN_IRI):
         return unquote(iri[len(OWN_IRI) :])
     text = iri.rstrip("/#")
@@ -96,7 +102,7 @@ def local_name(iri: str) -> str:
 
 
 def curie(iri: str) -> str | None:
-    """``HP:0001250`` for its OBO IRI."""
+    """The CURIE of an OBO IRI, such as ``HP:0001250``; None for any other IRI."""
     match = _OBO_IRI.fullmatch(iri)
     return f"{match[1]}:{match[2]}" if match else None
 
@@ -107,7 +113,7 @@ def choose_ids(
     """Each concept's id, and the name it would have had if that were unique.
 
     The id is the notation or CURIE where that is unique, else the local name where that is
-    unique, else the IRI. Concepts in ``gone`` get only names that no other wants.
+    unique, else the IRI. Concepts in ``gone`` get a name only if no other concept would have it.
     """
     ids: dict[str, str] = {}
     wanted: dict[str, str] = {}

@@ -52,10 +52,10 @@ def fill_closure(
 
 @kernel
 def look_up(text: Ints, table: Ints, count: int, insert: bool) -> Ints:
-    """The position of each of ``count`` NUL-ended ids in a hash table; none if any is not there.
+    """The node of each of ``count`` NUL-terminated ids in ``text``; empty if any is unknown.
 
-    An id of up to 16 bytes is exactly two integers. A row of the table holds those and the
-    position plus 1. With ``insert``, the ids are put in the table instead.
+    ``table`` is a hash table. An id of up to 16 bytes fits in two integers, and a row holds those
+    and the node plus 1. With ``insert``, the ids are added to the table, as nodes 0, 1, 2, ...
     """
     found, mask = np.empty(count, np.int32), np.uint64(len(table) - 1)
     high, low, size, done = np.uint64(0), np.uint64(0), 0, 0

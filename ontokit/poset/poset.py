@@ -1,10 +1,10 @@
-"""Poset: the is-a order, by the names of its concepts."""
+"""Poset: the is-a order, queried by the names of its concepts."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -17,12 +17,10 @@ from ontokit.poset.names import Names, Section
 from ontokit.util.arrays import Ints, Ragged, frozen
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import quote, warn
+from ontokit.util.state import Immutable, State
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     import networkx as nx
-from ontokit.util.state import Immutable, State
 
 
 class Poset(Immutable, format=1):
@@ -42,7 +40,7 @@ class Poset(Immutable, format=1):
     """
 
     def __init__(self, dag: Dag, names: Names, relations: Iterable[str]) -> None:
-        # The integer interface, for ontokit's own layers. docs/architecture.md describes it.
+        # The integer interface, for ontokit's own layers. See the docstring of ontokit.poset.
         self.dag = dag
         self.names = names
         self.relations = tuple(relations)
@@ -145,24 +143,26 @@ class Poset(Immutable, format=1):
         return self.names.ids_of(self._common(a, b))
 
     def lowest_common_ancestors(self, a: str, b: str) -> list[str]:
-        """All common ancestors with no other one below them. Empty across roots."""
+        """The common ancestors with no other one below them. Empty if the two share no root."""
         common = self._common(a, b)
-        return self.names.ids_of(
-            common.difference(*(self.dag.parents.row(z).tolist() for z in common))
-        )
+        above = (self.dag.parents.row(node).tolist() for node in common)
+        return self.names.ids_of(common.difference(*above))
 
     def positions(self, names: Iterable[str]) -> Ints:
-        """Where each concept stands in ``concepts``, and so in the rows of ``ontokit.embed``."""
+        """The index of each concept in ``concepts``, which is also its row in ``ontokit.embed``."""
         return self.names.positions(names)
 
     def to_networkx(self) -> nx.DiGraph:
-        """Edges run from child to parent and have a ``relation``; nodes have ``label``, ``iri``."""
+        """The poset as a networkx DiGraph, with edges from child to parent.
+
+        Edges have the attribute ``relation``. Nodes are ids, and have ``label`` and ``iri``.
+        """
         import networkx as nx
 
         names = self.names
         graph = nx.DiGraph()
-        for position, concept in enumerate(names.ids):
-            graph.add_node(concept, label=names.label(position), iri=names.iris[position])
+        for node, concept in enumerate(names.ids):
+            graph.add_node(concept, label=names.label(node), iri=names.iris[node])
         for child, parent, relation in zip(*(a.tolist() for a in self.dag.edges()), strict=True):
             graph.add_edge(names.ids[child], names.ids[parent], relation=self.relations[relation])
         return graph
@@ -187,6 +187,7 @@ class HasPoset(Protocol):
 
 
 def poset_of(source: object) -> Poset:
+    """The Poset of a ``source`` argument, which may be a Poset or an Ontology."""
     if isinstance(source, Poset):
         return source
     if isinstance(source, HasPoset) and isinstance(source.poset, Poset):
@@ -199,10 +200,9 @@ def poset_of(source: object) -> Poset:
 def to_sections(poset: Poset) -> dict[str, Section]:
     """The poset as named byte strings: JSON, and little-endian arrays."""
     dag = poset.dag
+    order = {"size": dag.size, "relations": poset.relations, "whole": dag.whole}
     return {
-        "order": json.dumps(
-            {"size": dag.size, "relations": poset.relations, "whole": dag.whole}
-        ).encode(),
+        "order": json.dumps(order).encode(),
         "starts": dag.parents.starts.astype("<i8").tobytes(),
         "parents": dag.parents.items.astype("<i4").tobytes(),
         "relations": dag.relations.astype("<u2").tobytes(),
@@ -214,10 +214,8 @@ def to_sections(poset: Poset) -> dict[str, Section]:
 def from_sections(sections: Mapping[str, Section]) -> Poset:
     """Undo ``to_sections`` without copying."""
     order = json.loads(bytes(sections["order"]))
-    parents = Ragged(
-        frozen(np.frombuffer(sections["starts"], "<i8"), np.int64),
-        frozen(np.frombuffer(sections["parents"], "<i4"), np.int32),
-    )
+    starts = frozen(np.frombuffer(sections["starts"], "<i8"), np.int64)
+    parents = Ragged(starts, frozen(np.frombuffer(sections["parents"], "<i4"), np.int32))
     relations = np.frombuffer(sections["relations"], "<u2")
     levels = np.frombuffer(sections["levels"], "<i4")
     dag = Dag(order["size"], parents, relations, levels, order["whole"] and Whole(*order["whole"]))

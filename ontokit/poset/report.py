@@ -1,4 +1,4 @@
-"""What a load read, merged, dropped or did not find."""
+"""Report: what a load read, merged, dropped or did not find."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from ontokit.util.messages import listing, plural
 class Report:
     """The counts of a loaded hierarchy, and every way in which it differs from its source.
 
-    ``concepts_read`` and ``edges_read`` count what the source asserts. ``concepts`` is the
-    former less ``excluded``, ``unsatisfiable``, ``obsolete``, ``outside`` and all but one
-    member of each group in ``cycles`` and ``equivalent``. ``edges`` is the latter plus the sum
-    of ``edge_changes``.
+    ``concepts_read`` and ``edges_read`` count what the source asserts. ``concepts`` is
+    ``concepts_read`` minus ``excluded``, ``unsatisfiable``, ``obsolete``, ``outside`` and all but
+    one member of each group in ``cycles`` and ``equivalent``. ``edges`` is ``edges_read`` plus the
+    sum of ``edge_changes``.
     """
 
     __module__ = "ontokit"  # The name in pickles.
@@ -56,12 +56,10 @@ class Report:
         return asdict(self)
 
     def repairs(self) -> Iterator[str]:
-        """A sentence on each kind of edge that broke the order."""
+        """Warning messages for the cycles that were merged and the self-loops that were dropped."""
         if self.cycles:
-            yield (
-                f"Merged the members of {plural(len(self.cycles), 'cycle')} into one concept "
-                f"each, such as {listing(self.cycles[0])}."
-            )
+            count, first = plural(len(self.cycles), "cycle"), listing(self.cycles[0])
+            yield f"Merged the members of {count} into one concept each, such as {first}."
         if self.self_loops:
             yield f"Dropped the edge from a concept to itself: {listing(self.self_loops)}."
 

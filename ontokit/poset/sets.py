@@ -16,9 +16,10 @@ from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 
 def resolve_sets(poset: Poset, sets: Any, what: str) -> tuple[list[Any], Ragged]:
-    """The keys and the nodes of a mapping, Series or list of sets.
+    """The keys of a mapping, Series or list of sets, and the nodes of each set.
 
-    A repeat counts once. A term outside the chosen root is left out, with a warning.
+    A repeated term counts once. A term outside the chosen root is left out, with a warning.
+    ``what`` names the argument in messages.
     """
     if isinstance(sets, str) or not isinstance(sets, Iterable) or hasattr(sets, "columns"):
         raise OptionError(f"{what} must be a list or dict of lists of concepts.")
@@ -39,6 +40,7 @@ def resolve_sets(poset: Poset, sets: Any, what: str) -> tuple[list[Any], Ragged]
 
 
 def _inside(poset: Poset, keys: list[Any], lists: list[list[Any]], what: str) -> list[list[Any]]:
+    """The lists without the terms outside the chosen root. Any other unknown term is an error."""
     outside: list[str] = []
     kept = []
     for key, terms in zip(keys, lists, strict=True):
@@ -54,7 +56,7 @@ def _inside(poset: Poset, keys: list[Any], lists: list[list[Any]], what: str) ->
 
 
 def with_ancestors(dag: Dag, sets: Ragged) -> Ragged:
-    """Each set with all that lies above its members."""
+    """Each set of nodes, extended by all ancestors of its members."""
     ancestors = dag.closure.ancestors
-    sizes, places = ancestors.places(sets.items)
-    return Ragged.from_pairs(np.repeat(sets.owners, sizes), ancestors.items[places], sets.length)
+    sizes, entries = ancestors.places(sets.items)
+    return Ragged.from_pairs(np.repeat(sets.owners, sizes), ancestors.items[entries], sets.length)

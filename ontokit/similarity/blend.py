@@ -1,4 +1,4 @@
-"""Blend: one scorer from several."""
+"""Blend: the weighted mean of several scorers."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ontokit.errors import OptionError
-from ontokit.similarity.partial_scorer import PartialScorer, as_list, key_in
+from ontokit.similarity.partial_scorer import PartialScorer, as_list, key_in, label_in
 from ontokit.similarity.scorer import Scorer, is_scorer, to_unit
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.lazy import lazy
@@ -19,10 +19,10 @@ from ontokit.util.state import State, from_state, tagged_state
 
 
 class Blend(PartialScorer, format=1):
-    """The weighted mean of those scorers that cover a pair, from 0 to 1.
+    """Scores a pair from 0 to 1, as the weighted mean of the scorers that cover the pair.
 
-    A hierarchy knows what things are, and vectors know how they are talked about. Their errors
-    differ, so the mean often beats both, and it scores what only one of them covers.
+    A hierarchy and corpus vectors make different errors, so their mean often beats both. A blend
+    also scores the pairs that only one of them covers.
 
     Each score is first scaled by its scorer's ``bounds``, never by the data, so the score of a
     pair does not depend on the other pairs. A negative cosine counts as 0.
@@ -50,11 +50,8 @@ class Blend(PartialScorer, format=1):
             raise OptionError("Blend takes a list of scorers, such as [Similarity(...), vectors].")
         given = [1.0] * len(self.scorers) if weights is None else weights
         self._weights = tuple(given) if isinstance(given, Iterable) else ()
-        if (
-            len(self._weights) != len(self.scorers)
-            or not all(isinstance(w, Real) and 0 <= w < math.inf for w in self._weights)
-            or not any(self._weights)
-        ):
+        are_valid = all(isinstance(w, Real) and 0 <= w < math.inf for w in self._weights)
+        if len(self._weights) != len(self.scorers) or not are_valid or not any(self._weights):
             raise OptionError(
                 f"weights must be {len(self.scorers)} numbers from 0 up, one for each scorer and "
                 f"not all 0, not {quote(weights)}."
@@ -65,18 +62,16 @@ class Blend(PartialScorer, format=1):
 
     @property
     def concepts(self) -> list[str]:
-        """What any of the scorers lists, sorted."""
+        """Every name that any of the scorers lists, sorted."""
         return sorted(self._listed)
 
     @lazy
     def _listed(self) -> set[str]:
-        """Beside a scorer of concepts, one of words lists its concepts' ids too, and no words."""
-        posets = {id(s): p for s in self.scorers if (p := getattr(s, "poset", None))}
-        of_words = {id(s) for s in self.scorers if getattr(s, "_unit", "") == "word"}
-        by_id = of_words if posets.keys() - of_words else set()
-        return set().union(
-            *((posets[id(s)] if id(s) in by_id else s).concepts for s in self.scorers)
-        )
+        """Next to a scorer of concepts, a WordSimilarity lists its concepts' ids, not its words."""
+        with_poset = [s for s in self.scorers if getattr(s, "poset", None)]
+        by_id = not all(map(_scores_words, with_poset))
+        sources = (s.poset if by_id and _scores_words(s) else s for s in list[Any](self.scorers))
+        return set().union(*(source.concepts for source in sources))
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -85,14 +80,14 @@ class Blend(PartialScorer, format=1):
     def choose_senses(self, words: Iterable[str]) -> Blend:
         """A copy in which each WordSimilarity has chosen the senses of the words that it covers."""
         listed, scorers = as_list(words), list[Any](self.scorers)
-        for place, scorer in enumerate(scorers):
+        for i, scorer in enumerate(scorers):
             if hasattr(scorer, "choose_senses"):
-                scorers[place] = scorer.choose_senses(_where(listed, scorer.covers(listed)))
+                scorers[i] = scorer.choose_senses(_where(listed, scorer.covers(listed)))
         return Blend(scorers, self._weights)
 
     def _key(self, name: str) -> str | None:
         keys = [key_in(scorer, name) for scorer in self.scorers]
-        # The first scorer's spelling, unless that would change what another makes of the name.
+        # Use the first scorer's spelling, unless another scorer would resolve it differently.
         if (first := next(filter(None, keys), None)) in (None, name):
             return first
         is_safe = keys == [key_in(scorer, str(first)) for scorer in self.scorers]
@@ -102,11 +97,7 @@ class Blend(PartialScorer, format=1):
         return {key, *(key_in(scorer, key) or key for scorer in self.scorers)}
 
     def _label(self, key: str) -> str:
-        scorer = next(s for s in self.scorers if key_in(s, key))
-        if isinstance(scorer, PartialScorer):
-            return scorer._label(scorer._key(key) or key)
-        poset = getattr(scorer, "poset", None)
-        return str(poset.label(key)) if poset else key
+        return label_in(next(s for s in self.scorers if key_in(s, key)), key)
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         def score(scorer: Scorer) -> tuple[Any, Floats]:
@@ -129,7 +120,7 @@ class Blend(PartialScorer, format=1):
         total, weight = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         for scorer, given in zip(self.scorers, self._weights, strict=True):
             cells, scores = score(scorer)
-            # Too small to change a float32 sum, and so it counts only where it stands alone.
+            # A weight of 0 becomes 1e-20, which counts only where no other scorer covers a pair.
             share = np.float32(given / max(self._weights) or 1e-20)
             total[cells] += share * np.nan_to_num(to_unit(scorer, scores))
             weight[cells] += share * ~np.isnan(scores)
@@ -142,6 +133,10 @@ class Blend(PartialScorer, format=1):
 
     def _restore(self, state: State) -> None:
         Blend.__init__(self, [from_state(*saved) for saved in state["scorers"]], state["weights"])
+
+
+def _scores_words(scorer: Scorer) -> bool:
+    return isinstance(scorer, PartialScorer) and hasattr(scorer, "senses_of")
 
 
 def _where(names: Sequence[str], mask: Mask) -> list[str]:

@@ -10,11 +10,13 @@ from ontokit.util.arrays import Floats, Ints
 
 
 def clustered(scores: Floats) -> Ints:
-    """By average linkage, with the most alike side by side. NaN counts as the least score."""
+    """An order of rows, by average linkage, that puts similar rows next to each other.
+
+    NaN counts as the least score.
+    """
     if len(scores) < 3:
         return np.arange(len(scores))
     filled = np.nan_to_num(scores.astype(float), nan=float(np.nanmin(scores)))
     distances = squareform(filled.max() - filled, checks=False)
-    return np.asarray(
-        leaves_list(linkage(distances, "average", optimal_ordering=len(scores) < 500))
-    )
+    tree = linkage(distances, "average", optimal_ordering=len(scores) < 500)
+    return np.asarray(leaves_list(tree))

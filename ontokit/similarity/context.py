@@ -1,14 +1,15 @@
-"""What all the pairs of one Similarity have in common, each part built when first needed."""
+"""The per-node arrays that measures are computed from, each built on first use."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ontokit.poset.dag import Dag
+from ontokit.similarity.information import from_structure
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen
 from ontokit.util.lazy import lazy
 
@@ -17,11 +18,12 @@ MeetName: TypeAlias = Literal["shortest", "deepest", "informative", "real"]
 
 @dataclass(frozen=True)
 class Meet:
-    """A way to rank the common ancestors z of x and y. The least key wins:
+    """A rule that picks one common ancestor z of two nodes x and y: the z with the least key.
 
         key = base[z] + step * (up(x, z) + up(y, z))
 
-    Keys run below ``size``, and ``base`` has the narrowest type that holds them.
+    ``up(x, z)`` is the fewest edges from x up to z. Every key is less than ``size``, and ``base``
+    has the narrowest integer type that holds the keys.
     """
 
     base: Ints
@@ -33,32 +35,40 @@ class Meet:
         return cls(frozen(base, np.min_scalar_type(size)), step, size)
 
 
-class Weighted(NamedTuple):
-    """Lists of nodes with a weight beside each node, and each list's overlap with itself."""
+class WeightedLists(NamedTuple):
+    """Lists of nodes with a weight for each entry, as the overlap kernels take them.
+
+    ``lists`` is (starts, nodes, weights), and ``totals`` is each list's overlap with itself.
+    """
 
     lists: tuple[Ints, Ints, Floats]
     totals: Floats
 
     @classmethod
-    def of(cls, lists: Ragged, weights: Floats) -> Weighted:
+    def of(cls, lists: Ragged, weights: Floats) -> WeightedLists:
         totals = np.bincount(lists.owners, 2 * weights, lists.length)
         return cls((*lists, frozen(weights, np.float64)), frozen(totals, np.float32))
 
 
-class Context:
+class ScoringContext:
+    """What all pairs of one Similarity share: its options, the IC, and the kinds of meet.
+
+    ``ic`` is the name of a structural source, or a value for each node. ``factors`` is Wang's
+    weight for each relation, by its number.
+    """
+
     def __init__(
         self,
         dag: Dag,
         decay: float,
-        information: Callable[[], Floats],
+        ic: str | Floats,
         parameters: Mapping[str, float],
         factors: Sequence[float],
     ) -> None:
-        """``factors`` has Wang's weight for each relation, by its number."""
         self.dag, self.decay, self.parameters, self.factors = dag, decay, parameters, factors
         self.height = max(dag.max_level, 1)
         self.span = 2 * self.height + 1  # More than the edges on any path via an ancestor.
-        self._information = information
+        self.ic_source = ic
 
     @property
     def max_depth(self) -> int:
@@ -67,11 +77,12 @@ class Context:
     @lazy
     def ic(self) -> Floats:
         """The information content of each node."""
-        return frozen(self._information(), np.float32)
+        ic = self.ic_source
+        return frozen(from_structure(self.dag, ic) if isinstance(ic, str) else ic, np.float32)
 
     @lazy
     def ic_values(self) -> Floats:
-        """The distinct values of ``ic``, greatest first. The informative key indexes these."""
+        """The distinct values of ``ic``, greatest first."""
         return frozen(np.unique(self.ic)[::-1], np.float32)
 
     @property
@@ -80,47 +91,51 @@ class Context:
 
     @lazy
     def shortest(self) -> Meet:
+        """The meet on the shortest path. The key is the number of edges."""
         return Meet.of(np.zeros(self.dag.nodes, np.int64), 1, self.span)
 
     @lazy
     def deepest(self) -> Meet:
+        """The deepest meet, with ties to the shorter path. The key encodes depth and edges."""
         heights = self.height - self.dag.levels.astype(np.int64)
         return Meet.of(heights * self.span, 1, (self.height + 1) * self.span)
 
     @lazy
     def informative(self) -> Meet:
+        """The meet with the greatest IC. The key is an index into ``ic_values``."""
         return Meet.of(np.searchsorted(-self.ic_values, -self.ic), 0, len(self.ic_values))
 
     @lazy
     def real(self) -> Meet:
-        """The key is 1 if the only common ancestor is the virtual root."""
+        """A meet whose key is 1 if the virtual root is the only common ancestor, and else 0."""
         return Meet.of(np.arange(self.dag.nodes) // self.dag.size, 0, 2)
 
     def meet(self, name: MeetName) -> Meet:
         meet: Meet = getattr(self, name)
         return meet
 
-    def weighted(self, lists: Ragged, by_ic: bool) -> Weighted:
-        """Lists in whose overlap a node counts 1, or its IC. The virtual root counts nothing."""
+    def weighted(self, lists: Ragged, by_ic: bool) -> WeightedLists:
+        """Weight lists so that a node adds 1, or its IC, to an overlap. The virtual root adds 0."""
         halves = (self.ic.astype(np.float64) if by_ic else np.ones(self.dag.nodes)) / 2
         halves[self.dag.size :] = 0
-        return Weighted.of(lists, halves[lists.items])
+        return WeightedLists.of(lists, halves[lists.items])
 
     @lazy
-    def counted(self) -> Weighted:
+    def counted(self) -> WeightedLists:
+        """Each node's ancestors, weighted so that an overlap counts them."""
         return self.weighted(self.dag.closure.ancestors, by_ic=False)
 
     @lazy
-    def informed(self) -> Weighted:
+    def informed(self) -> WeightedLists:
+        """Each node's ancestors, weighted so that an overlap sums their IC."""
         return self.weighted(self.dag.closure.ancestors, by_ic=True)
 
     @lazy
-    def contributed(self) -> Weighted:
-        """Wang's S-values."""
+    def contributed(self) -> WeightedLists:
+        """Each node's ancestors, weighted by Wang's S-values."""
         from ontokit.similarity.kernels.overlaps import contributions
 
         dag, ancestors = self.dag, self.dag.closure.ancestors
         factors = np.array(self.factors)[dag.relations] * (dag.parents.items < dag.size)
-        return Weighted.of(
-            ancestors, contributions(dag.top_down, *dag.parents, factors, *ancestors)
-        )
+        s_values = contributions(dag.top_down, *dag.parents, factors, *ancestors)
+        return WeightedLists.of(ancestors, s_values)

@@ -1,4 +1,4 @@
-"""Scores for numbered nodes: one pair, many pairs, and matrices."""
+"""Engine: scores by node, for one pair, many pairs or a matrix."""
 
 from __future__ import annotations
 
@@ -8,35 +8,42 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ontokit.similarity.context import Context, Meet
-from ontokit.similarity.measures import Measure, Ratio
+from ontokit.poset import Poset
+from ontokit.similarity.context import Meet, ScoringContext
+from ontokit.similarity.measure_settings import MeasureSettings
+from ontokit.similarity.measures import Ratio
 from ontokit.similarity.meets import Meets, known_keys
 from ontokit.util.arrays import Floats, Ints, frozen, spans
 from ontokit.util.lazy import lazy
 from ontokit.util.threads import map_in_threads, thread_count
 
-MAX_TABLE = 1 << 20
+MAX_TABLE = 1 << 20  # The most keys for which a table of scores is computed.
 PAIRS_PER_TASK = 1 << 16
-# A task takes enough rows to pay for seeding its columns, and enough cells to pay for the call.
+# A task needs enough rows to outweigh setting up its columns, and enough cells to outweigh a call.
 ROWS_PER_TASK = 512
 CELLS_PER_TASK = 1 << 21
 MAX_CELLS_PER_TASK = 1 << 25
 # A formula's temporary arrays should stay in the processor's cache.
 CELLS_PER_FORMULA = 1 << 18
 
-Divisor = tuple[Floats, np.float32, Floats]
+Divisor = tuple[Floats, np.float32, Floats]  # See ``sweep`` in kernels/meets.py.
 
 
 class Engine:
-    def __init__(
-        self, context: Context, measure: Measure, zero_across_roots: bool, n_jobs: int | None
-    ) -> None:
-        self.context = context
-        self.measure = measure
-        self.zero_across_roots = zero_across_roots and context.dag.has_virtual_root
-        self.n_jobs = n_jobs
+    """Computes one measure on one poset. It takes nodes, where Similarity takes names.
+
+    ``ic`` is the name of a structural source of information content, or a value for each node.
+    """
+
+    def __init__(self, poset: Poset, settings: MeasureSettings, ic: str | Floats) -> None:
+        self.poset, self.settings, self.n_jobs = poset, settings, settings.n_jobs
+        factors = settings.factors(poset.relations)
+        self.context = ScoringContext(poset.dag, settings.decay, ic, settings.parameters, factors)
+        self.measure = settings.resolved()
+        self.zero_across_roots = settings.across_roots == "zero" and poset.dag.has_virtual_root
 
     def with_jobs(self, n_jobs: int | None) -> Engine:
+        """This engine with another number of threads. None keeps the present number."""
         if n_jobs is None:
             return self
         engine = copy.copy(self)
@@ -48,6 +55,7 @@ class Engine:
         return self.measure.bounds.of(self.context)
 
     def score(self, meets: Meets) -> Floats:
+        """Apply the measure to a batch of pairs."""
         scores = self.measure.formula(meets).astype(np.float32, copy=False)
         if self.measure.reflexive:
             scores[meets.same] = self.bounds[1]
@@ -56,17 +64,18 @@ class Engine:
         return scores
 
     def ranked_ancestors(self, meet: Meet, x: int, y: int) -> list[tuple[int, int, int]]:
-        """The key, the edges between x and y, and the node, for each common ancestor."""
+        """Each common ancestor as (key, edges from x to y through it, node), the meet first."""
         up_x, up_y = self.context.dag.climb(x), self.context.dag.climb(y)
         steps = {z: up_x[z] + up_y[z] for z in up_x.keys() & up_y.keys()}
         return sorted((int(meet.base[z]) + meet.step * s, s, z) for z, s in steps.items())
 
     def one(self, x: int, y: int) -> Meets:
-        """One pair. Its meets need no compiled code, which keeps a one-off command quick."""
+        """One pair as a batch. Its meets need no compiled code, so a one-off command is quick."""
         lookup = known_keys(lambda meet: np.array([self.ranked_ancestors(meet, x, y)[0][0]]))
         return Meets(self.context, lookup, frozen([x], np.int32), frozen([y], np.int32))
 
     def pairs(self, xs: Ints, ys: Ints) -> Floats:
+        """The score of ``xs[i]`` and ``ys[i]`` for each i."""
         from ontokit.similarity.kernels.meets import meet_pairs
 
         ancestors, up = self.context.dag.closure
@@ -86,7 +95,7 @@ class Engine:
         return out
 
     def matrix(self, rows: Ints, columns: Ints, out: Floats | None = None) -> Floats:
-        """``out``, if given, is float32 and contiguous."""
+        """The score of each row with each column. ``out`` must be float32 and contiguous."""
         rows, columns = frozen(rows, np.int32), frozen(columns, np.int32)
         out = np.empty((len(rows), len(columns)), np.float32) if out is None else out
         if not out.size:
@@ -126,19 +135,20 @@ class Engine:
 
     @lazy
     def _fused(self) -> tuple[Floats | None, Divisor | None]:
-        """What lets the sweep write final scores, with no NumPy pass after it."""
+        """The table and divisor with which the sweep writes final scores, with no NumPy pass."""
         ratio = self.measure.formula
         if not isinstance(ratio, Ratio) or self.zero_across_roots:
             return self._table, None
         values = self.context.ic_values
-        cuts = frozen(ratio.cut(values) if ratio.cut else [], np.float32)
-        return frozen(ratio.top(values), np.float32), (cuts, ratio.floor, self.context.ic)
+        cuts = frozen(ratio.subtract * values if ratio.subtract else [], np.float32)
+        return frozen(ratio.numerator(values), np.float32), (cuts, ratio.floor, self.context.ic)
 
     def _tile(self, rows: Ints, columns: Ints) -> Meets:
+        """A block of a matrix as a batch of pairs."""
+
         def lookup(meet: Meet, table: Floats | None) -> NDArray[Any]:
-            cells = np.empty(
-                (len(rows), len(columns)), (meet.base if table is None else table).dtype
-            )
+            dtype = meet.base.dtype if table is None else table.dtype
+            cells = np.empty((len(rows), len(columns)), dtype)
             self._sweep(meet, rows, columns, table, None, cells)
             return cells
 
@@ -160,5 +170,5 @@ class Engine:
         order = (dag.top_down, *dag.parents, *ancestors, up)
         # NumPy asks for huge pages and numba does not, which saves a large sweep many page faults.
         size = LANE_BYTES // meet.base.itemsize if out.size >= CELLS_PER_TASK else 0
-        room = np.empty(size, meet.base.dtype)
-        sweep(*order, meet.base, meet.step, rows, columns, table, divisor, out, room)
+        buffer = np.empty(size, meet.base.dtype)
+        sweep(*order, meet.base, meet.step, rows, columns, table, divisor, out, buffer)

@@ -1,4 +1,4 @@
-"""Why a pair has its score."""
+"""Explanation: the formula, values and common ancestor behind a pair's score."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from html import escape
 
 import numpy as np
 
-from ontokit.poset import Poset
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.meets import SYMBOLS
 
@@ -19,7 +18,7 @@ class Explanation:
     """A score with the common ancestor that decides it. Print it for a summary.
 
     ``ancestor`` is None if that is the virtual root. ``path_a`` and ``path_b`` run from each
-    concept up to the ancestor. ``values`` holds the terms of ``formula``.
+    concept up to the ancestor. ``values`` gives the value of each symbol in ``formula``.
     """
 
     __module__ = "ontokit"  # The name in pickles.
@@ -72,18 +71,17 @@ class Explanation:
         )
 
 
-def explain(
-    poset: Poset, engine: Engine, measure: str, x: int, y: int, score: float
-) -> Explanation:
+def explain(engine: Engine, measure: str, x: int, y: int, score: float) -> Explanation:
+    """Explain the score of the nodes x and y."""
+    poset = engine.poset
     dag, ids, meets = poset.dag, poset.names.ids, engine.one(x, y)
     ranked = engine.ranked_ancestors(engine.context.meet(engine.measure.meet), x, y)
-    # Among equals, show the nearest, then the lowest.
+    # Of ancestors with the same key, show the nearest, and then the deepest.
     _, _, z = min(ranked, key=lambda entry: (*entry[:2], -int(dag.levels[entry[2]])))
 
-    engine.score(meets)  # Which leaves in ``meets`` just the quantities that the formula reads.
-    values = {
-        SYMBOLS[name]: np.ravel(vars(meets)[name])[0] for name in SYMBOLS if name in vars(meets)
-    }
+    engine.score(meets)  # Afterwards ``meets`` has cached just the quantities that were read.
+    read = vars(meets)
+    values = {SYMBOLS[name]: np.ravel(read[name])[0] for name in SYMBOLS if name in read}
     values |= meets.parameters
 
     note = ""

@@ -25,8 +25,11 @@ _LINE = re.compile(r"(\d{1,8})([nv])\s+(\d+(?:\.\d*)?(?:e[-+]?\d+)?)(\s+ROOT)?",
 
 
 def read_ic_file(poset: Poset, source: StrPath) -> dict[str, float]:
-    """``-ln p`` of each synset. The counts in these files are already summed up the hierarchy."""
-    name, text = _text(os.fspath(source))
+    """Read each synset's IC, ``-ln p``, from a file or from NLTK's file of that name.
+
+    The counts in these files are already summed up the hierarchy.
+    """
+    name, text = _name_and_text(os.fspath(source))
     names = poset.names
     if names.senses is None:
         raise OptionError(f"ic={quote(name)} is for WordNet. Pass counts= or values of your own.")
@@ -43,22 +46,23 @@ def read_ic_file(poset: Poset, source: StrPath) -> dict[str, float]:
             total += float(found[3]) if found[4] else 0
     if not total:
         raise FileError(f"{name}: holds no ROOT with a count for {names.senses.pos}s.")
-    known = {text: position for position, text in names.further("alias") if text in counts}
+    known = {text: node for node, text in names.further("alias") if text in counts}
     if foreign := [key for key in counts if key not in known and key not in names.absent]:
         raise FileError(
             f"{name}: is for another version of WordNet, or this source has no offsets. No synset "
             f"has {listing(foreign, 3)}."
         )
     # The published files leave out a few verbs that have no relatives.
-    if (lacking := len(poset) - len(set(known.values()))) > len(poset) * (letter == "v") / 200:
+    allowed = len(poset) / 200 if letter == "v" else 0
+    if (lacking := len(poset) - len(set(known.values()))) > allowed:
         raise FileError(f"{name}: has no line for {lacking:,} synsets. It may be cut short.")
     most: dict[str, float] = {}  # The members of a cycle are one concept.
-    for key, position in known.items():
-        most[names.ids[position]] = max(counts[key], most.get(names.ids[position], 0))
+    for key, node in known.items():
+        most[names.ids[node]] = max(counts[key], most.get(names.ids[node], 0))
     return {id_: math.log(total / count) if count else math.inf for id_, count in most.items()}
 
 
-def _text(source: str) -> tuple[str, str]:
+def _name_and_text(source: str) -> tuple[str, str]:
     if (known := _NAME.fullmatch(source)) and not os.path.isfile(source):  # noqa: PTH113
         return source, read_member(need_package("wordnet_ic"), f"ic-{known[1]}.dat").decode()
     if not Path(source).suffix and not os.path.isfile(source):  # noqa: PTH113

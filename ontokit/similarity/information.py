@@ -1,9 +1,12 @@
-"""Information content: how specific each node is. It never falls going down."""
+"""Information content (IC): how specific each node is. No node has less than its ancestors.
+
+Each ``from_*`` function is one source of IC, and returns a value for every node.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -13,94 +16,126 @@ from ontokit.errors import OptionError
 from ontokit.poset import Poset
 from ontokit.poset.dag import Dag
 from ontokit.poset.sets import resolve_sets, with_ancestors
+from ontokit.similarity.citations import formula_and_citation
 from ontokit.util.arrays import Floats, Ints
 from ontokit.util.messages import plural, prefix_errors, quote, warn
 
+# The sources that need only the hierarchy: each name with its function, formula and citation.
+STRUCTURAL: dict[str, tuple[Callable[[Dag], Floats], str, str]] = {}
 
+
+def structural(function: Callable[[Dag], Floats]) -> Callable[[Dag], Floats]:
+    """Register a function as a choice of ``ic=``. Its docstring is read as a measure's is."""
+    STRUCTURAL[function.__name__] = (function, *formula_and_citation(function))
+    return function
+
+
+@structural
 def seco(dag: Dag) -> Floats:
+    """A node with fewer descendants is more informative.
+
+    Formula: 1 - ln(descendants) / ln(nodes)
+    Citation: Seco, Veale & Hayes 2004
+    """
     logs = np.log(np.bincount(dag.closure.ancestors.items))
-    return _shares(logs.max() - logs, logs.max())
+    return _divided_by(logs.max() - logs, logs.max())
 
 
+@structural
 def sanchez(dag: Dag) -> Floats:
+    """A node with fewer leaves below it, or with more ancestors, is more informative.
+
+    Formula: -ln((leaves / ancestors + 1) / (all leaves + 1))
+    Citation: Sánchez, Batet & Isern 2011, eq. 10
+    """
     below = _leaves_below(dag)
     return np.asarray(np.log((below.max() + 1) / (below / dag.closure.ancestors.sizes + 1)))
 
 
+@structural
 def zhou(dag: Dag) -> Floats:
+    """The mean of the IC by descendants and the IC by depth.
+
+    Formula: (seco + depth) / 2
+    Citation: Zhou, Wang & Gu 2008
+    """
     return (seco(dag) + depth(dag)) / 2
 
 
+@structural
 def leaves(dag: Dag) -> Floats:
+    """A node with fewer leaves below it is more informative.
+
+    Formula: 1 - ln(leaves + 1) / ln(all leaves + 1)
+    Citation: Sánchez, Batet & Isern 2011, eq. 9, scaled
+    """
     logs = np.log1p(_leaves_below(dag))
-    return _shares(logs.max() - logs, logs.max())
+    return _divided_by(logs.max() - logs, logs.max())
 
 
+@structural
 def depth(dag: Dag) -> Floats:
+    """A deeper node is more informative.
+
+    Formula: ln(depth + 1) / ln(D + 1)
+    Citation: the Semantic Measures Library
+    """
     logs = np.log1p(dag.levels)
-    return _shares(logs, logs.max())
-
-
-_SANCHEZ = "Sánchez, Batet & Isern 2011"
-
-# Each source with its formula and citation.
-STRUCTURAL = {
-    "seco": (seco, "1 - ln(descendants) / ln(nodes)", "Seco, Veale & Hayes 2004"),
-    "sanchez": (sanchez, "-ln((leaves / ancestors + 1) / (all leaves + 1))", f"{_SANCHEZ}, eq. 10"),
-    "zhou": (zhou, "(seco + depth) / 2", "Zhou, Wang & Gu 2008"),
-    "leaves": (leaves, "1 - ln(leaves + 1) / ln(all leaves + 1)", f"{_SANCHEZ}, eq. 9, scaled"),
-    "depth": (depth, "ln(depth + 1) / ln(D + 1)", "the Semantic Measures Library"),
-}
+    return _divided_by(logs, logs.max())
 
 
 def from_structure(dag: Dag, name: str) -> Floats:
+    """IC from the shape of the hierarchy alone, by one of the ``STRUCTURAL`` formulas."""
     dag.need_whole("Structural information content", "Give its values as ic=.")
     return STRUCTURAL[name][0](dag)
 
 
 def _leaves_below(dag: Dag) -> Floats:
-    """A leaf counts itself."""
+    """The number of leaves at or below each node."""
     ancestors = dag.closure.ancestors
     return np.bincount(ancestors.items, (dag.children.sizes == 0)[ancestors.owners]).astype(float)
 
 
-def _shares(values: Floats, whole: float) -> Floats:
-    return values / (whole or 1)
+def _divided_by(values: Floats, greatest: float) -> Floats:
+    return values / (greatest or 1)
 
 
 def from_counts(poset: Poset, counts: Mapping[str, float], smoothing: float) -> Floats:
-    """``-ln p``. Each concept's own count, plus ``smoothing``, is added once to each ancestor."""
+    """IC as ``-ln p`` (Resnik 1995), with p the share of all counts at or below a node.
+
+    Each concept's own count, plus ``smoothing``, is added once to each of its ancestors.
+    """
     if not isinstance(smoothing, Real) or not 0 <= smoothing < math.inf:
         raise OptionError(f"smoothing must be 0 or more, not {quote(smoothing)}.")
     dag = poset.dag
     if smoothing:
         dag.need_whole("Smoothing", "Pass smoothing=0.")
-    nodes, values = _numbers(poset, "counts", counts, allow_infinite=False)
+    nodes, values = _nodes_and_values(poset, "counts", counts, allow_infinite=False)
     if not values.any():
         raise OptionError("counts are all zero, so they say nothing about any concept.")
     own = np.bincount(nodes, values, dag.nodes)
     own[: dag.size] += smoothing
     ancestors = dag.closure.ancestors
-    return _surprise(np.bincount(ancestors.items, own[ancestors.owners]))
+    return _negative_log_share(np.bincount(ancestors.items, own[ancestors.owners]))
 
 
 def from_annotations(poset: Poset, annotations: Mapping[Any, Iterable[str]]) -> Floats:
-    """``-ln p``, with p the share of annotated entities that have a term at or below a node."""
+    """IC as ``-ln p``, with p the share of annotated entities with a term at or below a node."""
     _, sets = resolve_sets(poset, dict(_items("annotations", annotations)), "annotations")
     if not len(sets.items):
         raise OptionError("annotations are all empty, so they say nothing about any concept.")
     reached = with_ancestors(poset.dag, sets)
-    return _surprise(np.bincount(reached.items, minlength=poset.dag.nodes).astype(float))
+    return _negative_log_share(np.bincount(reached.items, minlength=poset.dag.nodes).astype(float))
 
 
 def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
-    """The values as they are.
+    """IC from the user's own values, which must not fall from an ancestor to a descendant.
 
-    A concept with none, or an infinite one, takes the greatest finite value, or that of its
+    A concept with no value, or an infinite one, takes the greatest finite value, or that of its
     least informative descendant if that is less. The virtual root takes 0.
     """
     dag, ids = poset.dag, poset.names.ids
-    nodes, values = _numbers(poset, "ic", given, allow_infinite=True)
+    nodes, values = _nodes_and_values(poset, "ic", given, allow_infinite=True)
     if not np.isfinite(values).any():
         raise OptionError("ic holds no finite value.")
     ic = np.full(dag.nodes, np.inf)
@@ -119,8 +154,8 @@ def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
     return np.asarray(np.minimum(ic, values[np.isfinite(values)].max()))
 
 
-def _surprise(totals: Floats) -> Floats:
-    least = totals[totals > 0].min()  # What was never counted is as rare as the rarest.
+def _negative_log_share(totals: Floats) -> Floats:
+    least = totals[totals > 0].min()  # A node with no count is treated as the rarest.
     return np.asarray(np.log(totals.max() / np.maximum(totals, least)))
 
 
@@ -130,19 +165,17 @@ def _items(option: str, mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
     return list(mapping.items())
 
 
-def _numbers(
+def _nodes_and_values(
     poset: Poset, option: str, mapping: Mapping[str, float], allow_infinite: bool
 ) -> tuple[Ints, Floats]:
+    """Check ``{concept: number}``, and return it as two arrays."""
     items = _items(option, mapping)
     if outside := [name for name, _ in items if poset.names.is_outside(name)]:
         warn(f"{option}: left out {plural(len(outside), 'concept')} outside the chosen root.")
         items = [item for item in items if not poset.names.is_outside(item[0])]
     for name, value in items:
-        if (
-            not isinstance(value, Real)
-            or not float(value) >= 0
-            or (value == math.inf) > allow_infinite
-        ):
+        is_number = isinstance(value, Real) and float(value) >= 0
+        if not is_number or (value == math.inf and not allow_infinite):
             raise OptionError(
                 f"{option}: {quote(name)} has {quote(value)}, not a number from 0 up."
             )

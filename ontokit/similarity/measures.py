@@ -1,25 +1,47 @@
-"""The measures, each a formula over ``Meets``. docs/measures.md gives the source of each."""
+"""The similarity measures, each a function that ``@measure`` registers in ``MEASURES``.
+
+To add one, write a function from a batch of pairs (``Meets``) to their scores, and decorate it.
+Its name, with hyphens for underscores, is the measure's name. ``ontokit measures`` and ``explain``
+print the ``Formula:`` and ``Citation:`` lines of its docstring. For two concepts a and b:
+
+    sp           the fewest edges from a up to a common ancestor and down to b
+    level, s     the depth of the deepest common ancestor, and the fewest edges by way of it
+    D            the greatest depth in the hierarchy
+    m            the greatest information content (IC) of a common ancestor
+    I, U         the number of ancestors of both, and of either; IC(I) and IC(U) sum their IC
+    S(a), S(I)   Wang's S-values, summed over a's ancestors, and over the common ones
+
+docs/measures.md has a worked example, and names the library that each formula is taken from.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import update_wrapper
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ontokit.similarity.context import Context, MeetName
+from ontokit.similarity.citations import formula_and_citation
+from ontokit.similarity.context import MeetName, ScoringContext
 from ontokit.similarity.meets import Meets
 from ontokit.util.arrays import Floats
 
-# Added to a divisor, it changes no other value, and makes 0/0 come out as 0.
+Formula: TypeAlias = Callable[[Any], Any]
+F = TypeVar("F", bound=Formula)
+
+# Added to a denominator, TINY makes 0/0 come out as 0, and changes no other result.
 TINY = np.finfo(np.float32).tiny
 
 
 @dataclass(frozen=True)
 class Bounds:
+    """A measure's least and greatest score: in words, and as a function of the hierarchy."""
+
     text: str
-    of: Callable[[Context], tuple[float, float]]
+    of: Callable[[ScoringContext], tuple[float, float]]
 
 
 UNIT = Bounds("0 to 1", lambda context: (0.0, 1.0))
@@ -34,10 +56,21 @@ LOG_DEPTH = Bounds(
 
 @dataclass(frozen=True)
 class Measure:
-    """``meet`` is the ancestor that explains a score.
+    """A measure's formula, with what the engine and ``explain`` need to know about it.
 
-    If the formula reads nothing about the pair but that meet, it is ``tabular``: worked out once
-    for each key, and then looked up. If ``reflexive``, a concept and itself get the upper bound.
+    Attributes
+    ----------
+    formula, text, citation
+        The function, its formula as text, and its paper.
+    meet
+        The kind of common ancestor that ``explain`` shows.
+    tabular
+        True if the formula reads nothing about a pair but that meet. The engine then computes one
+        score for each key of the meet, and looks the scores up.
+    reflexive
+        True if a concept scores the upper bound with itself, whatever the formula gives.
+    parameters, maxima
+        The defaults of the formula's parameters, and the upper limits of those that have one.
     """
 
     formula: Callable[[Meets], Floats]
@@ -48,182 +81,279 @@ class Measure:
     reflexive: bool = False
     bounds: Bounds = UNIT
     parameters: Mapping[str, float] = field(default_factory=dict)
+    maxima: Mapping[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ratio:
-    """The formula ``top(m) / (floor + IC(x) + IC(y) - cut(m))``, which the sweep can do itself."""
+    """The formula ``numerator(m) / (floor + IC(a) + IC(b) - subtract * m)``.
 
-    top: Callable[[Floats], Floats]
-    cut: Callable[[Floats], Floats] | None = None
-    floor: np.float32 = TINY
+    The matrix kernel computes formulas of this form itself, which saves a pass over the result.
+    """
+
+    numerator: Callable[[Floats], Floats]
+    subtract: int
+    floor: np.float32
 
     def __call__(self, m: Meets) -> Floats:
-        cut = self.cut(m.shared_ic) if self.cut else np.float32(0)
-        return self.top(m.shared_ic) / (self.floor + (m.ic_x + m.ic_y - cut))
+        cut = self.subtract * m.shared_ic if self.subtract else np.float32(0)
+        return self.numerator(m.shared_ic) / (self.floor + (m.ic_x + m.ic_y - cut))
 
 
+MEASURES: dict[str, Measure] = {}
+
+
+def measure(meet: MeetName, **options: Any) -> Callable[[F], F]:
+    """Register a function as a measure. ``meet`` and ``options`` are fields of ``Measure``."""
+
+    def register(function: F) -> F:
+        name = function.__name__.replace("_", "-")
+        MEASURES[name] = Measure(function, *formula_and_citation(function), meet, **options)
+        return function
+
+    return register
+
+
+def ratio_measure(
+    subtract: int = 0, floor: float = float(TINY), **options: Any
+) -> Callable[[Formula], Ratio]:
+    """Register a ``Ratio`` as a measure. The function gives its numerator, from m."""
+
+    def register(numerator: Formula) -> Ratio:
+        ratio = update_wrapper(Ratio(numerator, subtract, np.float32(floor)), numerator)
+        return cast(Ratio, measure("informative", **options)(ratio))
+
+    return register
+
+
+@measure("shortest", tabular=True)
 def ps(m: Meets) -> Floats:
+    """Polyhierarchy similarity: the score falls by ``decay`` for every two edges of distance.
+
+    Formula: decay ** (sp / 2)
+    Citation: Mumtaz & Giese 2021
+    """
     return m.decay ** (m.shortest / 2)
 
 
+@measure("deepest", tabular=True)
 def level(m: Meets) -> Floats:
+    """The score falls by ``decay`` for each level from the bottom up to the common ancestor.
+
+    Formula: 1 if a = b, else decay ** (D - level)
+    Citation: Mumtaz & Giese 2020
+    """
     return np.where(m.steps == 0, 1.0, m.decay ** (m.max_depth - m.level))
 
 
+@measure("shortest", tabular=True)
 def path(m: Meets) -> Floats:
+    """The inverse of the number of nodes on the shortest path.
+
+    Formula: 1 / (1 + sp)
+    Citation: Mumtaz & Giese 2021, eq. 7
+    """
     return 1 / (1 + m.shortest)
 
 
+@measure("deepest", tabular=True)
 def wup(m: Meets) -> Floats:
+    """Wu-Palmer: the depth of the common ancestor, relative to the depths of the two concepts.
+
+    Formula: 2 (level + 1) / (2 (level + 1) + s)
+    Citation: Wu & Palmer 1994
+    """
     depth = m.level + 1
     return 2 * depth / (2 * depth + m.steps)
 
 
+@measure("shortest", tabular=True, bounds=LOG_DEPTH)
 def lch(m: Meets) -> Floats:
+    """Leacock-Chodorow: the shortest path relative to the hierarchy's depth, on a log scale.
+
+    Formula: -ln((sp + 1) / (2 D))
+    Citation: Leacock & Chodorow 1998
+    """
     return np.log(2 * m.max_depth / (m.shortest + 1))
 
 
+@measure("deepest", parameters={"alpha": 0.2, "beta": 0.6})
 def li(m: Meets) -> Floats:
+    """The score falls with the shortest path, and rises with the depth of the common ancestor.
+
+    Formula: exp(-alpha sp) tanh(beta level)
+    Citation: Li, Bandar & McLean 2003
+    """
     near = np.exp((-m.parameters["alpha"] * m.shortest).astype(np.float32))
     return np.asarray(near * np.tanh((m.parameters["beta"] * m.level).astype(np.float32)))
 
 
+@measure("deepest", tabular=True)
 def pekar_staab(m: Meets) -> Floats:
+    """The depth of the common ancestor, relative to that depth plus the path through it.
+
+    Formula: 1 if a = b, else level / (level + s)
+    Citation: Pekar & Staab 2002
+    """
     return np.where(m.steps == 0, 1.0, m.level / np.maximum(m.level + m.steps, 1))
 
 
+@measure("deepest")
 def zhong(m: Meets) -> Floats:
+    """One minus a distance in which an edge counts half as much at each level down.
+
+    Formula: 1 - (2 ** -level - (2 ** -depth(a) + 2 ** -depth(b)) / 2)
+    Citation: Zhong et al. 2002
+    """
     milestones = (0.5 ** (m.depth_x + 1)) + (0.5 ** (m.depth_y + 1))
     return np.asarray(1 - (np.exp2(-m.level) - milestones))
 
 
+@measure("informative", parameters={"k": 0.8}, maxima={"k": 1})
 def wpath(m: Meets) -> Floats:
+    """``path``, with a distance that shrinks as the common ancestor gets more informative.
+
+    Formula: 1 / (1 + sp k ** m)
+    Citation: Zhu & Iglesias 2017
+    """
     return np.asarray(1 / (1 + m.shortest * np.exp(m.shared_ic * math.log(m.parameters["k"]))))
 
 
+@measure("informative", tabular=True, bounds=IC)
 def resnik(m: Meets) -> Floats:
+    """The information content of the most informative common ancestor.
+
+    Formula: m
+    Citation: Resnik 1995
+    """
     return m.shared_ic
 
 
-lin = Ratio(lambda m: 2 * m)
-jcn = Ratio(np.ones_like, cut=lambda m: 2 * m, floor=np.float32(1))
-faith = Ratio(lambda m: m, cut=lambda m: m)
-relevance = Ratio(lambda m: 2 * m * (1 - np.exp(-m)))
-simic = Ratio(lambda m: 2 * m * (1 - 1 / (1 + m)))
+@ratio_measure(reflexive=True)
+def lin(m: Floats) -> Floats:
+    """The shared information content, relative to the mean of the two concepts' own.
+
+    Formula: 1 if a = b, else 2 m / (IC(a) + IC(b))
+    Citation: Lin 1998
+    """
+    return 2 * m
 
 
+@ratio_measure(subtract=2, floor=1)
+def jcn(m: Floats) -> Floats:
+    """The Jiang-Conrath distance, turned into a similarity.
+
+    Formula: 1 / (1 + IC(a) + IC(b) - 2 m)
+    Citation: Jiang & Conrath 1997
+    """
+    return np.ones_like(m)
+
+
+@ratio_measure(subtract=1, reflexive=True)
+def faith(m: Floats) -> Floats:
+    """FaITH: the shared information content, relative to what the two concepts hold together.
+
+    Formula: 1 if a = b, else m / (IC(a) + IC(b) - m)
+    Citation: Pirró & Euzenat 2010
+    """
+    return m
+
+
+@measure("informative", reflexive=True, bounds=SIGNED_IC)
 def pirro_seco(m: Meets) -> Floats:
+    """The shared information content, minus what each concept does not share.
+
+    Formula: the greatest IC if a = b, else 3 m - IC(a) - IC(b)
+    Citation: Pirró & Seco 2008
+    """
     return 3 * m.shared_ic - (m.ic_x + m.ic_y)
 
 
+@ratio_measure()
+def relevance(m: Floats) -> Floats:
+    """``lin``, lowered by the probability of the common ancestor.
+
+    Formula: (1 - exp(-m)) 2 m / (IC(a) + IC(b))
+    Citation: Schlicker et al. 2006
+    """
+    return np.asarray(2 * m * (1 - np.exp(-m)))
+
+
+@ratio_measure()
+def simic(m: Floats) -> Floats:
+    """``lin``, lowered where the common ancestor has little information content.
+
+    Formula: (1 - 1 / (1 + m)) 2 m / (IC(a) + IC(b))
+    Citation: Li et al. 2010
+    """
+    return 2 * m * (1 - 1 / (1 + m))
+
+
+@measure("deepest")
 def jaccard(m: Meets) -> Floats:
+    """The share of the two concepts' ancestors that they have in common.
+
+    Formula: I / U
+    Citation: Jaccard's index, on ancestors
+    """
     return m.shared / m.union
 
 
+@measure("deepest")
 def dice(m: Meets) -> Floats:
+    """The number of common ancestors, relative to the mean number of ancestors.
+
+    Formula: 2 I / (U + I)
+    Citation: Dice 1945, on ancestors
+    """
     return 2 * m.shared / (m.union + m.shared)
 
 
+@measure("deepest")
 def batet(m: Meets) -> Floats:
+    """The share of ancestors that are not common, as a negative logarithm scaled to 0 to 1.
+
+    Formula: 1 if a = b, else -ln((U - I) / U) / ln U
+    Citation: Batet, Sánchez & Valls 2011
+    """
     return 1 - np.log(np.maximum(m.union - m.shared, 1)) / np.log(np.maximum(m.union, 2))
 
 
+@measure("deepest")
 def sanchez(m: Meets) -> Floats:
+    """One minus a logarithmic distance, from the share of ancestors that are not common.
+
+    Formula: 1 - log2(1 + (U - I) / U)
+    Citation: Sánchez et al. 2012
+    """
     return 1 - np.log2(2 - jaccard(m))
 
 
+@measure("informative", reflexive=True)
 def graphic(m: Meets) -> Floats:
+    """GraphIC: ``jaccard``, with each ancestor weighted by its information content.
+
+    Formula: 1 if a = b, else IC(I) / IC(U)
+    Citation: Deng et al. 2015
+    """
     return m.shared_ic_sum / (m.union_ic_sum + TINY)
 
 
+@measure("informative", bounds=ROOT_IC)
 def phenodigm(m: Meets) -> Floats:
+    """The geometric mean of ``jaccard`` and ``resnik``.
+
+    Formula: sqrt(m I / U)
+    Citation: Smedley et al.
+    """
     return np.sqrt(jaccard(m) * m.shared_ic)
 
 
+@measure("deepest")
 def wang(m: Meets) -> Floats:
+    """The overlap of the ancestors, each weighted by the edges on the strongest path up to it.
+
+    Formula: S(I) / (S(a) + S(b))
+    Citation: Wang et al. 2007
+    """
     return m.shared_contribution / m.total_contribution
-
-
-_LIN = "2 m / (IC(a) + IC(b))"
-
-MEASURES = {
-    "ps": Measure(ps, "decay ** (sp / 2)", "Mumtaz & Giese 2021", "shortest", tabular=True),
-    "level": Measure(
-        level,
-        "1 if a = b, else decay ** (D - level)",
-        "Mumtaz & Giese 2020",
-        "deepest",
-        tabular=True,
-    ),
-    "path": Measure(path, "1 / (1 + sp)", "Mumtaz & Giese 2021, eq. 7", "shortest", tabular=True),
-    "wup": Measure(
-        wup, "2 (level + 1) / (2 (level + 1) + s)", "Wu & Palmer 1994", "deepest", tabular=True
-    ),
-    "lch": Measure(
-        lch,
-        "-ln((sp + 1) / (2 D))",
-        "Leacock & Chodorow 1998",
-        "shortest",
-        tabular=True,
-        bounds=LOG_DEPTH,
-    ),
-    "li": Measure(
-        li,
-        "exp(-alpha sp) tanh(beta level)",
-        "Li, Bandar & McLean 2003",
-        "deepest",
-        parameters={"alpha": 0.2, "beta": 0.6},
-    ),
-    "pekar-staab": Measure(
-        pekar_staab,
-        "1 if a = b, else level / (level + s)",
-        "Pekar & Staab 2002",
-        "deepest",
-        tabular=True,
-    ),
-    "zhong": Measure(
-        zhong,
-        "1 - (2 ** -level - (2 ** -depth(a) + 2 ** -depth(b)) / 2)",
-        "Zhong et al. 2002",
-        "deepest",
-    ),
-    "wpath": Measure(
-        wpath, "1 / (1 + sp k ** m)", "Zhu & Iglesias 2017", "informative", parameters={"k": 0.8}
-    ),
-    "resnik": Measure(resnik, "m", "Resnik 1995", "informative", tabular=True, bounds=IC),
-    "lin": Measure(lin, f"1 if a = b, else {_LIN}", "Lin 1998", "informative", reflexive=True),
-    "jcn": Measure(jcn, "1 / (1 + IC(a) + IC(b) - 2 m)", "Jiang & Conrath 1997", "informative"),
-    "faith": Measure(
-        faith,
-        "1 if a = b, else m / (IC(a) + IC(b) - m)",
-        "Pirró & Euzenat 2010",
-        "informative",
-        reflexive=True,
-    ),
-    "pirro-seco": Measure(
-        pirro_seco,
-        "the greatest IC if a = b, else 3 m - IC(a) - IC(b)",
-        "Pirró & Seco 2008",
-        "informative",
-        reflexive=True,
-        bounds=SIGNED_IC,
-    ),
-    "relevance": Measure(
-        relevance, f"(1 - exp(-m)) {_LIN}", "Schlicker et al. 2006", "informative"
-    ),
-    "simic": Measure(simic, f"(1 - 1 / (1 + m)) {_LIN}", "Li et al. 2010", "informative"),
-    "jaccard": Measure(jaccard, "I / U", "Jaccard's index, on ancestors", "deepest"),
-    "dice": Measure(dice, "2 I / (U + I)", "Dice 1945, on ancestors", "deepest"),
-    "batet": Measure(
-        batet, "1 if a = b, else -ln((U - I) / U) / ln U", "Batet, Sánchez & Valls 2011", "deepest"
-    ),
-    "sanchez": Measure(sanchez, "1 - log2(1 + (U - I) / U)", "Sánchez et al. 2012", "deepest"),
-    "graphic": Measure(
-        graphic, "1 if a = b, else IC(I) / IC(U)", "Deng et al. 2015", "informative", reflexive=True
-    ),
-    "phenodigm": Measure(
-        phenodigm, "sqrt(m I / U)", "Smedley et al.", "informative", bounds=ROOT_IC
-    ),
-    "wang": Measure(wang, "S(I) / (S(a) + S(b))", "Wang et al. 2007", "deepest"),
-}

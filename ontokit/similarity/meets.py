@@ -1,4 +1,7 @@
-"""Where two concepts meet: the quantities that measures are formulas over."""
+"""Meets: the quantities that a measure's formula can read, for a batch of pairs.
+
+A meet is the common ancestor of two nodes that a rule picks: see ``Meet`` in context.py.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +11,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ontokit.similarity.context import Context, Meet, Weighted
+from ontokit.similarity.context import Meet, ScoringContext, WeightedLists
 from ontokit.util.arrays import Floats, Ints, Mask
 from ontokit.util.lazy import lazy
 
-# Gives a meet's key for each pair in a batch, or the key's entry in a table.
+# Returns a meet's key for each pair of a batch; or, given a table, ``table[key]``.
 Lookup: TypeAlias = Callable[[Meet, "Floats | None"], NDArray[Any]]
 
-# How explanations write each quantity.
+# The symbol that ``explain`` prints for each quantity.
 SYMBOLS = {
     "shortest": "sp",
     "level": "level",
@@ -38,13 +41,13 @@ SYMBOLS = {
 
 
 class Meets:
-    """A batch of pairs, as a measure sees it.
+    """A batch of pairs (x, y): the argument ``m`` of a measure's formula.
 
     Each quantity is computed when it is first read. They are arrays that broadcast against each
     other, or plain numbers, and must not be changed in place.
     """
 
-    def __init__(self, context: Context, lookup: Lookup, xs: Ints, ys: Ints) -> None:
+    def __init__(self, context: ScoringContext, lookup: Lookup, xs: Ints, ys: Ints) -> None:
         self._context, self._lookup, self._xs, self._ys = context, lookup, xs, ys
         self.parameters = context.parameters
 
@@ -115,10 +118,12 @@ class Meets:
 
     @lazy
     def shared_ic_sum(self) -> Floats:
+        """The summed information content of the common ancestors."""
         return self._overlap(self._context.informed)
 
     @lazy
     def union_ic_sum(self) -> Floats:
+        """The summed information content of the ancestors of either."""
         return self._both(self._context.informed) - self.shared_ic_sum
 
     @lazy
@@ -128,29 +133,31 @@ class Meets:
 
     @lazy
     def total_contribution(self) -> Floats:
+        """The sum of Wang's S-values over all ancestors of x, and all of y."""
         return self._both(self._context.contributed) / 2
 
     @property
     def same(self) -> Mask:
+        """Whether x and y are the same node."""
         return np.equal(self._xs, self._ys)
 
     @property
     def across_roots(self) -> Mask:
+        """Whether the virtual root is the only common ancestor."""
         return self._lookup(self._context.real, None).astype(bool)
 
-    def _both(self, weighted: Weighted) -> Floats:
+    def _both(self, weighted: WeightedLists) -> Floats:
         return weighted.totals[self._xs] + weighted.totals[self._ys]
 
-    def _overlap(self, weighted: Weighted) -> Floats:
+    def _overlap(self, weighted: WeightedLists) -> Floats:
         from ontokit.similarity.kernels.overlaps import overlap_matrix, overlap_pairs
 
         if self._xs.ndim == 1:
             return overlap_pairs(*weighted.lists, self._xs, self._ys)
-        rows, columns = self._xs.ravel(), self._ys.ravel()
-        return overlap_matrix(
-            weighted.lists, rows, weighted.lists, columns, self._context.dag.nodes
-        )
+        lists, nodes = weighted.lists, self._context.dag.nodes
+        return overlap_matrix(lists, self._xs.ravel(), lists, self._ys.ravel(), nodes)
 
 
 def known_keys(keys_of: Callable[[Meet], Ints]) -> Lookup:
+    """Make a ``Lookup`` from a function that gives a meet's keys."""
     return lambda meet, table: keys_of(meet) if table is None else table[keys_of(meet)]

@@ -1,15 +1,16 @@
-"""What the scorers of words and of corpora share: they give NaN for what they do not cover."""
+"""The base of scorers that cover only some names, and score NaN for the others."""
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ontokit.errors import OptionError, UnknownConceptError
-from ontokit.similarity.scorer import Scorer, best, short_float
+from ontokit.similarity.scorer import Scorer, best_candidates, short_float
 from ontokit.util.arrays import Floats, Ints, Mask
 from ontokit.util.memory import check_memory
 from ontokit.util.messages import listing, plural, quote, warn
@@ -20,23 +21,28 @@ if TYPE_CHECKING:
 
 
 class PartialScorer(Immutable, ABC):
-    """A subclass turns names into keys, and scores keys. A key is a name for itself."""
+    """Base of WordSimilarity, ConceptVectors, CorpusSimilarity and Blend.
 
-    _unit = "term"
+    A subclass maps each name to a key, its canonical spelling (``_key``), and scores keys
+    (``_pairs`` and ``_matrix``). The key of a key must be itself. This class checks the arguments,
+    and gives NaN and a warning for names that have no key.
+    """
+
+    _noun = "term"  # What messages call a name.
 
     @property
     @abstractmethod
     def concepts(self) -> list[str]:
-        """What can be scored, sorted. Other spellings may be covered too."""
+        """The names that can be scored, sorted. Other spellings of them may be covered too."""
 
     @property
     @abstractmethod
     def bounds(self) -> tuple[float, float]:
-        """The least and the greatest score there can be."""
+        """The least and the greatest possible score."""
 
     @abstractmethod
     def _key(self, name: str) -> str | None:
-        """None if the name is not covered."""
+        """The canonical spelling of a name, or None if it is not covered."""
 
     @abstractmethod
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats: ...
@@ -44,22 +50,37 @@ class PartialScorer(Immutable, ABC):
     @abstractmethod
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats: ...
 
+    _configure: Callable[..., None]  # Sets the attributes of a subclass that uses the next two.
+
+    @classmethod
+    def _configured(cls, *parts: Any) -> Self:
+        """A new scorer from parts that are ready, such as loaded ones. ``__init__`` is not run."""
+        self = cls.__new__(cls)
+        self._configure(*parts)
+        return self
+
+    def _reconfigured(self, *parts: Any) -> Self:
+        """A copy with other parts. It keeps any attributes that a user's subclass has added."""
+        self = copy.copy(self)
+        self._configure(*parts)
+        return self
+
     def _label(self, key: str) -> str:
         return key
 
     def _spellings(self, key: str) -> set[str]:
-        """The keys that stand for the same thing."""
+        """All keys that mean the same as this key. ``nearest`` leaves them out."""
         return {key}
 
     def _advice(self) -> str:
-        """A sentence, led by a space, on how more might be covered."""
+        """A hint on how to cover more names, to append to a message. It starts with a space."""
         return ""
 
     def covers(self, names: Iterable[str]) -> Mask:
         """For each name, whether it can be scored."""
         if isinstance(names, str):
             return np.asarray(self._key(names) is not None)
-        return self._keyed(as_list(names))[1] >= 0
+        return self._distinct_keys(as_list(names))[1] >= 0
 
     def __call__(self, a: str, b: str) -> float:
         """The score of one pair; NaN if it is not covered."""
@@ -69,8 +90,8 @@ class PartialScorer(Immutable, ABC):
         """The score of ``xs[i]`` and ``ys[i]`` for each i, as float32; NaN where not covered."""
         left, right = as_list(xs), as_list(ys)
         check_same_length(len(left), len(right))
-        keys, which = self._keyed(left + right)
-        self._report(left + right, which)
+        keys, which = self._distinct_keys(left + right)
+        self._warn_uncovered(left + right, which)
         x, y = which[: len(left)], which[len(left) :]
         scores, covered = np.full(len(left), np.nan, np.float32), (x >= 0) & (y >= 0)
         if covered.any():
@@ -83,14 +104,14 @@ class PartialScorer(Immutable, ABC):
         return scores
 
     def matrix(self, xs: Iterable[str], ys: Iterable[str] | None = None) -> Floats:
-        """The score of every x (rows) with every y (by default ``xs`` again); NaN as in pairs."""
+        """The score of every x (rows) with every y (by default ``xs``); NaN where not covered."""
         left = as_list(xs)
         right = left if ys is None else as_list(ys)
         shape = len(left), len(right)
         check_memory(8 * shape[0] * shape[1], "The matrix", "Score the rows in parts.")
-        row_keys, rows = self._keyed(left)
-        column_keys, columns = (row_keys, rows) if ys is None else self._keyed(right)
-        self._report(left + right, np.concatenate([rows, columns]))
+        row_keys, rows = self._distinct_keys(left)
+        column_keys, columns = (row_keys, rows) if ys is None else self._distinct_keys(right)
+        self._warn_uncovered(left + right, np.concatenate([rows, columns]))
         if not row_keys or not column_keys:
             return np.full(shape, np.nan, np.float32)
         scores = self._matrix(row_keys, column_keys)
@@ -100,58 +121,57 @@ class PartialScorer(Immutable, ABC):
         return scores
 
     def nearest(self, x: str, k: int = 10, *, among: Iterable[str] | None = None) -> pd.DataFrame:
-        """The ``k`` others most like ``x``, from ``among`` or from all.
+        """The ``k`` other names most like ``x``, from ``among`` or from all of ``concepts``.
 
         The columns are ``concept``, ``label``, ``score`` and ``rank``. Ties are in sorted order.
         """
         import pandas as pd
 
-        own = self._need(x)
+        own = self._require_key(x)
         pool = self.concepts
         if among is not None:
-            pool, which = self._keyed(names := as_list(among))
-            self._report(names, which)
+            pool, which = self._distinct_keys(names := as_list(among))
+            self._warn_uncovered(names, which)
         pool = sorted(set(pool) - self._spellings(own))
-        places, scores = best(self, own, pool, k)
-        found = [pool[place] for place in places[~np.isnan(scores)]]
-        columns = {"concept": found, "label": list(map(self._label, found))}
-        return pd.DataFrame(
-            columns | {"score": scores[: len(found)], "rank": np.arange(1, len(found) + 1)}
-        )
+        order, scores = best_candidates(self, own, pool, k)
+        found = [pool[i] for i in order[~np.isnan(scores)]]
+        table = {"concept": found, "label": list(map(self._label, found))}
+        ranks = np.arange(1, len(found) + 1)
+        return pd.DataFrame(table | {"score": scores[: len(found)], "rank": ranks})
 
-    def _need(self, name: str) -> str:
+    def _require_key(self, name: str) -> str:
         if (key := self._key(name) if isinstance(name, str) else None) is None:
             raise UnknownConceptError(
-                f"The {self._unit} {quote(name)} is not covered.{self._advice()}"
+                f"The {self._noun} {quote(name)} is not covered.{self._advice()}"
             )
         return key
 
-    def _keyed(self, names: list[Any]) -> tuple[list[str], Ints]:
-        """The distinct keys in order of first use, and each name's place among them, or -1."""
-        places: dict[str, int] = {}
+    def _distinct_keys(self, names: list[Any]) -> tuple[list[str], Ints]:
+        """The distinct keys in order of first use, and each name's index among them, or -1."""
+        indices: dict[str, int] = {}
 
-        def place(name: object) -> int:
+        def index_of(name: object) -> int:
             if not isinstance(name, str) and not _is_missing(name):
-                raise OptionError(f"A {self._unit} must be a string, not {quote(name)}.")
+                raise OptionError(f"A {self._noun} must be a string, not {quote(name)}.")
             key = self._key(str(name)) if isinstance(name, str) else None
-            return -1 if key is None else places.setdefault(key, len(places))
+            return -1 if key is None else indices.setdefault(key, len(indices))
 
         try:
-            known = {name: place(name) for name in dict.fromkeys(names)}
+            known = {name: index_of(name) for name in dict.fromkeys(names)}
         except TypeError:
-            raise OptionError(f"Expected a flat list of {self._unit}s, not of lists.") from None
-        return list(places), np.fromiter(map(known.__getitem__, names), np.int64, len(names))
+            raise OptionError(f"Expected a flat list of {self._noun}s, not of lists.") from None
+        return list(indices), np.fromiter(map(known.__getitem__, names), np.int64, len(names))
 
-    def _report(self, names: list[Any], which: Ints) -> None:
+    def _warn_uncovered(self, names: list[Any], which: Ints) -> None:
         if lacking := dict.fromkeys(names[i] for i in np.flatnonzero(which < 0).tolist()):
             warn(
                 f"Not covered, and so scored NaN: {len(lacking):,} of "
-                f"{plural(len(set(names)), self._unit)} ({listing(lacking, 3)}).{self._advice()}"
+                f"{plural(len(set(names)), self._noun)} ({listing(lacking, 3)}).{self._advice()}"
             )
 
 
 def key_in(scorer: Scorer, name: str) -> str | None:
-    """Any scorer's own spelling of a name, or None if it does not cover it."""
+    """The canonical spelling of a name in any scorer, or None if the scorer does not cover it."""
     if isinstance(scorer, PartialScorer):
         return scorer._key(name)  # noqa: SLF001
     if not scorer.covers([name])[0]:
@@ -161,7 +181,7 @@ def key_in(scorer: Scorer, name: str) -> str | None:
 
 
 def label_in(scorer: Scorer, name: str) -> str:
-    """The label of a name that any scorer covers, or else the name itself."""
+    """The label that any scorer has for a name, or the name itself if it has none."""
     if isinstance(scorer, PartialScorer):
         key = key_in(scorer, name)
         return scorer._label(key) if key else name  # noqa: SLF001
@@ -170,6 +190,7 @@ def label_in(scorer: Scorer, name: str) -> str:
 
 
 def as_list(names: Iterable[Any]) -> list[Any]:
+    """The names as a list. A single string or a table is an error."""
     if isinstance(names, str | bytes) or not isinstance(names, Iterable):
         raise OptionError(f"Expected a list, not {quote(names)}. Wrap it in [].")
     if getattr(names, "ndim", 1) != 1:
@@ -178,6 +199,7 @@ def as_list(names: Iterable[Any]) -> list[Any]:
 
 
 def check_same_length(left: int, right: int) -> None:
+    """Raise an error unless the two arguments of ``pairs`` have the same length."""
     if left != right:
         raise OptionError(
             f"pairs needs two lists of one length, not {left:,} and {right:,}. "

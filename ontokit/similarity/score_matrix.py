@@ -1,4 +1,4 @@
-"""A matrix of scores that is made a strip at a time, and so need not fit in memory."""
+"""A matrix of scores that is computed in strips of rows, so that it need not fit in memory."""
 
 from __future__ import annotations
 
@@ -24,18 +24,19 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 STRIP_CELLS = 1 << 25
-MAX_INSERTED = 200
+MAX_INSERTED = 200  # Up to this k, insertion finds a row's best cells sooner than a sort.
 
 
 @dataclass(frozen=True)
-class Scores:
-    """``fill`` writes the given rows into a contiguous float32 array."""
+class ScoreMatrix:
+    """A matrix that is not computed yet. ``fill(rows, out)`` writes rows to a float32 array."""
 
     shape: tuple[int, int]
     fill: Callable[[slice, Floats], object]
     n_jobs: int | None
 
     def result(self, threshold: float | None, out: Any) -> Any:
+        """The whole matrix: dense, sparse from ``threshold`` up, or written to ``out``."""
         if threshold is not None and out is not None:
             raise OptionError("Give threshold or out, not both.")
         if threshold is not None:
@@ -44,11 +45,8 @@ class Scores:
             return self._in_file(out)
         if out is None:
             what = f"A {self.shape[0]:,} x {self.shape[1]:,} matrix"
-            check_memory(
-                4 * math.prod(self.shape),
-                what,
-                "Pass threshold= or out=, or ask for a neighbour_graph.",
-            )
+            remedy = "Pass threshold= or out=, or ask for a neighbour_graph."
+            check_memory(4 * math.prod(self.shape), what, remedy)
             out = np.empty(self.shape, np.float32)
         elif not (
             isinstance(out, np.ndarray)
@@ -67,7 +65,7 @@ class Scores:
         return out
 
     def strips(self) -> Iterator[tuple[slice, Floats]]:
-        """One buffer is used again for each strip."""
+        """Yield each strip's rows and scores. The next strip overwrites the same buffer."""
         parts = spans(self.shape[0], STRIP_CELLS // max(self.shape[1], 1))
         buffer = np.empty((parts[0].stop if parts else 0, self.shape[1]), np.float32)
         for span in with_progress(parts, len(parts), "Scoring"):
@@ -95,29 +93,28 @@ class Scores:
             cells = np.flatnonzero(strip >= np.float32(threshold))
             values.append(strip.ravel()[cells])
             columns.append((cells % self.shape[1]).astype(np.int32))
-            sizes.append(
-                np.diff(np.searchsorted(cells, np.arange(len(strip) + 1) * self.shape[1])).tolist()
-            )
-            check_memory(
-                8 * sum(map(len, values)),
-                f"The sparse result of {span.stop:,} rows",
-                "Raise threshold.",
-            )
+            row_starts = np.searchsorted(cells, np.arange(len(strip) + 1) * self.shape[1])
+            sizes.append(np.diff(row_starts).tolist())
+            what = f"The sparse result of {span.stop:,} rows"
+            check_memory(8 * sum(map(len, values)), what, "Raise threshold.")
         starts = np.cumsum(np.concatenate(sizes))
         return csr_matrix((np.concatenate(values), np.concatenate(columns), starts), self.shape)
 
     def top(self, k: int, own: Ints | None = None, own_first: bool = False) -> tuple[Ints, Floats]:
         """The columns and scores of each row's ``k`` best cells. Ties go to the lower column.
 
-        ``own`` is each row's own column: left out, or with ``own_first`` put before the ``k``.
+        ``own`` gives each row's own column. That column is left out, or with ``own_first`` it
+        comes first, in addition to the ``k``.
         """
-        k = check_integer("k", k) + own_first
-        k = max(min(k, self.shape[1] - (own is not None and not own_first)), 0)
+        k, available = check_integer("k", k), self.shape[1]
+        if own_first:
+            k += 1
+        elif own is not None:
+            available -= 1
+        k = max(min(k, available), 0)
         check_memory(12 * k * self.shape[0], "The result", "Lower k.")
-        columns, scores = (
-            np.empty((self.shape[0], k), np.int64),
-            np.empty((self.shape[0], k), np.float32),
-        )
+        columns = np.empty((self.shape[0], k), np.int64)
+        scores = np.empty((self.shape[0], k), np.float32)
         for span, strip in self.strips() if k else ():
             if own is not None:
                 strip[np.arange(len(strip)), own[span]] = np.inf if own_first else -np.inf
@@ -143,6 +140,5 @@ class Scores:
         rows = np.arange(self.shape[0])
         columns, scores = self.top(k, rows, own_first=True) if is_square else self.top(k + 1)
         distances = np.maximum(greatest - scores.astype(np.float64), 0).ravel()
-        return csr_matrix(
-            (distances, columns.ravel(), np.arange(len(rows) + 1) * columns.shape[1]), self.shape
-        )
+        starts = np.arange(len(rows) + 1) * columns.shape[1]
+        return csr_matrix((distances, columns.ravel(), starts), self.shape)

@@ -1,4 +1,4 @@
-"""What every scorer offers, and what is written once against that."""
+"""The interface that all scorers share, and functions that work on any scorer."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from ontokit.util.checks import check_integer
 
 
 class Scorer(Protocol):
+    """Anything that scores pairs of names: Similarity, WordSimilarity, ConceptVectors, Blend."""
+
     @property
     def concepts(self) -> Sequence[str]:
         """Everything that can be scored, sorted."""
@@ -27,15 +29,18 @@ class Scorer(Protocol):
     def matrix(self, xs: Iterable[str], ys: Iterable[str] | None = None) -> Floats: ...
 
 
-def best(scorer: Scorer, name: str, candidates: Sequence[str], k: int) -> tuple[Ints, Floats]:
-    """The places and scores of the ``k`` best candidates. Ties keep the candidates' order."""
+def best_candidates(
+    scorer: Scorer, name: str, candidates: Sequence[str], k: int
+) -> tuple[Ints, Floats]:
+    """The indices and scores of the ``k`` best candidates. Ties keep the candidates' order."""
     k = check_integer("k", k)
     scores = scorer.matrix(candidates, [name])[:, 0]
-    places = np.argsort(-scores, kind="stable")[:k]
-    return places, scores[places]
+    order = np.argsort(-scores, kind="stable")[:k]
+    return order, scores[order]
 
 
 def is_scorer(value: object) -> bool:
+    """Whether a value has the members of ``Scorer``. No property is evaluated."""
     return set(dir(value)) >= {"concepts", "bounds", "covers", "pairs", "matrix"}
 
 
@@ -54,6 +59,7 @@ def to_unit(scorer: Scorer, scores: Floats) -> Floats:
 
 
 def unit_matrix(scorer: Scorer, xs: Sequence[str], ys: Sequence[str]) -> Floats:
+    """``scorer.matrix``, scaled to [0, 1] by ``to_unit``."""
     return to_unit(scorer, np.asarray(scorer.matrix(xs, ys), np.float32))
 
 

@@ -1,21 +1,23 @@
-"""Scores between sets of nodes, none of them empty."""
+"""Scores between non-empty sets of nodes, combined from the scores of their members."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ontokit.poset.sets import with_ancestors
-from ontokit.similarity.context import Context, Weighted
+from ontokit.similarity.context import ScoringContext, WeightedLists
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.kernels.overlaps import overlap_matrix
 from ontokit.similarity.kernels.rows import MAX, MIN, SUM, match_one, reduce_rows
 from ontokit.similarity.measures import TINY
-from ontokit.similarity.score_matrix import Scores
+from ontokit.similarity.score_matrix import ScoreMatrix
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans, transposed
 from ontokit.util.lazy import lazy
 from ontokit.util.progress import with_progress
 from ontokit.util.threads import map_in_threads
 
+# The choices of ``combine=``, each with its formula. ``_tile`` computes them. ``bmm`` and
+# ``hausdorff`` follow simona; ``simgic`` and ``simui`` follow the Semantic Measures Library.
 COMBINATIONS = {
     "bma": "the mean of the two directions' mean best match",
     "bma-pooled": "the mean best match of all terms of both sets",
@@ -34,19 +36,19 @@ TERMS_PER_TASK = 512
 PAIRS_PER_CHUNK = 1 << 22
 
 
-class Sets:
-    """Sets, with what is worth keeping between calls."""
+class NodeSets:
+    """Non-empty sets of nodes, with the derived arrays that repeated searches reuse."""
 
-    def __init__(self, lists: Ragged, context: Context) -> None:
+    def __init__(self, lists: Ragged, context: ScoringContext) -> None:
         self.lists, self._context = lists, context
         self.sizes = lists.sizes.astype(np.float32)
 
-    def part(self, span: slice) -> Sets:
+    def part(self, span: slice) -> NodeSets:
         is_all = span.stop - span.start == self.lists.length
-        return self if is_all else Sets(self.lists.part(span), self._context)
+        return self if is_all else NodeSets(self.lists.part(span), self._context)
 
     @lazy
-    def tiles(self) -> list[tuple[slice, Sets]]:
+    def tiles(self) -> list[tuple[slice, NodeSets]]:
         return [(span, self.part(span)) for span in spans(self.lists.length, TILE_SETS)]
 
     @lazy
@@ -54,35 +56,37 @@ class Sets:
         return self.lists.compacted()
 
     @lazy
-    def simui(self) -> Weighted:
+    def simui(self) -> WeightedLists:
         return self._context.weighted(with_ancestors(self._context.dag, self.lists), by_ic=False)
 
     @lazy
-    def simgic(self) -> Weighted:
+    def simgic(self) -> WeightedLists:
         return self._context.weighted(with_ancestors(self._context.dag, self.lists), by_ic=True)
 
 
-def set_scores(engine: Engine, rows: Sets, columns: Sets, combine: str) -> Scores:
+def set_scores(engine: Engine, rows: NodeSets, columns: NodeSets, combine: str) -> ScoreMatrix:
+    """The score of each set in ``rows`` with each in ``columns``, computed on demand."""
+
     def fill(span: slice, out: Floats) -> None:
-        widest = max(
-            (max(tile.lists.length, len(tile.compacted[0])) for _, tile in columns.tiles), default=1
-        )
+        widths = (max(tile.lists.length, len(tile.compacted[0])) for _, tile in columns.tiles)
+        widest = max(widths, default=1)
         strips = spans(len(out), max(TILE_CELLS // widest, 1))
         for strip in with_progress(strips, len(strips), "Scoring sets"):
             these = rows.part(slice(span.start + strip.start, span.start + strip.stop))
             for block, those in columns.tiles:
                 out[strip, block] = _tile(engine, these, those, combine)
 
-    return Scores((rows.lists.length, columns.lists.length), fill, engine.n_jobs)
+    return ScoreMatrix((rows.lists.length, columns.lists.length), fill, engine.n_jobs)
 
 
 def best_of_pairs(engine: Engine, rows: Ragged, columns: Ragged) -> Floats:
     """For each list of rows and each of columns, the best score of any two of their nodes."""
-    sets = Sets(rows, engine.context), Sets(columns, engine.context)
+    sets = NodeSets(rows, engine.context), NodeSets(columns, engine.context)
     return np.asarray(set_scores(engine, *sets, "max").result(None, None))
 
 
-def _tile(engine: Engine, a: Sets, b: Sets, combine: str) -> Floats:
+def _tile(engine: Engine, a: NodeSets, b: NodeSets, combine: str) -> Floats:
+    """One block of the score matrix: each set of ``a`` with each set of ``b``."""
     if combine in OVERLAPS:
         return _overlap(engine, getattr(a, combine), getattr(b, combine))
     if combine == "max":
@@ -109,19 +113,19 @@ def _tile(engine: Engine, a: Sets, b: Sets, combine: str) -> Floats:
     return forward
 
 
-def _one_against_many(engine: Engine, terms: Ints, b: Sets, outer: int) -> tuple[Floats, Floats]:
-    """Both directions from one small matrix and one pass, as a search needs."""
+def _one_against_many(
+    engine: Engine, terms: Ints, b: NodeSets, outer: int
+) -> tuple[Floats, Floats]:
+    """Best matches of one query with many sets, in both directions, in a single pass."""
     b_terms, b_lists = b.compacted
     padded = np.pad(terms, (0, -len(terms) % 8), "edge")
-    scores = np.ascontiguousarray(
-        engine.matrix(padded, b_terms).reshape(-1, 8, len(b_terms)).swapaxes(1, 2)
-    )
-    forward, backward = match_one(*b_lists, scores, len(terms), outer)
+    scores = engine.matrix(padded, b_terms).reshape(-1, 8, len(b_terms)).swapaxes(1, 2)
+    forward, backward = match_one(*b_lists, np.ascontiguousarray(scores), len(terms), outer)
     return forward[np.newaxis], backward[np.newaxis]
 
 
-def _directed(engine: Engine, a: Sets, b: Sets, outer: int, inner: int) -> Floats:
-    """For each pair of sets, ``outer`` over a's terms of ``inner`` over b's terms of their score.
+def _directed(engine: Engine, a: NodeSets, b: NodeSets, outer: int, inner: int) -> Floats:
+    """For each pair of sets, reduce the term scores by ``inner`` over b, then ``outer`` over a.
 
     The inner step is done once for each distinct term of ``a``, not for each set that has it.
     """
@@ -145,13 +149,14 @@ def _directed(engine: Engine, a: Sets, b: Sets, outer: int, inner: int) -> Float
 
 
 def _pairwise(engine: Engine, rows: Ints, columns: Ints) -> Floats:
-    """The sweep pays for each row, and little for each column."""
+    """``engine.matrix``, transposed if that is faster: rows cost the sweep more than columns."""
     if len(columns) < 64 < len(rows):
         return transposed(engine.matrix(columns, rows))
     return engine.matrix(rows, columns)
 
 
-def _overlap(engine: Engine, a: Weighted, b: Weighted) -> Floats:
+def _overlap(engine: Engine, a: WeightedLists, b: WeightedLists) -> Floats:
+    """The weighted Jaccard index of each list of ``a`` with each list of ``b``."""
     rows, columns = (frozen(np.arange(len(side.totals)), np.int32) for side in (a, b))
 
     def work(span: slice) -> Floats:
@@ -162,7 +167,7 @@ def _overlap(engine: Engine, a: Weighted, b: Weighted) -> Floats:
 
 
 def best_matches(engine: Engine, a: Ragged, b: Ragged) -> tuple[Ints, Floats]:
-    """Beside each item of ``a``, its best match in the list of ``b`` at the same place."""
+    """For each node in each list ``a[i]``, its best match in ``b[i]``, and their score."""
     matches, scores = np.empty(len(a.items), np.int32), np.empty(len(a.items), np.float32)
     owners = a.owners
     for span in spans(len(a.items), PAIRS_PER_CHUNK // int(b.sizes.max(initial=1))):
@@ -171,9 +176,9 @@ def best_matches(engine: Engine, a: Ragged, b: Ragged) -> tuple[Ints, Floats]:
         found = engine.pairs(terms, others.items)
         scores[span] = np.maximum.reduceat(found, others.starts[:-1])
         # Of equal matches, take the term itself, or else the first.
-        merit = (found == np.repeat(scores[span], others.sizes)) * (1 + (terms == others.items))
-        best = np.flatnonzero(
-            merit == np.repeat(np.maximum.reduceat(merit, others.starts[:-1]), others.sizes)
-        )
+        is_best = found == np.repeat(scores[span], others.sizes)
+        merit = np.where(is_best, np.where(terms == others.items, 2, 1), 0)
+        greatest = np.maximum.reduceat(merit, others.starts[:-1])
+        best = np.flatnonzero(merit == np.repeat(greatest, others.sizes))
         matches[span] = others.items[best[np.searchsorted(best, others.starts[:-1])]]
     return matches, scores

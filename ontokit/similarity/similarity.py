@@ -1,4 +1,4 @@
-"""Similarity: a measure on a hierarchy, by the names of its concepts."""
+"""Similarity: score concepts by name, with one measure on one hierarchy."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity import information
-from ontokit.similarity.context import Context
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
 from ontokit.similarity.ic_files import read_ic_file
+from ontokit.similarity.measure_settings import MeasureSettings, check_settings
+from ontokit.similarity.measures import Formula
 from ontokit.similarity.partial_scorer import check_same_length
-from ontokit.similarity.score_matrix import Scores
-from ontokit.similarity.scorer import best, short_float
-from ontokit.similarity.settings import Formula, MeasureSettings, checked
+from ontokit.similarity.score_matrix import ScoreMatrix
+from ontokit.similarity.scorer import best_candidates, short_float
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.state import Immutable, State, from_state
 from ontokit.util.threads import thread_count
@@ -29,11 +29,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_matrix
 
-    from ontokit.similarity.index import Collection, Index
+    from ontokit.similarity.index import Index
+    from ontokit.similarity.keyed_sets import SetsLike
 
 
 class Similarity(Immutable, format=1):
-    """How alike two concepts are, by their places in a hierarchy.
+    """Scores how alike two concepts are, from their positions in a hierarchy.
 
     Every measure is symmetric and finite. An unknown concept is an error, never a score of 0.
     One Similarity may be used from several threads, and after a fork.
@@ -46,14 +47,14 @@ class Similarity(Immutable, format=1):
         A name that ``ontokit measures`` lists, or a NumPy formula of your own, such as
         ``lambda m: 1 / (1 + m.shortest ** 2)``. docs/measures.md says what ``m`` holds.
     decay
-        The factor for each step apart in ``ps`` and ``level``; between 0 and 1.
+        The factor by which ``ps`` and ``level`` fall with each level of distance; between 0 and 1.
     ic, counts, annotations
         The source of information content; give at most one. ``ic`` is ``"seco"`` (the default),
         ``"sanchez"``, ``"zhou"``, ``"leaves"``, ``"depth"`` or ``{concept: value}``; on WordNet
         also ``"brown"``, ``"semcor"``, or another of NLTK's IC files by name or path.
         ``counts`` is ``{concept: own count}``. ``annotations`` is ``{entity: [concepts]}``.
     smoothing
-        Added to every concept's own count.
+        A number that is added to every concept's own count in ``counts``.
     across_roots
         For a pair with no common ancestor: ``"join"`` scores it by way of the virtual root,
         and ``"zero"`` gives it the measure's lower bound.
@@ -61,7 +62,7 @@ class Similarity(Immutable, format=1):
         ``alpha`` and ``beta`` for ``li``, or ``k`` for ``wpath``; each relation's weight for
         ``wang``; the least and greatest score of your own formula, if not 0 and 1.
     n_jobs
-        Threads for bulk calls, each of which can override it. None uses every core.
+        The number of threads for bulk calls, which can each override it. None uses every core.
 
     Examples
     --------
@@ -92,7 +93,7 @@ class Similarity(Immutable, format=1):
     ) -> None:
         poset = poset_of(source)
         thread_count(n_jobs)
-        settings = checked(measure, decay, across_roots, n_jobs, parameters, weights, bounds)
+        settings = check_settings(measure, decay, across_roots, n_jobs, parameters, weights, bounds)
         if sum(given is not None for given in (ic, counts, annotations)) > 1:
             raise OptionError("Give only one of ic, counts and annotations.")
         content: str | Floats
@@ -106,37 +107,28 @@ class Similarity(Immutable, format=1):
             content = information.from_values(poset, read_ic_file(poset, ic))
         else:
             content = information.from_values(poset, ic)
-        self._configure(poset, settings, content)
-        if poset.partial or callable(measure):  # Refuse now what could not be scored later.
+        self.engine = Engine(poset, settings, content)  # For ontokit's own layers, which use nodes.
+        if poset.partial or callable(measure):  # Score a pair, so that any error is raised now.
             self.engine.score(self.engine.one(0, 0))
 
-    def _configure(self, poset: Poset, settings: MeasureSettings, ic: str | Floats) -> None:
-        def content() -> Floats:
-            return information.from_structure(poset.dag, ic) if isinstance(ic, str) else ic
-
-        self._poset, self._settings, self._ic = poset, settings, ic
-        factors = settings.factors(poset.relations)
-        context = Context(poset.dag, settings.decay, content, settings.parameters, factors)
-        is_zero = settings.across_roots == "zero"
-        self.engine = Engine(context, settings.resolved(), is_zero, settings.n_jobs)
-
     def __repr__(self) -> str:
-        return f"<Similarity {self.measure!r} on {len(self._poset):,} concepts>"
+        return f"<Similarity {self.measure!r} on {len(self.poset):,} concepts>"
 
     @property
     def poset(self) -> Poset:
         """The hierarchy."""
-        return self._poset
+        return self.engine.poset
 
     @property
     def measure(self) -> str:
         """The measure's name; ``"custom"`` for a formula of your own."""
-        return self._settings.measure if isinstance(self._settings.measure, str) else "custom"
+        measure = self.engine.settings.measure
+        return measure if isinstance(measure, str) else "custom"
 
     @property
     def concepts(self) -> list[str]:
         """Every id that can be scored, sorted."""
-        return self._poset.concepts
+        return self.poset.concepts
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -146,22 +138,22 @@ class Similarity(Immutable, format=1):
     def covers(self, names: Iterable[str]) -> Mask:
         """For each name, whether it can be scored."""
         if isinstance(names, str):
-            return np.asarray(names in self._poset)
-        return np.array([name in self._poset for name in names], bool)
+            return np.asarray(names in self.poset)
+        return np.fromiter(map(self.poset.__contains__, names), bool)
 
     def ic(self, concept: str) -> float:
         """The concept's information content."""
-        return short_float(self.engine.context.ic[self._poset.names.position(concept)])
+        return short_float(self.engine.context.ic[self.poset.names.position(concept)])
 
     def __call__(self, a: str, b: str) -> float:
         """The score of one pair."""
-        names = self._poset.names
+        names = self.poset.names
         meets = self.engine.one(names.position(a), names.position(b))
         return short_float(self.engine.score(meets)[0])
 
     def pairs(self, xs: Iterable[str], ys: Iterable[str], *, n_jobs: int | None = None) -> Floats:
         """The score of ``xs[i]`` and ``ys[i]`` for each i, as float32."""
-        left, right = self._poset.positions(xs), self._poset.positions(ys)
+        left, right = self.poset.positions(xs), self.poset.positions(ys)
         check_same_length(len(left), len(right))
         return self.engine.with_jobs(n_jobs).pairs(left, right)
 
@@ -176,8 +168,9 @@ class Similarity(Immutable, format=1):
     ) -> Any:
         """The score of every x (rows) with every y (by default ``xs`` again), as float32.
 
-        For results larger than memory, ``threshold`` gives a CSR matrix of the scores from there
-        up, and ``out`` fills an array or memory map, or writes and maps a ``.npy`` file.
+        Two options serve results larger than memory. ``threshold`` returns a CSR matrix of the
+        scores at or above it. ``out`` fills an array or memory map, or writes a ``.npy`` file and
+        returns a memory map of it.
         """
         return self._scores(xs, ys, n_jobs).result(threshold, out)
 
@@ -189,46 +182,51 @@ class Similarity(Immutable, format=1):
         *,
         n_jobs: int | None = None,
     ) -> csr_matrix:
-        """Each x's nearest ys, for scikit-learn's ``metric="precomputed"`` with up to k neighbours.
+        """A sparse matrix of each x's nearest ys, for scikit-learn's ``metric="precomputed"``.
 
-        The values are distances: the upper bound less the score. A row has its ``k + 1`` nearest,
-        in order. Without ``ys``, the first is the row itself, at distance 0.
+        It serves estimators that need up to ``k`` neighbours. The values are distances: the upper
+        bound minus the score. Each row holds its ``k + 1`` nearest, in order. Without ``ys``, the
+        first of them is the row itself, at distance 0.
         """
         return self._scores(xs, ys, n_jobs).neighbour_graph(k, ys is None, self.bounds[1])
 
-    def _scores(self, xs: Iterable[str], ys: Iterable[str] | None, n_jobs: int | None) -> Scores:
-        engine, rows = self.engine.with_jobs(n_jobs), self._poset.positions(xs)
-        columns = rows if ys is None else self._poset.positions(ys)
+    def _scores(
+        self, xs: Iterable[str], ys: Iterable[str] | None, n_jobs: int | None
+    ) -> ScoreMatrix:
+        engine, rows = self.engine.with_jobs(n_jobs), self.poset.positions(xs)
+        columns = rows if ys is None else self.poset.positions(ys)
         shape = len(rows), len(columns)
-        return Scores(
+        return ScoreMatrix(
             shape, lambda span, out: engine.matrix(rows[span], columns, out), engine.n_jobs
         )
 
     def set_matrix(
         self,
-        sets: Collection,
-        others: Collection | None = None,
+        sets: SetsLike,
+        others: SetsLike | None = None,
         combine: str = "bma",
         *,
         threshold: float | None = None,
         out: Floats | StrPath | None = None,
         n_jobs: int | None = None,
     ) -> Any:
-        """The score of every set of concepts with every other; the rest is as for ``matrix``.
+        """The score of each set of concepts with each of ``others`` (by default ``sets`` again).
 
         Sets come in a list, dict or Series. ``combine`` is ``bma``, ``bma-pooled``, ``bmm``,
         ``max``, ``average``, ``hausdorff``, ``simgic`` or ``simui``. An empty set scores NaN, and a
-        term outside the chosen root is left out, each with a warning.
+        term outside the chosen root is left out, each with a warning. ``threshold`` and ``out``
+        are as for ``matrix``.
 
         >>> import ontokit
         >>> Similarity(ontokit.load("icd9cm")).set_matrix([["428.0"]], [["428.0", "428.1"]])
         array([[0.925]], dtype=float32)
         """
-        from ontokit.similarity.index import set_matrix
+        from ontokit.similarity.keyed_sets import set_matrix
 
-        return set_matrix(self, sets, others, combine, n_jobs).result(threshold, out)
+        engine = self.engine.with_jobs(n_jobs)
+        return set_matrix(engine, sets, others, combine).result(threshold, out)
 
-    def index(self, sets: Collection, combine: str = "bma", *, n_jobs: int | None = None) -> Index:
+    def index(self, sets: SetsLike, combine: str = "bma", *, n_jobs: int | None = None) -> Index:
         """Prepare ``{key: concepts}`` for repeated exact searches.
 
         >>> import ontokit
@@ -247,18 +245,13 @@ class Similarity(Immutable, format=1):
         """
         import pandas as pd
 
-        names = self._poset.names
-        pool = np.arange(len(self._poset)) if among is None else np.unique(names.positions(among))
+        names = self.poset.names
+        pool = np.arange(len(self.poset)) if among is None else np.unique(names.positions(among))
         pool = pool[pool != names.position(x)]
-        places, scores = best(self, x, [names.ids[node] for node in pool.tolist()], k)
-        return pd.DataFrame(
-            {
-                "concept": [names.ids[node] for node in pool[places]],
-                "label": [names.label(node) for node in pool[places]],
-                "score": scores,
-                "rank": np.arange(1, len(places) + 1),
-            }
-        )
+        ids = names.ids_of(pool.tolist())
+        order, scores = best_candidates(self, x, ids, k)
+        found = {"concept": [ids[i] for i in order], "label": list(map(names.label, pool[order]))}
+        return pd.DataFrame(found | {"score": scores, "rank": np.arange(1, len(order) + 1)})
 
     def neighbours(
         self, xs: Iterable[str] | None = None, k: int = 10, *, n_jobs: int | None = None
@@ -266,7 +259,7 @@ class Similarity(Immutable, format=1):
         """``nearest`` for many concepts, or by default for all, with a first column ``query``."""
         import pandas as pd
 
-        names, asked = self._poset.names, self.concepts if xs is None else xs
+        names, asked = self.poset.names, self.concepts if xs is None else xs
         rows = names.positions(asked)
         ids = np.array(names.ids, object)
         columns, scores = self._scores(ids[rows], ids, n_jobs).top(k, own=rows)
@@ -282,19 +275,15 @@ class Similarity(Immutable, format=1):
 
     def explain(self, a: str, b: str) -> Explanation:
         """The score with its formula, the common ancestor that decides it, and the paths there."""
-        x, y = self._poset.names.position(a), self._poset.names.position(b)
-        return explain(self._poset, self.engine, self.measure, x, y, self(a, b))
+        x, y = self.poset.names.position(a), self.poset.names.position(b)
+        return explain(self.engine, self.measure, x, y, self(a, b))
 
     def _state(self) -> dict[str, Any]:
-        return {
-            "poset": self._poset.__getstate__(),
-            "ic": str(self._ic) if isinstance(self._ic, str) else self._ic.astype("<f8").tobytes(),
-            **vars(self._settings),
-        }
+        ic = self.engine.context.ic_source
+        stored = str(ic) if isinstance(ic, str) else ic.astype("<f8").tobytes()
+        return {"poset": self.poset.__getstate__(), "ic": stored, **vars(self.engine.settings)}
 
     def _restore(self, state: State) -> None:
         ic = state["ic"] if isinstance(state["ic"], str) else np.frombuffer(state["ic"], "<f8")
-        settings = MeasureSettings(
-            **{f.name: state[f.name] for f in fields(MeasureSettings) if f.name in state}
-        )
-        self._configure(from_state("Poset", state["poset"]), settings, ic)
+        settings = {f.name: state[f.name] for f in fields(MeasureSettings) if f.name in state}
+        self.engine = Engine(from_state("Poset", state["poset"]), MeasureSettings(**settings), ic)

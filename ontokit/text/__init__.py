@@ -1,1 +1,1 @@
-"""Concepts in text, and what a corpus says of them."""
+"""Find concepts in text, and learn their similarity from a corpus."""

@@ -9,7 +9,7 @@ _DEFINITION = re.compile(r"[(\[]([^\W_][\w.-]{0,8}\w)[)\];,]")
 
 
 def definitions(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each short form as in "heart failure (HF)", with the start and the end of its long form.
+    """Yield each short form, as in "heart failure (HF)", with its long form's start and end.
 
     >>> list(definitions("In heart failure (HF) and in gout (NSAID)"))
     [('HF', 3, 16)]
@@ -22,12 +22,15 @@ def definitions(text: str) -> Iterator[tuple[str, int, int]]:
             short = short.removesuffix("s") if short[-2].isupper() and len(short) > 2 else short
             before = text[max(end - 200, 0) : end]
             words = list(re.finditer(r"\S+", before))[-min(len(short) + 5, 2 * len(short)) :]
-            if words and (length := _spelt(short, before[words[0].start() :])):
+            if words and (length := _long_form_length(short, before[words[0].start() :])):
                 yield short, end - length, end
 
 
-def _spelt(short: str, long: str) -> int:
-    """The length of the shortest end of ``long``, from a word's start, with the letters in turn."""
+def _long_form_length(short: str, long: str) -> int:
+    """The length of the shortest suffix of ``long`` that has the letters of ``short`` in order.
+
+    The first letter must start a word. The length is 0 if there is no such suffix.
+    """
     letters, long = [letter for letter in short.lower() if letter.isalnum()], long.lower()
     at = len(long)
     for letter in reversed(letters[1:]):

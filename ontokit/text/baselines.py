@@ -1,6 +1,7 @@
 """The six corpus measures that De Vine et al. compare with. The context is the whole document.
 
-Each takes the terms' counts in each document, as sparse rows. docs/text.md has the formulas.
+Each scores terms from their counts in each document, given as sparse rows. docs/text.md has the
+formulas.
 """
 
 from __future__ import annotations
@@ -16,13 +17,13 @@ from scipy.special import xlogy
 from ontokit.util.arrays import Floats, spans
 from ontokit.util.lazy import lazy
 
-OWN_SHARE = 0.3  # Of a concept's own model, against the whole corpus'.
-NON_ZEROS = 10  # In a document's random vector.
+OWN_SHARE = 0.3  # The weight of a concept's own language model; the corpus' has the rest.
+NON_ZEROS = 10  # The number of non-zero entries in a document's random vector.
 CELLS_AT_ONCE = 1 << 22
 
 
 def dots(a: Any, b: Any, is_paired: bool) -> Floats:
-    """Row by row, or of every row with every row."""
+    """Dot products of ``a[i]`` and ``b[i]`` if ``is_paired``, else of all pairs of rows."""
     if is_paired:
         return np.asarray((a.multiply(b) if issparse(a) else a * b).sum(axis=1)).ravel()
     return np.asarray((a @ b.T).toarray() if issparse(a) else a @ b.T)
@@ -33,7 +34,7 @@ def _outer(a: Floats, b: Floats, is_paired: bool) -> tuple[Floats, Floats]:
 
 
 class Baseline(ABC):
-    """``counts`` has a row for each concept and a column for each document."""
+    """A corpus measure. ``counts`` has a row for each concept and a column for each document."""
 
     default_dim: int | None = None
 
@@ -49,7 +50,7 @@ class Baseline(ABC):
 
 
 class DocCosine(Baseline):
-    """A concept's idf is the same in all its documents, so the cosine cancels it."""
+    """The cosine of two terms' counts by document. A term's idf is constant, and cancels out."""
 
     def vectors(self, rows: csr_matrix) -> Any:
         return rows
@@ -61,6 +62,8 @@ class DocCosine(Baseline):
 
 
 class RandomIndexing(DocCosine):
+    """The cosine after a sparse random projection of the documents."""
+
     default_dim = 500
 
     @property
@@ -69,12 +72,12 @@ class RandomIndexing(DocCosine):
 
     @lazy
     def basis(self) -> Any:
-        """Each document has a sign in each of ten stretches of the dimensions."""
+        """Each document's random vector: +1 or -1 at one index in each of ten equal ranges."""
         documents, count = self.counts.shape[1], min(NON_ZEROS, self.dim)
         random, edges = np.random.default_rng(self.seed), np.arange(count + 1) * self.dim // count
-        places = random.integers(edges[:-1], edges[1:], (documents, count)).ravel()
-        signs = random.choice([-1.0, 1.0], len(places))
-        return csr_matrix((signs, places, np.arange(documents + 1) * count), (documents, self.dim))
+        columns = random.integers(edges[:-1], edges[1:], (documents, count)).ravel()
+        signs = random.choice([-1.0, 1.0], len(columns))
+        return csr_matrix((signs, columns, count * np.arange(documents + 1)), (documents, self.dim))
 
     def vectors(self, rows: csr_matrix) -> Any:
         product = rows @ self.basis
@@ -82,6 +85,8 @@ class RandomIndexing(DocCosine):
 
 
 class LatentSemantics(RandomIndexing):
+    """The cosine after a truncated singular value decomposition of the counts."""
+
     default_dim = 50
 
     @lazy
@@ -95,6 +100,8 @@ class LatentSemantics(RandomIndexing):
 
 
 class PositivePMI(Baseline):
+    """The pointwise mutual information of occurring in one document, or 0 if it is negative."""
+
     @property
     def bounds(self) -> tuple[float, float]:
         return 0.0, math.log2(self.counts.shape[1])
@@ -106,6 +113,8 @@ class PositivePMI(Baseline):
 
 
 class LanguageModels(Baseline):
+    """Base of the measures that compare the concepts which occur together with each term."""
+
     @lazy
     def background(self) -> Floats:
         return np.asarray(self.counts.sum(axis=1) / self.counts.sum()).ravel()
@@ -121,13 +130,15 @@ class LanguageModels(Baseline):
 
 
 class CrossEntropyReduction(LanguageModels):
+    """How much better than the corpus each term's language model predicts the other's."""
+
     @property
     def bounds(self) -> tuple[float, float]:
         rest = 1 - OWN_SHARE
         return math.log(rest), math.log(rest + OWN_SHARE / self.background.min())
 
     def score(self, a: csr_matrix, b: csr_matrix, is_paired: bool) -> Floats:
-        # ln(P(t|c) / P(t)) is ln 0.7 plus a gain, which is 0 for every t that c never meets.
+        # ln(P(t|c) / P(t)) is ln 0.7 plus a gain, which is 0 for every t that never occurs with c.
         rest, x, y = 1 - OWN_SHARE, self.own(a), self.own(b)
         scale = diags(OWN_SHARE / rest / self.background)
         gain_x, gain_y = (x @ scale).log1p(), (y @ scale).log1p()
@@ -137,6 +148,8 @@ class CrossEntropyReduction(LanguageModels):
 
 
 class JensenShannon(LanguageModels):
+    """One minus the Jensen-Shannon divergence of two terms' language models."""
+
     def score(self, a: csr_matrix, b: csr_matrix, is_paired: bool) -> Floats:
         x, y, floor = self.own(a), self.own(b), (1 - OWN_SHARE) * self.background
         out = np.empty(x.shape[0] if is_paired else (x.shape[0], y.shape[0]))

@@ -1,4 +1,4 @@
-"""CorpusSimilarity."""
+"""CorpusSimilarity: score concepts by the documents that mention them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 import zipfile
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -29,7 +29,7 @@ _ARRAYS = {"data": "<f4", "indices": "<i8", "indptr": "<i8"}
 
 
 class CorpusSimilarity(TokenScorer, format=1):
-    """How alike two concepts are by the documents that mention them.
+    """Scores how alike two concepts are, from the documents that mention them.
 
     These are the six baselines of De Vine et al. (2014).
 
@@ -69,33 +69,21 @@ class CorpusSimilarity(TokenScorer, format=1):
         self._configure(tokens, counts, poset, settings)
 
     def _configure(
-        self,
-        tokens: list[str],
-        counts: csr_matrix,
-        poset: Poset | None,
-        settings: Mapping[str, Any],
-    ) -> Self:
+        self, tokens: list[str], counts: csr_matrix, poset: Poset | None, settings: dict[str, Any]
+    ) -> None:
         self._tokens, self._settings = tokens, dict(settings)
         kind = BASELINES[settings["method"]]
         self._baseline = kind(counts.astype(np.float64), settings["dim"], settings["random_state"])
         self._set_tokens({token: row for row, token in enumerate(tokens)}, poset, ())
-        return self
 
     def with_method(self, method: str, *, dim: int | None = None, random_state: int = 0) -> Self:
-        """Another method on the same counts, without reading the corpus again."""
-        parts = (
-            self._tokens,
-            self._baseline.counts,
-            self._poset,
-            _settings(method, dim, random_state),
-        )
-        return object.__new__(type(self))._configure(*parts)
+        """A scorer with another method on the same counts. The corpus is not read again."""
+        settings = _settings(method, dim, random_state)
+        return self._configured(self._tokens, self._baseline.counts, self._poset, settings)
 
     def __repr__(self) -> str:
-        concepts, documents = self._baseline.counts.shape
-        return (
-            f"<CorpusSimilarity {self.measure!r}: {concepts:,} concepts in {documents:,} documents>"
-        )
+        rows, documents = self._baseline.counts.shape
+        return f"<CorpusSimilarity {self.measure!r}: {rows:,} concepts in {documents:,} documents>"
 
     @property
     def measure(self) -> str:
@@ -110,9 +98,8 @@ class CorpusSimilarity(TokenScorer, format=1):
         return self._selection(keys, len(self._tokens)) @ self._baseline.counts
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
-        parts = [
-            (self._counts_of(xs[s]), self._counts_of(ys[s])) for s in spans(len(xs), ROWS_AT_ONCE)
-        ]
+        blocks = spans(len(xs), ROWS_AT_ONCE)
+        parts = [(self._counts_of(xs[rows]), self._counts_of(ys[rows])) for rows in blocks]
         return np.concatenate([self._baseline.score(*p, True) for p in parts], dtype=np.float32)
 
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
@@ -129,22 +116,12 @@ class CorpusSimilarity(TokenScorer, format=1):
     def _arrays(self) -> dict[str, Any]:
         return {name: getattr(self._baseline.counts, name).astype(t) for name, t in _ARRAYS.items()}
 
-    def _from_arrays(
-        self, about: Mapping[str, Any], arrays: Mapping[str, Any], poset: Poset | None
-    ) -> Self:
-        shape = len(about["names"]), about["documents"]
-        counts = csr_matrix(tuple(arrays[name] for name in _ARRAYS), shape, copy=True)
-        counts.check_format(full_check=True)
-        settings = _settings(about["method"], about["dim"], about["random_state"])
-        return self._configure(about["names"], counts, poset, settings)
-
     def save(self, path: StrPath) -> None:
         """Write the counts and the settings, as a NumPy archive."""
         about = json.dumps(stamp("counts", self._poset) | self._about())
+        metadata = np.frombuffer(about.encode(), np.uint8)
         with atomic_write(path) as stream:
-            np.savez_compressed(
-                stream, metadata=np.frombuffer(about.encode(), np.uint8), **self._arrays()
-            )
+            np.savez_compressed(stream, metadata=metadata, **self._arrays())
 
     @classmethod
     def load(cls, path: StrPath, source: Poset | HasPoset | None = None) -> Self:
@@ -154,11 +131,11 @@ class CorpusSimilarity(TokenScorer, format=1):
             with open_file(path) as stream, np.load(stream) as arrays:
                 about = json.loads(arrays["metadata"].tobytes())
                 check_stamp(path, about, poset)
-                return object.__new__(cls)._from_arrays(about, arrays, poset)
+                return cls._configured(*_parts(about, arrays, poset))
         except OntokitError:
             raise
         except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise FileError(f"{path}: not a whole model of ontokit's ({error}).") from None
+            raise FileError(f"{path}: not a whole model from ontokit ({error}).") from None
 
     def _state(self) -> dict[str, Any]:
         arrays = {name: values.tobytes() for name, values in self._arrays().items()}
@@ -167,10 +144,21 @@ class CorpusSimilarity(TokenScorer, format=1):
 
     def _restore(self, state: State) -> None:
         arrays = {name: np.frombuffer(state[name], kind) for name, kind in _ARRAYS.items()}
-        self._from_arrays(state, arrays, state["poset"] and from_state("Poset", state["poset"]))
+        poset = state["poset"] and from_state("Poset", state["poset"])
+        self._configure(*_parts(state, arrays, poset))
+
+
+def _parts(about: State, arrays: State, poset: Poset | None) -> tuple[Any, ...]:
+    """The arguments of ``_configure``, checked, from stored metadata and arrays."""
+    shape = len(about["names"]), about["documents"]
+    counts = csr_matrix(tuple(arrays[name] for name in _ARRAYS), shape, copy=True)
+    counts.check_format(full_check=True)
+    settings = _settings(about["method"], about["dim"], about["random_state"])
+    return about["names"], counts, poset, settings
 
 
 def is_saved_counts(path: StrPath) -> bool:
+    """Whether a file starts like one that ``CorpusSimilarity.save`` wrote."""
     with open_file(path) as stream:
         return stream.peek(64).startswith(b"PK") and b"metadata.npy" in stream.peek(64)[:64]
 
@@ -184,6 +172,7 @@ def _settings(method: str, dim: int | None, seed: int) -> dict[str, Any]:
 
 
 def _counted(sequences: Iterable[list[str]]) -> tuple[list[str], csr_matrix]:
+    """The distinct tokens, and their counts: a row for each token, a column for each document."""
     numbers: dict[str, int] = {}
     rows, counts, starts = array("i"), array("f"), array("q", [0])
     for sequence in sequences:
@@ -191,6 +180,5 @@ def _counted(sequences: Iterable[list[str]]) -> tuple[list[str], csr_matrix]:
         rows.extend(numbers.setdefault(token, len(numbers)) for token in found)
         counts.extend(found.values())
         starts.append(len(rows))
-    return list(numbers), csc_matrix(
-        (counts, rows, starts), (len(numbers), len(starts) - 1)
-    ).tocsr()
+    shape = len(numbers), len(starts) - 1
+    return list(numbers), csc_matrix((counts, rows, starts), shape).tocsr()

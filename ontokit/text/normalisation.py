@@ -1,4 +1,4 @@
-"""The one form in which text and terms are matched."""
+"""Normalise words and the gaps between them, so that text and names can be compared."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-MAX_REMEMBERED = 1 << 19
+MAX_CACHED = 1 << 19
 
 # Splitting by this gives gap, word, gap, ..., word, gap. A word keeps its accents and its 's.
 WORD = re.compile(r"((?:[^\W_]+|[\u0300-\u036f\xad])++(?:['\u2019][sS]\b)?)")
@@ -17,9 +17,9 @@ _PLURALS = [
     (re.compile(pattern), singular)
     for pattern, singular in (
         (r"(?<=..)ies$", "y"),
-        (r"(?<=...)ie$", "y"),  # So that "calorie" meets "calories".
+        (r"(?<=...)ie$", "y"),  # So that "calorie" matches "calories".
         (r"(?<=..)(ss|sh|ch|x|z|us)es$", r"\1"),
-        (r"(?<=..)(ch|us)e$", r"\1"),  # And "headache" meets "headaches".
+        (r"(?<=..)(ch|us)e$", r"\1"),  # And "headache" matches "headaches".
         (r"(?<=..)(os|ys|ias|tas|es)[ei]s?$", r"\1is"),
         (r"(?<=...)ae$", "a"),
         (r"(?<=[^aeiou])men$", "man"),
@@ -42,34 +42,34 @@ we well were what when which while who why will with within without would you
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
-class Remembered(dict[str, Any]):
-    """A function of a string, with its results kept. A corpus repeats its words."""
+class StringCache(dict[str, Any]):
+    """``cache[text]`` is ``function(text)``, computed once. It is emptied when it grows large."""
 
     def __init__(self, function: Callable[[str], Any]) -> None:
         self._function = function
 
     def __missing__(self, key: str) -> Any:
-        if len(self) >= MAX_REMEMBERED:
+        if len(self) >= MAX_CACHED:
             self.clear()
         value = self[key] = self._function(key)
         return value
 
 
 def plain(word: str) -> str:
-    """Without case, accents and a possessive ending."""
+    """A word without case, accents or a possessive ending."""
     if not word.isascii():
         word = re.sub("[\u0300-\u036f\xad ]", "", unicodedata.normalize("NFKD", word))
     return re.sub("['\u2019]s$", "", word.casefold())
 
 
 def stem(word: str) -> str:
-    """What a word and its plural have in common.
+    """The form that a word shares with its plural. It need not be a real word.
 
     >>> [stem(w) for w in ("Arteries", "artery", "stenoses", "stenosis", "Sj\u00f6gren's")]
     ['artery', 'artery', 'stenosis', 'stenosis', 'sjogren']
     """
     word = plain(word)
-    if word in FUNCTION_WORDS or word == "news":  # "These" are no theses, and "will" is no Wills.
+    if word in FUNCTION_WORDS or word == "news":  # "these" must not match "theses".
         return f"{word}."
     word = _IRREGULAR.get(word, word)
     if word.endswith(("s", "e", "men")):
@@ -80,10 +80,10 @@ def stem(word: str) -> str:
 
 
 def marks_in(gap: str) -> str:
-    """Spaces and hyphens join words. Other marks, and an empty line, stand between them."""
+    """The punctuation in a gap between words, without spaces and hyphens. A blank line counts."""
     return "".join(_JOINING.split(gap)) or ("\n" if re.search(r"\n\s*\n", gap) else "")
 
 
 def parts_of(text: str) -> list[str]:
-    """The text's gaps and words in turn."""
+    """Split a text into gap, word, gap, ..., word, gap."""
     return (_ASCII_WORD if text.isascii() else WORD).split(text)

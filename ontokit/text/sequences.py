@@ -17,11 +17,10 @@ from ontokit.io.encoding import lines_of, preview
 from ontokit.io.files import Stream
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
-from ontokit.text.annotator import Annotator
 from ontokit.text.annotator_formats import MMI_LINE, PUBTATOR_TEXT, Lines, read_mmi, read_pubtator
-from ontokit.text.normalisation import WORD, Remembered, plain
+from ontokit.text.normalisation import WORD, StringCache, plain
+from ontokit.text.span_finder import SpanFinder
 from ontokit.util.checks import check_choice
-from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 FORMATS = ("auto", "text", "ids", "codes", "pubtator", "mmi")
@@ -58,7 +57,8 @@ class Sequences:
             raise OptionError("group_by is for a table of codes.")
         if self.format == "text" and len(self.columns) > 1:
             raise OptionError("Name one column of text. To use several, join them first.")
-        self._ids, self._unknown = Remembered(self._concept), Counter[str]()
+        self._ids, self._unknown = StringCache(self._concept), Counter[str]()
+        self._finder = SpanFinder(poset)
 
     def __iter__(self) -> Iterator[list[str]]:
         known, ids, tokens = 0, self.poset.names.by_id, 0
@@ -159,15 +159,11 @@ class Sequences:
             raise OptionError(f"A sequence must be a list of ids as strings, not {quote(ids)}.")
         return [self._ids[id_] for id_ in ids if id_]
 
-    @lazy
-    def _annotator(self) -> Annotator:
-        return Annotator(self.poset)
-
     def _annotated(self, documents: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
         self.format, ids = "text", self.poset.names.ids
-        words = Remembered(lambda word: word_token(self.poset, word))
+        words = StringCache(lambda word: word_token(self.poset, word))
         for _, text in documents:
-            spans = self._annotator._spans(text)
+            spans = self._finder.find(text)
             if not self.keep_words:
                 yield [ids[nodes[0]] for _, _, nodes in spans]
                 continue

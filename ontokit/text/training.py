@@ -1,11 +1,11 @@
-"""Skip-gram by gensim, on sequences that are spooled to disk so that memory need not hold them."""
+"""Train skip-gram vectors with gensim. The sequences are spooled to disk, to save memory."""
 
 from __future__ import annotations
 
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import IO
 
 from ontokit.errors import FileError
@@ -13,12 +13,14 @@ from ontokit.util.arrays import Floats, spans
 from ontokit.util.checks import check_integer, check_seed, require_extra
 from ontokit.util.progress import PROGRESS_DELAY, progress
 
-LONGEST = 10_000  # gensim silently drops what a sequence has beyond this.
-_APART = "\x1f"
+LONGEST = 10_000  # gensim silently drops the tokens of a sequence beyond this many.
+_DELIMITER = "\x1f"
 
 
 @dataclass(frozen=True)
 class SkipGram:
+    """The training options of ``ConceptVectors.train``, checked before the corpus is read."""
+
     dim: int
     window: int
     epochs: int
@@ -35,19 +37,16 @@ class SkipGram:
         """The tokens with their vectors and counts, and the number of documents."""
         from gensim.models import Word2Vec
 
-        with tempfile.TemporaryFile(
-            "w+", encoding="utf-8", errors="replace", newline="\n"
-        ) as spool:
+        with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="\n") as spool:
             counts, documents, lines = Counter[str](), 0, 0
             for sequence in sequences:
                 counts.update(sequence)
                 documents += 1
                 for span in spans(len(sequence), LONGEST):
-                    lines += bool(spool.write(_APART.join(sequence[span]) + "\n"))
-            if (
-                sum(count >= self.min_count for count in counts.values()) < 2
-                or lines == counts.total()
-            ):
+                    spool.write(_DELIMITER.join(sequence[span]) + "\n")
+                    lines += 1
+            frequent = sum(count >= self.min_count for count in counts.values())
+            if frequent < 2 or lines == counts.total():
                 raise FileError("No two concepts occur together in the corpus: nothing to learn.")
             model = Word2Vec(
                 vector_size=self.dim,
@@ -68,11 +67,13 @@ class SkipGram:
 
 @dataclass
 class _Spooled:
+    """The spooled sequences, which gensim reads again for each epoch."""
+
     spool: IO[str]
     advance: Callable[[int], None]
 
     def __iter__(self) -> Iterator[list[str]]:
         self.spool.seek(0)
         for line in self.spool:
-            yield line[:-1].split(_APART)
+            yield line[:-1].split(_DELIMITER)
             self.advance(1)

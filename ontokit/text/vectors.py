@@ -1,4 +1,4 @@
-"""ConceptVectors."""
+"""ConceptVectors: train, load and compare vectors of concepts or words."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from ontokit.io.corpus import CorpusLike
 from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.partial_scorer import as_list
-from ontokit.text import relatives
 from ontokit.text.model_files import read_model, write_model
 from ontokit.text.sequences import Sequences
 from ontokit.text.token_scorer import TokenScorer
 from ontokit.text.training import SkipGram
+from ontokit.text.vector_smoothing import from_relatives, retrofitted, unit
 from ontokit.util.arrays import Floats
 from ontokit.util.messages import listing, quote
 from ontokit.util.state import State, from_state
@@ -58,21 +58,15 @@ class ConceptVectors(TokenScorer, format=1):
             raise OptionError("vectors must have a row of finite numbers for each name.")
         if len(set(tokens)) < len(tokens) or not all(isinstance(t, str) and t for t in tokens):
             raise OptionError(f"names must be distinct strings: {listing(tokens)}.")
-        self._configure(
-            list(map(str, tokens)), values, None if source is None else poset_of(source), {}
-        )
+        poset = None if source is None else poset_of(source)
+        self._configure(list(map(str, tokens)), values, poset, {})
 
     def _configure(
         self, tokens: list[str], values: Floats, poset: Poset | None, metadata: Mapping[str, Any]
-    ) -> Self:
+    ) -> None:
         self._tokens, self._values, self._metadata = tokens, values, dict(metadata)
         rows = {tokens[row]: row for row in np.flatnonzero(values.any(axis=1)).tolist()}
         self._set_tokens(rows, poset, metadata.get("counts", ()), "inferred" in metadata)
-        return self
-
-    @classmethod
-    def _of(cls, *parts: Any) -> Self:
-        return object.__new__(cls)._configure(*parts)
 
     @classmethod
     def train(
@@ -101,32 +95,26 @@ class ConceptVectors(TokenScorer, format=1):
             A path as for ``Annotator.annotate``, which is streamed; a list of texts or of lists of
             ids; or a DataFrame.
         dim, window, epochs, min_count
-            The size of a vector, the radius of its context, the passes, and the least count.
+            The length of a vector, the number of tokens on each side that form its context, the
+            number of passes over the corpus, and the fewest occurrences that earn a token a vector.
         keep_words
-            Leave the other words of a text among its concepts, and give them vectors too.
+            Keep the words that name no concept in the sequences, and give them vectors too.
         input_format
-            In place of detection: ``"text"``; ``"ids"``, a sequence a line; ``"pubtator"``;
-            ``"mmi"``, MetaMap's fielded output; or ``"codes"``, a table of code lists.
+            ``"text"``; ``"ids"``, one sequence a line; ``"pubtator"``; ``"mmi"``, MetaMap's fielded
+            output; or ``"codes"``, a table of code lists. By default the format is detected.
         column, group_by
             The column of text or the columns of codes, and the key whose rows form one list.
         n_jobs, random_state
             With one thread, a seed gives the same vectors each time.
         """
-        poset, settings = (
-            poset_of(source),
-            SkipGram(dim, window, epochs, min_count, n_jobs, random_state),
-        )
+        poset = poset_of(source)
+        settings = SkipGram(dim, window, epochs, min_count, n_jobs, random_state)
         sequences = Sequences(poset, corpus, input_format, column, group_by, keep_words)
         tokens, values, counts, documents = settings.train(sequences)
         about = {name: int(value) for name, value in asdict(settings).items()}
-        how = {
-            "method": "skip-gram",
-            "input_format": sequences.format,
-            "keep_words": bool(keep_words),
-        }
-        return cls._of(
-            tokens, values, poset, how | about | {"documents": documents, "counts": counts}
-        )
+        how = {"input_format": sequences.format, "keep_words": bool(keep_words)}
+        metadata = {"method": "skip-gram", **how, **about, "documents": documents, "counts": counts}
+        return cls._configured(tokens, values, poset, metadata)
 
     @classmethod
     def load(
@@ -136,13 +124,13 @@ class ConceptVectors(TokenScorer, format=1):
         *,
         only: Iterable[str] | None = None,
     ) -> Self:
-        """Read what ``save`` wrote, or any word2vec (text or binary) or GloVe file, packed or not.
+        """Read what ``save`` wrote, or any word2vec (text or binary) or GloVe file.
 
-        Give the ``source`` to name concepts by their labels. Of a large file of words, ``only``
-        reads just these.
+        The file may be compressed. Give the ``source`` to name concepts by their labels. To read
+        just some words of a large file, list them in ``only``.
         """
         poset = None if source is None else poset_of(source)
-        return cls._of(*read_model(path, poset, None if only is None else as_list(only)))
+        return cls._configured(*read_model(path, poset, None if only is None else as_list(only)))
 
     def save(self, path: StrPath) -> None:
         """Write word2vec text, or binary for ``.bin``, with the metadata in ``PATH.json``."""
@@ -157,7 +145,7 @@ class ConceptVectors(TokenScorer, format=1):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """How they were made: the settings, the number of ``documents``, and any later steps."""
+        """How the vectors were made: the settings, the number of ``documents``, any later steps."""
         return copy.deepcopy({k: v for k, v in self._metadata.items() if k != "counts"})
 
     def to_frame(self) -> pd.DataFrame:
@@ -171,53 +159,49 @@ class ConceptVectors(TokenScorer, format=1):
     def with_relatives(self) -> Self:
         """A copy in which a concept that the corpus lacks has a vector from its nearest relatives.
 
-        A term that is only a part of names, such as "lupus", then takes the commonest concepts
-        that are so named. Other scores do not change.
+        A term that is only a part of some names, such as "lupus", then stands for the commonest
+        concepts with such a name. Other scores do not change.
         """
         poset, rows = self._by_node()
-        inferred = relatives.from_relatives(poset.dag, rows)[: len(poset)]
+        inferred = from_relatives(poset.dag, rows)[: len(poset)]
         new = np.flatnonzero(inferred.any(axis=1) & ~rows[: len(poset)].any(axis=1))
         kept = list(self._rows.values())
         metadata = self._metadata | {"inferred": self._metadata.get("inferred", 0) + len(new)}
         if self._counts:
             metadata["counts"] = [*(self._counts[row] for row in kept), *[0] * len(new)]
         tokens = [*self._rows, *poset.names.ids_of(new.tolist())]
-        return self._of(tokens, np.vstack([self._values[kept], inferred[new]]), poset, metadata)
+        values = np.vstack([self._values[kept], inferred[new]])
+        return self._configured(tokens, values, poset, metadata)
 
     def retrofit(self, strength: float = 0.75) -> Self:
         """A copy in which each vector is drawn towards those of its parents and children.
 
-        ``strength`` is their weight against its own. All come out at unit length.
+        ``strength`` is the relatives' weight, where the vector's own is 1. Results have length 1.
         """
         if not isinstance(strength, Real) or not 0 <= strength < math.inf:
             raise OptionError(f"strength must be 0 or more, not {quote(strength)}.")
         poset, rows = self._by_node()
-        fitted, values = (
-            relatives.retrofitted(poset.dag, rows, strength),
-            relatives.unit(self._values),
-        )
-        places, nodes = self._placed(poset)
-        values[places] = fitted[nodes]
-        return self._of(self._tokens, values, poset, self._metadata | {"retrofit": float(strength)})
+        values, (own_rows, nodes) = unit(self._values), self._rows_and_nodes(poset)
+        values[own_rows] = retrofitted(poset.dag, rows, strength)[nodes]
+        metadata = self._metadata | {"retrofit": float(strength)}
+        return self._configured(self._tokens, values, poset, metadata)
 
-    def _placed(self, poset: Poset) -> tuple[list[int], list[int]]:
+    def _rows_and_nodes(self, poset: Poset) -> tuple[list[int], list[int]]:
         tokens = [token for token in self._rows if token in poset.names.by_id]
         return [self._rows[t] for t in tokens], [poset.names.by_id[t] for t in tokens]
 
     def _by_node(self) -> tuple[Poset, Floats]:
         if self._poset is None:
-            raise OptionError(
-                "This needs vectors of concepts, loaded with their ontology as source."
-            )
+            raise OptionError("This needs vectors of concepts. Pass their ontology as source.")
         rows = np.zeros((self._poset.dag.nodes, self._values.shape[1]), np.float32)
-        places, nodes = self._placed(self._poset)
-        rows[nodes] = self._values[places]
+        own_rows, nodes = self._rows_and_nodes(self._poset)
+        rows[nodes] = self._values[own_rows]
         return self._poset, rows
 
     def _unit_rows(self, keys: Sequence[str]) -> Floats:
         chosen = self._selection(keys, len(self._values))
         used = np.unique(chosen.indices)
-        return relatives.unit(chosen[:, used] @ relatives.unit(self._values[used]))
+        return unit(chosen[:, used] @ unit(self._values[used]))
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         return np.asarray((self._unit_rows(xs) * self._unit_rows(ys)).sum(axis=1).clip(-1, 1))
@@ -242,4 +226,4 @@ class ConceptVectors(TokenScorer, format=1):
 
 def unit_vectors(vectors: ConceptVectors, terms: Iterable[str]) -> Floats:
     """A vector of length 1 for each term. A term that is not covered is an error."""
-    return vectors._unit_rows([vectors._need(term) for term in terms])  # noqa: SLF001
+    return vectors._unit_rows([vectors._require_key(term) for term in terms])  # noqa: SLF001

@@ -1,4 +1,4 @@
-"""Annotations out, a document at a time."""
+"""Format an annotator's mentions as lines of output, one document at a time."""
 
 from __future__ import annotations
 
@@ -11,15 +11,14 @@ from ontokit.io.tables.writing import inert
 from ontokit.poset import Poset
 from ontokit.text.annotator import Mention
 
-ENDINGS = [f".{kind}{packed}" for kind in ("csv", "tsv", "jsonl", "txt") for packed in ("", ".gz")]
+ENDINGS = [f".{kind}{gz}" for kind in ("csv", "tsv", "jsonl", "txt") for gz in ("", ".gz")]
 COLUMNS = ["document", "start", "end", "text", "concept", "label", "others"]
 
 
 def annotation_lines(
     poset: Poset, documents: Iterable[tuple[str, list[Mention]]], kind: str
 ) -> Iterator[str]:
-    """A document is a line of ids (``txt``), an object (``jsonl``), or a row for each mention."""
-    names = poset.names
+    """Yield each document as a line of ids (txt), an object (jsonl), or rows (csv and tsv)."""
     if kind in ("csv", "tsv"):
         yield _rows([COLUMNS], kind)
     for id_, mentions in documents:
@@ -29,27 +28,21 @@ def annotation_lines(
             record = {"document": id_, "mentions": [mention._asdict() for mention in mentions]}
             yield json.dumps(record, ensure_ascii=False) + "\n"
         else:
-            rows = (
-                (
-                    id_,
-                    m.start,
-                    m.end,
-                    m.text,
-                    m.concept,
-                    names.label(names.by_id[m.concept]),
-                    "|".join(m.others),
-                )
-                for m in mentions
-            )
-            yield _rows(rows, kind)
+            yield _rows(((id_, *_cells(poset, mention)) for mention in mentions), kind)
+
+
+def _cells(poset: Poset, m: Mention) -> tuple[object, ...]:
+    label = poset.names.label(poset.names.by_id[m.concept])
+    return m.start, m.end, m.text, m.concept, label, "|".join(m.others)
 
 
 def _token(poset: Poset, concept: str) -> str:
-    """An id that holds a separator is written as its IRI."""
+    """The id, or the IRI if the id contains a delimiter."""
     return concept if set(concept).isdisjoint(" \t,;|") else poset.iri(concept)
 
 
 def _rows(rows: Iterable[Iterable[object]], kind: str) -> str:
-    writer = csv.writer(text := io.StringIO(), delimiter=",\t"[kind == "tsv"], lineterminator="\n")
+    delimiter = "\t" if kind == "tsv" else ","
+    writer = csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
     writer.writerows([inert(str(cell)) for cell in row] for row in rows)
     return text.getvalue()

@@ -1,1 +1,1 @@
-"""Small helpers that know nothing of ontologies, one job to a file."""
+"""Small helpers that do not depend on ontologies, one job to a file."""

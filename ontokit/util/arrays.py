@@ -1,4 +1,4 @@
-"""Array types, and lists of lists held in two flat arrays."""
+"""Array types, and Ragged: a list of integer lists, stored in two flat arrays."""
 
 from __future__ import annotations
 
@@ -13,13 +13,14 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    """A contiguous, read-only view. Kernels get these, so that each is compiled just once."""
+    """A contiguous, read-only view. numba compiles a kernel once for arrays of this one kind."""
     array = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
 
 
 def transposed(block: Floats) -> Floats:
+    """A contiguous, transposed copy of a float32 matrix."""
     if min(block.shape) < 64:
         return np.array(block.T, order="C")
     out = np.empty(block.shape[::-1], np.float32)
@@ -29,59 +30,74 @@ def transposed(block: Floats) -> Floats:
 
 
 class Ragged(NamedTuple):
-    """List ``i`` is ``items[starts[i]:starts[i + 1]]``, as in a CSR matrix."""
+    """An immutable list of integer lists, such as the parents of each node.
+
+    List ``i`` is ``items[starts[i]:starts[i + 1]]``, as in a CSR matrix. ``*ragged`` passes both
+    arrays to a kernel. The number of lists is ``length``, not ``len()``.
+
+    >>> lists = Ragged.from_sizes([2, 0, 1], [7, 8, 9])  # [[7, 8], [], [9]]
+    >>> lists.length, lists.row(0).tolist(), lists.owners.tolist()
+    (3, [7, 8], [0, 0, 2])
+    """
 
     starts: Ints
     items: Ints
 
     @classmethod
     def from_sizes(cls, sizes: ArrayLike, items: ArrayLike) -> Ragged:
+        """Build from the size of each list, and all their items in order."""
         starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
         return cls(frozen(starts, np.int64), frozen(items, np.int32))
 
     @classmethod
     def from_pairs(cls, owners: Ints, items: Ints, count: int) -> Ragged:
-        """``count`` lists, each sorted and without repeats."""
+        """Build ``count`` sorted lists without repeats. List ``owners[i]`` gets ``items[i]``."""
         keys = np.sort(owners.astype(np.int64) << 32 | items)
         keys = keys[np.diff(keys, prepend=-1) != 0]
         return cls.from_sizes(np.bincount(keys >> 32, minlength=count), keys & 0xFFFFFFFF)
 
     @classmethod
     def singles(cls, items: Ints) -> Ragged:
+        """One list for each item, holding just that item."""
         return cls.from_sizes(np.ones(len(items), np.int64), items)
 
     @property
     def length(self) -> int:
+        """The number of lists."""
         return len(self.starts) - 1
 
     @property
     def sizes(self) -> Ints:
+        """The number of items in each list."""
         return np.diff(self.starts)
 
     @property
     def owners(self) -> Ints:
-        """For each item, the list that holds it."""
+        """For each entry of ``items``, the index of the list that holds it."""
         return np.repeat(np.arange(self.length, dtype=np.int32), self.sizes)
 
     def row(self, index: int) -> Ints:
+        """The list at this index."""
         return self.items[self.starts[index] : self.starts[index + 1]]
 
     def part(self, span: slice) -> Ragged:
+        """A slice of consecutive lists, which shares its items with this one."""
         starts = self.starts[span.start : span.stop + 1]
         return Ragged(frozen(starts - starts[0], np.int64), self.items[starts[0] : starts[-1]])
 
     def take(self, lists: Ints) -> Ragged:
-        sizes, places = self.places(lists)
-        return Ragged.from_sizes(sizes, self.items[places])
+        """The lists at these indices, in this order."""
+        sizes, positions = self.places(lists)
+        return Ragged.from_sizes(sizes, self.items[positions])
 
     def compacted(self) -> tuple[Ints, Ragged]:
-        """The distinct items, and the lists as places among those."""
+        """The distinct items, sorted; and the lists with each item replaced by its index there."""
         present = np.bincount(self.items) > 0
-        places = (np.cumsum(present, dtype=np.int32) - 1)[self.items]
-        return np.flatnonzero(present), Ragged(self.starts, frozen(places, np.int32))
+        indices = (np.cumsum(present, dtype=np.int32) - 1)[self.items]
+        return np.flatnonzero(present), Ragged(self.starts, frozen(indices, np.int32))
 
     def places(self, lists: Ints) -> tuple[Ints, Ints]:
-        """The sizes of these lists, and where in ``items`` their items stand."""
+        """The sizes of the chosen lists, and the positions of their items in ``items``."""
         sizes = self.starts[lists + 1] - self.starts[lists]
         shifts = self.starts[lists] - (np.cumsum(sizes) - sizes)
         return sizes, np.repeat(shifts, sizes) + np.arange(sizes.sum())

@@ -9,6 +9,7 @@ from ontokit.util.messages import quote, suggestion
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Raise an OptionError, with near matches and all choices, unless ``value`` is a choice."""
     if not isinstance(value, str) or value not in choices:
         raise OptionError(
             f"Unknown {option} {quote(value)}.{suggestion(value, choices)} "
@@ -17,20 +18,24 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_integer(option: str, value: object, least: int = 1) -> int:
+    """Return ``value`` as an int. Raise an OptionError unless it is an integer >= ``least``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise OptionError(f"{option} must be a whole number from {least} up, not {quote(value)}.")
     return int(value)
 
 
 def check_seed(value: object) -> int:
-    """scikit-learn and gensim take no more than 32 bits."""
+    """Validate a ``random_state``. scikit-learn and gensim accept no more than 32 bits."""
     if (seed := check_integer("random_state", value, 0)) >= 1 << 32:
         raise OptionError(f"random_state must be under {1 << 32:,}, not {seed:,}.")
     return seed
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Call this before the work, and before importing these optional libraries."""
+    """Raise an error that names the extra to install, unless these modules are available.
+
+    Call it before any long work, and before importing the modules.
+    """
     for module in modules:
         if find_spec(module) is None:
             raise MissingExtraError(

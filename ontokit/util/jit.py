@@ -13,6 +13,6 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     try:
         compiled = numba.njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+    except RuntimeError:  # No cache directory is writable, so each process compiles for itself.
         compiled = numba.njit(nogil=True, error_model="numpy")(function)
     return cast(Callable[P, R], compiled)

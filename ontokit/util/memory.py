@@ -10,7 +10,7 @@ from ontokit.errors import LimitError
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Pause the cycle collector, which would walk millions of new tuples again and again."""
+    """Pause the garbage collector, which would repeatedly scan millions of new tuples."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -21,7 +21,7 @@ def gc_paused() -> Iterator[None]:
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take, within a container's or ulimit's cap."""
+    """The bytes that this process can still allocate, within any container or ulimit cap."""
     import psutil
 
     process = psutil.Process()
@@ -36,9 +36,7 @@ def available_memory() -> int:
 
 
 def check_memory(size: int, what: str, remedy: str) -> None:
-    """Refuse, before any work is done, a result of ``size`` bytes that would not fit."""
+    """Raise a LimitError if ``size`` bytes would not fit. ``what`` and ``remedy`` word it."""
     if size > 1 << 26 and size > (free := available_memory()):
-        raise LimitError(
-            f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free. "
-            + remedy
-        )
+        needed, left = f"{size / 1e9:,.1f} GB", f"{free / 1e9:,.1f} GB"
+        raise LimitError(f"{what} needs {needed} of memory, and {left} are free. {remedy}")

@@ -1,4 +1,4 @@
-"""Giving warnings, and wording the messages of errors and warnings."""
+"""Issue warnings, and format the values in error and warning messages."""
 
 import difflib
 import warnings
@@ -7,10 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import currentframe
 
-from ontokit.errors import (
-    OntokitError,
-    OntokitWarning,
-)
+from ontokit.errors import OntokitError, OntokitWarning
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
@@ -27,7 +24,7 @@ def collect_warnings() -> Iterator[list[str]]:
 
 
 def warn(message: str) -> None:
-    """Warn, pointing at the first caller outside ontokit."""
+    """Issue an OntokitWarning at the first caller outside ontokit, unless it is being collected."""
     if (collected := _collected.get()) is not None:
         collected.append(message)
         return
@@ -38,12 +35,12 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def prefix_errors(place: object) -> Iterator[None]:
-    """Put a place, such as a file's name, before the message of any OntokitError."""
+def prefix_errors(location: object) -> Iterator[None]:
+    """Put a location, such as a file name, before the message of any OntokitError raised inside."""
     try:
         yield
     except OntokitError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(f"{location}: {error}") from None
 
 
 def quote(value: object) -> str:
@@ -64,11 +61,12 @@ def listing(values: Iterable[object], most: int = 5) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 row" and "1,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def suggestion(word: object, options: Iterable[str]) -> str:
-    """A sentence, led by a space, that offers near matches; empty if there are none."""
+    """Near matches as " Did you mean ...?", to append to a message; empty if there are none."""
     folded = {option.casefold(): option for option in options}
     near = difflib.get_close_matches(str(word).casefold(), folded, n=3)
     return f" Did you mean {' or '.join(quote(folded[n]) for n in near)}?" if near else ""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 
-def package_data(folder: str) -> Path:
-    """``ontologies`` or ``queries``: inside the package in a wheel, beside it in a clone."""
+def package_data(name: str) -> Path:
+    """The path of ``ontologies`` or ``queries``: in the package if installed, else next to it."""
     package = Path(__file__).parents[1]
-    return package / folder if (package / folder).is_dir() else package.parent / folder
+    return package / name if (package / name).is_dir() else package.parent / name

@@ -13,10 +13,10 @@ R = TypeVar("R")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """``n_jobs``, or for None and -1 the cores that this process may use."""
+    """The number of threads: ``n_jobs``, or for None and -1 every core this process may use."""
     if n_jobs is not None and n_jobs != -1:
         return check_integer("n_jobs", n_jobs)
-    # joblib and Dask set this in their workers, to share the cores out.
+    # joblib and Dask set this in their workers, to divide the cores among them.
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     if allowed.isdecimal() and int(allowed) > 0:
         return int(allowed)
@@ -26,7 +26,7 @@ def thread_count(n_jobs: int | None) -> int:
 def map_in_threads(
     work: Callable[[T], R], tasks: Sequence[T], n_jobs: int | None = None, shown_as: str = ""
 ) -> list[R]:
-    """Map ``work`` over ``tasks``.
+    """Map ``work`` over ``tasks`` in threads, with a progress bar if ``shown_as`` labels one.
 
     The pool lasts for one call. Unlike numba's threading layers, that is safe under fork and
     with concurrent callers, and Ctrl-C waits only for the tasks under way.

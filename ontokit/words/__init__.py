@@ -1,1 +1,1 @@
-"""Words, by way of the concepts that they name."""
+"""The similarity of words, through the concepts that they name."""

@@ -1,4 +1,4 @@
-"""How often a corpus mentions each concept."""
+"""Count how often a corpus mentions each concept."""
 
 from __future__ import annotations
 
@@ -22,18 +22,18 @@ _TOKEN = re.compile(r"[^\W_]+(?:[-'][^\W_]+)*|[^\w\s]")
 def count_concepts(
     source: Poset | HasPoset, corpus: Any, *, column: str | None = None
 ) -> dict[str, float]:
-    """Counts from plain text, to pass as ``counts=`` for information content (Resnik 1995).
+    """Count each concept's mentions in plain text, for ``Similarity(counts=)`` (Resnik 1995).
 
     Each mention is shared equally among the senses of its word. The longest term wins, so
-    "hot dogs" counts for no dog.
+    "hot dogs" is not also counted as "dog".
 
     Parameters
     ----------
     source
         An Ontology or a Poset.
     corpus
-        A text file, a folder, JSON Lines or a table, packed or not; a list of texts; an NLTK corpus
-        reader; or an NLTK corpus of plain text by name, as in ``"nltk:genesis"``.
+        A text file, a directory, JSON Lines or a table, compressed or not; a list of texts; an
+        NLTK corpus reader; or an NLTK corpus of plain text by name, as in ``"nltk:genesis"``.
     column
         The column or field that holds the text.
 
@@ -45,7 +45,7 @@ def count_concepts(
     """
     poset = poset_of(source)
     lexicon = Lexicon(poset)
-    # Terms are matched as their tokens, with a space between each two.
+    # A term of several tokens is matched as those tokens, joined by single spaces.
     spaced = {" ".join(_TOKEN.findall(w)): w for w in lexicon.words if not w.isalpha()}
     starts = {term[: cut.start()] for term in spaced for cut in re.finditer(" ", term)}
 

@@ -1,4 +1,4 @@
-"""From a word to its senses, the concepts that it may name."""
+"""Lexicon: from a word to its senses, which are the nodes that it may name."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from ontokit.poset import Poset
-from ontokit.poset.names import Senses, fold
+from ontokit.poset.names import WordSenses, fold
 from ontokit.util.lazy import lazy
 from ontokit.words.morphology import Morphology
 
@@ -17,11 +17,12 @@ _JOINT = re.compile(r"(?<=[^\W\d])[ .-]+(?=[^\W\d]|$)|(?<=[^\W\d])[ -](?=\d)")
 
 
 def spelling(word: str) -> str:
+    """A word as the lexicon lists it: normalised by ``fold``, with spaces for underscores."""
     return fold(word.replace("_", " "))
 
 
 def _loose(word: str) -> str:
-    """Without accents, and without what joins its parts: "e-mail" is "email"."""
+    """A word without accents, hyphens, spaces and dots, so that "e-mail" matches "email"."""
     if not word.isascii():
         letters = unicodedata.normalize("NFD", word)
         word = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", letters)
@@ -29,7 +30,11 @@ def _loose(word: str) -> str:
 
 
 class Lexicon:
-    """A WordNet's words; or any other hierarchy's labels, with its synonyms as later senses."""
+    """The words of a poset, each with its senses in order.
+
+    These are a WordNet's own words. In any other hierarchy they are the labels and synonyms, and a
+    concept with the word as its label comes before one with it as a synonym.
+    """
 
     def __init__(self, poset: Poset, morphology: Morphology | None = None) -> None:
         self._names = poset.names
@@ -37,27 +42,29 @@ class Lexicon:
         self._senses = self._names.senses or self._from_labels()
         self.morphology = morphology or Morphology.of(self._senses.pos)
 
-    def _from_labels(self) -> Senses:
+    def _from_labels(self) -> WordSenses:
         names = self._names
         exact = (enumerate(names.labels), names.further("short_title"), names.further("synonym"))
         numbers: dict[tuple[str, int], int] = {}
         for number, entries in zip((1, 2, 2), exact, strict=True):
-            for position, text in entries:
+            for node, text in entries:
                 # Where there are no labels, as in a table of categories, the ids are the words.
-                numbers.setdefault((spelling(text or names.codes[position]), position), number)
+                numbers.setdefault((spelling(text or names.codes[node]), node), number)
         known = {word for word, _ in numbers}
-        related = ((spelling(text), p) for p, text in names.further("related_synonym"))
+        related = ((spelling(text), node) for node, text in names.further("related_synonym"))
         numbers |= {entry: 3 for entry in related if entry[0] not in known}
-        rows = sorted((word, number, position) for (word, position), number in numbers.items())
-        words, places, positions = zip(*rows, strict=True)
-        return Senses("noun", list(words), list(places), list(positions))
+        rows = sorted((word, number, node) for (word, node), number in numbers.items())
+        words, ranks, nodes = zip(*rows, strict=True)
+        return WordSenses("noun", list(words), list(ranks), list(nodes))
 
     @lazy
     def words(self) -> list[str]:
+        """The distinct words, sorted."""
         return list(dict.fromkeys(self._senses.words))
 
     @lazy
     def is_ordered(self) -> bool:
+        """Whether every sense has a rank, so that a word's first senses are known."""
         return all(self._senses.numbers)
 
     @lazy
@@ -72,10 +79,10 @@ class Lexicon:
         return range(start := bisect_left(words, word), bisect_right(words, word, start))
 
     def entries(self, word: str, loosely: bool = True) -> list[str]:
-        """The listed words that this spelling is a form of.
+        """The listed words that ``word`` is a form of. ``loosely`` ignores accents and hyphens.
 
-        In a WordNet those are all its bases, as in NLTK. Elsewhere a name that is listed is taken
-        as it stands, so that "aids" is no plural.
+        In a WordNet those are all its base forms, as in NLTK. Elsewhere a listed word stands only
+        for itself, so that "aids" is not read as a plural.
         """
         forms = self.morphology.forms(word)
         found = list(filter(self._span, forms))
@@ -91,7 +98,7 @@ class Lexicon:
         return found[:1] if found[:1] == [word] and not self.is_wordnet else found
 
     def senses(self, entries: Iterable[str], most: int | None = None) -> list[int]:
-        """The first ``most`` senses of these entries in turn. Those of one rank stay together."""
+        """The nodes of these words, in order: the first ``most``, plus any tied with the last."""
         found: list[int] = []
         for entry in entries:
             for _, tied in groupby(self._span(entry), self._senses.numbers.__getitem__):

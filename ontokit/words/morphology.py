@@ -16,20 +16,24 @@ _RULES = {pos: [rule.split(">") for rule in rules.split()] for pos, rules in END
 
 @dataclass(frozen=True)
 class Morphology:
-    """``irregular`` gives the bases of forms such as "mice". It is empty without NLTK's data."""
+    """Finds the base forms of inflected words, for one part of speech.
+
+    ``irregular`` gives the bases of forms such as "mice". It is empty without NLTK's data.
+    """
 
     pos: str
     irregular: Mapping[str, Sequence[str]]
 
     @classmethod
     def of(cls, pos: str) -> Morphology:
+        """The morphology of "noun" or "verb", with NLTK's irregular forms if they are installed."""
         package = find_package("wordnet")
         lines = read_member(package, f"{pos}.exc").decode().splitlines() if package else []
         rows = [[word.replace("_", " ") for word in line.split()] for line in lines]
         return cls(pos, {row[0]: row[1:] for row in rows if row})
 
     def forms(self, word: str) -> list[str]:
-        """The word, and then all that it might be a form of.
+        """The word itself, followed by every base form that it might have.
 
         >>> Morphology("noun", {}).forms("axes")
         ['axes', 'axe', 'ax']

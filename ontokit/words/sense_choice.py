@@ -1,8 +1,8 @@
-"""One sense for each word of a list, chosen by the other words.
+"""Choose one sense for each word of a list, by how well it fits the other words.
 
-A sense's fit is its mean FaITH score with the closest few other words, each taken in its best
-sense. Senses that fit poorly then count for less as company, and the fits are worked out again.
-The constants were set on samples of the Battig categories.
+A sense's fit is its mean FaITH score with the closest few other words, each in its best sense. In
+the next round, senses that fit poorly get less weight as neighbours. The constants were tuned on
+samples of the Battig categories.
 """
 
 from __future__ import annotations
@@ -22,10 +22,10 @@ CELLS_PER_BLOCK = 1 << 23
 
 
 def choose(poset: Poset, senses: Ragged) -> Ints:
-    """``senses`` has each word's nodes, commonest first. Ties go to the commoner."""
+    """One node for each word. ``senses`` lists each word's nodes; ties go to the earlier."""
     engine, nodes, words = Similarity(poset, "faith").engine, senses.items, senses.owners
-    firsts, places = senses.starts[:-1], Ragged.from_sizes(senses.sizes, np.arange(len(nodes)))
-    prior = (1.0 + places.items - firsts[words]) ** -RANK_PENALTY
+    firsts, entries = senses.starts[:-1], Ragged.from_sizes(senses.sizes, np.arange(len(nodes)))
+    prior = (1.0 + entries.items - firsts[words]) ** -RANK_PENALTY
     neighbours = min(MOST_NEIGHBOURS, max(3, senses.length // 6), senses.length)
     trust, fit = np.ones(len(nodes), np.float32), np.empty(len(nodes))
     with progress("Choosing senses", ROUNDS * len(nodes), 1) as advance:
@@ -34,7 +34,7 @@ def choose(poset: Poset, senses: Ragged) -> Ints:
                 scores = engine.matrix(nodes, nodes[block])
                 scores *= trust[:, np.newaxis]
                 by_word = np.empty((senses.length, scores.shape[1]), np.float32)
-                reduce_rows(*places, scores, MAX, by_word, 0)
+                reduce_rows(*entries, scores, MAX, by_word, 0)
                 by_word[words[block], np.arange(scores.shape[1])] = 0
                 closest = np.partition(by_word, -neighbours, axis=0)[-neighbours:]
                 fit[block] = (closest.mean(axis=0, dtype=np.float64) + 1e-9) * prior[block]

@@ -1,8 +1,7 @@
-"""WordSimilarity."""
+"""WordSimilarity: score words by the concepts that they name."""
 
 from __future__ import annotations
 
-import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, product
@@ -15,8 +14,8 @@ from ontokit.io.nltk_data import download_command
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity import Similarity
+from ontokit.similarity.measures import Formula
 from ontokit.similarity.partial_scorer import PartialScorer, as_list
-from ontokit.similarity.settings import Formula
 from ontokit.util.arrays import Floats, Ragged
 from ontokit.util.checks import check_integer
 from ontokit.util.messages import quote, warn
@@ -25,12 +24,12 @@ from ontokit.words.lexicon import Lexicon, spelling
 from ontokit.words.morphology import Morphology
 
 DEFAULT_MEASURE = "faith"
-MAX_REMEMBERED = 1 << 18
-FEW_PAIRS = 400  # Of senses. So few are scored sooner than the compiled kernels are loaded.
+MAX_CACHED = 1 << 18
+FEW_PAIRS = 400  # So few pairs of senses are scored in less time than numba takes to load.
 
 
 class WordSimilarity(PartialScorer, format=1):
-    """How alike two words are: the best score of any of their senses (Mumtaz & Giese, eq. 13).
+    """Scores two words by the best score of any two of their senses (Mumtaz & Giese, eq. 13).
 
     In a WordNet, a word's senses are its synsets, commonest first. In any other hierarchy they
     are the concepts that have it as a label, and then those that have it as a synonym. Inflected
@@ -46,7 +45,7 @@ class WordSimilarity(PartialScorer, format=1):
     senses
         ``"all"``, or how many of each word's first senses to use. The paper uses 3.
     **options
-        Those of Similarity, such as ``decay`` or ``ic``.
+        The options of Similarity, such as ``decay`` or ``ic``.
 
     Examples
     --------
@@ -56,7 +55,7 @@ class WordSimilarity(PartialScorer, format=1):
     True
     """
 
-    _unit = "word"
+    _noun = "word"
 
     def __init__(
         self,
@@ -69,11 +68,11 @@ class WordSimilarity(PartialScorer, format=1):
         if not isinstance(measure, Similarity):
             measure = Similarity(poset, measure, **options)
         elif options or measure.poset.fingerprint != poset.fingerprint:
-            raise OptionError("A Similarity as measure must be on source, and takes no options.")
+            raise OptionError("A Similarity as measure must be built on source, with no options.")
         most = None if senses in (None, "all") else check_integer('senses, unless "all",', senses)
         self._configure(measure, Lexicon(measure.poset), most, {})
         if most and not self._lexicon.is_ordered:
-            warn(f"senses={most}: the source lacks sense numbers, and words without keep them all.")
+            warn(f"senses={most}: the source lacks sense numbers, so some words keep all senses.")
 
     def _configure(
         self, sim: Similarity, lexicon: Lexicon, most: int | None, chosen: Mapping[str, list[int]]
@@ -110,40 +109,40 @@ class WordSimilarity(PartialScorer, format=1):
         return [self.poset.names.ids[node] for node in self._look_up(word)[1]]
 
     def explain(self, a: str, b: str) -> Any:
-        """``Similarity.explain`` for the two senses that give the words their score."""
-        pairs = product(self.senses_of(self._need(a)), self.senses_of(self._need(b)))
+        """Explain the score of the two senses that give the words their score."""
+        pairs = product(self.senses_of(self._require_key(a)), self.senses_of(self._require_key(b)))
         return self.similarity.explain(*max(pairs, key=lambda pair: self.similarity(*pair)))
 
     def choose_senses(self, words: Iterable[str]) -> Self:
         """A copy in which each of these words has only the sense that best fits the others.
 
-        Among instruments, "bass" is then no fish. It needs no labels, but it does need a list in
-        which words have company of their kind. Other words keep their senses.
+        In a list of instruments, "bass" then no longer means a fish. No category labels are needed,
+        but each word needs others of its kind in the list. Words not in the list keep their senses.
         """
         from ontokit.words.sense_choice import choose
 
-        keys, which = self._keyed(names := as_list(words))
-        self._report(names, which)
+        keys, which = self._distinct_keys(names := as_list(words))
+        self._warn_uncovered(names, which)
         keys.sort()  # So that the order of the list does not matter.
-        result = copy.copy(self)
-        result._configure(self.similarity, self._lexicon, self._most, {})
-        nodes = choose(self.poset, result._bags(keys)).tolist() if keys else []
-        chosen = {key: [node] for key, node in zip(keys, nodes, strict=True)}
-        result._configure(self.similarity, self._lexicon, self._most, {**self._chosen, **chosen})
-        return result
+        all_senses = _ragged([self._resolve(key)[1] for key in keys])
+        nodes = choose(self.poset, all_senses).tolist() if keys else []
+        chosen = {**self._chosen, **{key: [node] for key, node in zip(keys, nodes, strict=True)}}
+        return self._reconfigured(self.similarity, self._lexicon, self._most, chosen)
 
     def _look_up(self, name: str) -> tuple[str | None, list[int]]:
+        """A name's key and the nodes of its senses in use, cached. (None, []) if not covered."""
         if (found := self._known.get(name)) is None:
-            if len(self._known) >= MAX_REMEMBERED:
+            if len(self._known) >= MAX_CACHED:
                 self._known.clear()
             key, nodes = self._resolve(name)
             found = self._known[name] = (key, self._chosen.get(key, nodes)) if nodes else (None, [])
         return found
 
     def _resolve(self, name: str) -> tuple[str, list[int]]:
+        """A name's key and the nodes of its senses, whatever ``choose_senses`` has chosen."""
         names, lexicon, word = self.poset.names, self._lexicon, spelling(name)
         nodes = lexicon.senses(lexicon.entries(word, loosely=False), self._most)
-        # An id is that concept alone, unless it is also just one of the concept's words.
+        # An id means only its concept, unless it is also a word that has that concept as a sense.
         if (own := names.by_id.get(name)) is not None and own not in nodes:
             return name, [own]
         if nodes:
@@ -171,12 +170,11 @@ class WordSimilarity(PartialScorer, format=1):
             return ""
         return f" Irregular forms such as 'mice' need NLTK's data: {download_command('wordnet')}"
 
-    def _bags(self, keys: Sequence[str]) -> Ragged:
-        lists = [self._look_up(key)[1] for key in keys]
-        return Ragged.from_sizes(list(map(len, lists)), list(chain.from_iterable(lists)))
+    def _senses(self, keys: Sequence[str]) -> Ragged:
+        return _ragged([self._look_up(key)[1] for key in keys])
 
     def _pairs(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
-        left, right, engine = self._bags(xs), self._bags(ys), self.similarity.engine
+        left, right, engine = self._senses(xs), self._senses(ys), self.similarity.engine
         if len(xs) == 1 and len(left.items) * len(right.items) <= FEW_PAIRS:
             senses = [(x, y) for x in left.items.tolist() for y in right.items.tolist()]
             return np.array([max(engine.score(engine.one(x, y))[0] for x, y in senses)])
@@ -187,7 +185,7 @@ class WordSimilarity(PartialScorer, format=1):
     def _matrix(self, xs: Sequence[str], ys: Sequence[str]) -> Floats:
         from ontokit.similarity.sets import best_of_pairs
 
-        return best_of_pairs(self.similarity.engine, self._bags(xs), self._bags(ys))
+        return best_of_pairs(self.similarity.engine, self._senses(xs), self._senses(ys))
 
     def _state(self) -> dict[str, Any]:
         morphology = self._lexicon.morphology
@@ -203,3 +201,7 @@ class WordSimilarity(PartialScorer, format=1):
         sim = from_state("Similarity", state["similarity"])
         lexicon = Lexicon(sim.poset, Morphology(state["pos"], state["irregular"]))
         self._configure(sim, lexicon, state["senses"], state["chosen"])
+
+
+def _ragged(lists: list[list[int]]) -> Ragged:
+    return Ragged.from_sizes(list(map(len, lists)), list(chain.from_iterable(lists)))

@@ -1,14 +1,19 @@
 """A worked example of each measure, the options of some, and formulas of one's own."""
 
+import inspect
 import pickle
+import re
 from math import exp, log, log2, sqrt, tanh
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import ontokit
 from ontokit import Poset, Similarity
+from ontokit.similarity.information import STRUCTURAL
 from ontokit.similarity.measures import MEASURES
+from ontokit.similarity.measures import measure as register
 from tests.helpers import poset
 
 # x and y meet at p, one level down, by 3 edges. D is 3. They share 2 of their 5 ancestors.
@@ -91,6 +96,7 @@ def test_a_formula_of_ones_own():
         (negated, {"bounds": (1, 1)}, "least and the greatest"),
         ("li", {"parameters": {"k": 1}}, "It has 'alpha', 'beta'"),
         ("wpath", {"parameters": {"k": 0}}, "over 0"),
+        ("wpath", {"parameters": {"k": 2}}, "k must be at most 1"),
         ("wang", {"weights": {"prat_of": 0.5}}, "no edge"),
         ("ps", {"weights": {"is_a": 0.5}}, "for wang"),
     ],
@@ -98,3 +104,34 @@ def test_a_formula_of_ones_own():
 def test_bad_options(measure, options, message):
     with pytest.raises(ontokit.OptionError, match=message):
         Similarity(ORDER, measure, **options)
+
+
+# docs/measures.md gives these three no year.
+UNDATED = {"Jaccard's index, on ancestors", "Smedley et al.", "the Semantic Measures Library"}
+DOCUMENTED = [(m.formula, m.text, m.citation) for m in MEASURES.values()] + [*STRUCTURAL.values()]
+
+
+@pytest.mark.parametrize(("function", "formula", "citation"), DOCUMENTED)
+def test_each_docstring_has_its_formula_and_paper(function, formula, citation):
+    summary, *lines = inspect.getdoc(function).splitlines()
+    assert summary.endswith(".")
+    assert formula
+    assert f"Formula: {formula}" in lines
+    assert f"Citation: {citation}" in lines
+    assert re.search(r"^[A-Z].* (19|20)\d\d", citation) or citation in UNDATED
+
+
+def test_a_decorated_function_is_a_measure():
+    def half_path(m):
+        """Half of path.
+
+        Formula: 1 / (2 + 2 sp)
+        Citation: Nobody 2000
+        """
+        return 1 / (2 + 2 * m.shortest)
+
+    with patch.dict(MEASURES):
+        register("shortest", tabular=True)(half_path)
+        sim = Similarity(ORDER, "half-path")
+        assert sim("x", "y") == sim.matrix(["x"], ["y"])[0, 0] == 1 / 8
+        assert sim.explain("x", "y").formula == "1 / (2 + 2 sp)"

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ontokit
 from ontokit import Annotator, Poset
 
 
@@ -99,3 +100,9 @@ def test_a_fault_late_in_the_corpus_leaves_no_file(thesaurus, cli, write, tmp_pa
     write("notes.jsonl", '{"text": "asthma"}\n{"text": "cut')
     assert "line 2" in cli("annotate", "given.ttl", "notes.jsonl", "-o", "o.csv").err
     assert not list(tmp_path.glob("*o.csv*"))
+
+
+def test_a_mention_pickles_by_its_public_name():
+    mention = ontokit.Mention("a", 0, 1, "A", ())
+    assert b"contokit\nMention\n" in pickle.dumps(mention, 2)
+    assert pickle.loads(pickle.dumps(mention)) == mention

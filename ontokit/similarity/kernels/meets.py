@@ -2,7 +2,7 @@
 
     base[z] + step * (up(x, z) + up(y, z))
 
-over the common ancestors z. ``meets`` chooses ``base`` and ``step`` for each kind of meet.
+over the common ancestors z. ``ScoringContext`` sets ``base`` and ``step`` for each meet.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ontokit.util.arrays import Floats, Ints
 from ontokit.util.jit import kernel
 
-LANE_BYTES = 30 << 20  # Whole rows at once are worth more than lanes that stay in the cache.
+LANE_BYTES = 30 << 20  # Computing whole rows at once beats keeping the lanes in the CPU cache.
 UNUSED = -2
 KEY_BITS = 40
 
@@ -84,10 +84,10 @@ def sweep(
 
     With ``divisor = (cuts, floor, ic)`` that is divided by ``floor + (ic[x] + ic[y] - cuts[key])``.
 
-    Each node has a lane for each column, of the type of ``base``. A lane is seeded at its
+    A lane is a node's running key for one column, of the type of ``base``. It is seeded at the
     column's ancestors. Then one pass runs down the ancestors of the rows: a node takes the
     least of its parents' lanes, plus ``step``. That is one vector operation for each edge.
-    The lanes are kept in ``room``, if they fit.
+    The lanes are kept in the buffer ``room``, if they fit.
     """
     # Only nodes with a child in the pass need to keep their lanes. The rows share one slot.
     slot = np.full(len(top_down), -1, np.int32)
@@ -113,7 +113,7 @@ def sweep(
     for first in range(0, len(columns), width):
         count = min(width, len(columns) - first)
 
-        # Chain the seeds of each node: its last one, and for each the one before it.
+        # Keep each node's seeds in a linked list: ``last_seed`` is its head, ``before`` its links.
         total = 0
         for c in range(first, first + count):
             total += starts[columns[c] + 1] - starts[columns[c]]
@@ -163,7 +163,7 @@ def sweep(
                     _look_up(cells, lane, table)
                 if divisor is not None:
                     cuts, floor, row_ic = divisor[0], divisor[1], divisor[2][node]
-                    if len(cuts):  # Looked up apart, so that the division is a vector operation.
+                    if len(cuts):  # A separate loop, so that the division is vectorised.
                         _look_up(cut[:count], lane, cuts)
                     for c in range(count):
                         cells[c] /= floor + (row_ic + column_ic[c] - cut[c])

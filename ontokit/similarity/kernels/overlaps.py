@@ -12,6 +12,7 @@ from ontokit.util.jit import kernel
 
 @kernel
 def overlap_pairs(starts: Ints, nodes: Ints, weights: Floats, xs: Ints, ys: Ints) -> Floats:
+    """The overlap of the lists ``xs[i]`` and ``ys[i]`` for each i."""
     out = np.empty(len(xs), np.float32)
     for pair in range(len(xs)):
         i, i_end = starts[xs[pair]], starts[xs[pair] + 1]
@@ -35,7 +36,10 @@ def overlap_matrix(
     columns: Ints,
     node_count: int,
 ) -> Floats:
-    """Index the columns by node; then each node of a row adds to just the columns that have it."""
+    """The overlap of each row's list with each column's list.
+
+    An inverted index gives the columns that hold each node, so a row visits only those.
+    """
     starts, nodes, weights = column_lists
     ends = np.zeros(node_count + 2, np.int64)
     for column in columns:
@@ -77,7 +81,7 @@ def contributions(
     starts: Ints,
     ancestors: Ints,
 ) -> Floats:
-    """Beside each ancestor, the greatest product of the edges' factors on a path up to it."""
+    """Wang's S-values: for each ancestor, the greatest product of edge factors on a path to it."""
     values = np.zeros(len(ancestors))
     for node in top_down:
         for edge in range(parent_starts[node], parent_starts[node + 1]):

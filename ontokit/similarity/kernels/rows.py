@@ -1,4 +1,4 @@
-"""Compiled work on the rows of a block of scores."""
+"""The compiled kernels that reduce and rank the rows of a block of scores."""
 
 import numpy as np
 
@@ -12,7 +12,10 @@ SUM, MAX, MIN = range(3)
 def reduce_rows(
     starts: Ints, items: Ints, vectors: Floats, how: int, out: Floats, first: int
 ) -> None:
-    """Fill each row, from column ``first``, from the vectors that its list names, or with 0."""
+    """Write to each row of ``out`` the SUM, MAX or MIN of the vectors that its list indexes.
+
+    Writing starts at column ``first``. An empty list gives zeros.
+    """
     width = vectors.shape[1]
     for row in range(len(out)):
         cells = out[row][first : first + width]
@@ -37,10 +40,10 @@ def reduce_rows(
 @kernel
 def top_columns(block: Floats, k: int) -> Ints:
     """The columns of each row's ``k`` highest cells, best first. Ties go to the lower column."""
-    places = np.empty((len(block), k), np.int64)
+    top = np.empty((len(block), k), np.int64)
     scores = np.empty(k, np.float32)
     for row in range(len(block)):
-        cells, best = block[row], places[row]
+        cells, best = block[row], top[row]
         for column in range(len(cells)):
             if column < k or cells[column] > scores[k - 1]:
                 at = min(column, k - 1)
@@ -48,7 +51,7 @@ def top_columns(block: Floats, k: int) -> Ints:
                     scores[at], best[at] = scores[at - 1], best[at - 1]
                     at -= 1
                 scores[at], best[at] = cells[column], column
-    return places
+    return top
 
 
 @kernel

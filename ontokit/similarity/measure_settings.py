@@ -1,31 +1,30 @@
-"""A Similarity's options, checked and as plain data."""
+"""The options of a Similarity: checked, and held as plain data that can be pickled."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from ontokit.errors import OptionError
 from ontokit.poset.draft import IS_A, relation_named
-from ontokit.similarity.measures import MEASURES, Bounds, Measure
+from ontokit.similarity.measures import MEASURES, Bounds, Formula, Measure
 from ontokit.similarity.meets import Meets
 from ontokit.util.arrays import Floats
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, quote
-
-Formula: TypeAlias = Callable[[Any], Any]
 
 WANG_WEIGHTS = {IS_A: 0.8, "part_of": 0.6}
 
 
 @dataclass(frozen=True)
 class MeasureSettings:
+    """The arguments of ``Similarity``, except for the source of information content."""
+
     measure: str | Formula
     decay: float
     across_roots: str
@@ -35,9 +34,10 @@ class MeasureSettings:
     bounds: tuple[float, float] | None = None
 
     def resolved(self) -> Measure:
+        """The built-in measure of this name, or the user's formula as a measure."""
         if isinstance(self.measure, str):
             return MEASURES[self.measure]
-        return _own_measure(self.measure, self.bounds or (0.0, 1.0))
+        return _custom_measure(self.measure, self.bounds or (0.0, 1.0))
 
     def factors(self, relations: Sequence[str]) -> list[float]:
         """Wang's weight for each of a poset's relations."""
@@ -46,7 +46,7 @@ class MeasureSettings:
         known = {*used, *map(_relation_key, WANG_WEIGHTS)}
         if unknown := [name for name in self.weights if _relation_key(name) not in known]:
             raise OptionError(
-                f"weights: no edge is a {listing(unknown)}. They are {listing(relations)}."
+                f"weights: no edge is a {listing(unknown)}. The relations are {listing(relations)}."
             )
         lacking = [name for name, key in zip(relations, used, strict=True) if key not in weights]
         if lacking and self.measure == "wang":
@@ -56,7 +56,7 @@ class MeasureSettings:
         return [weights.get(key, WANG_WEIGHTS["part_of"]) for key in used]
 
 
-def checked(
+def check_settings(
     measure: str | Formula,
     decay: float,
     across_roots: str,
@@ -65,18 +65,18 @@ def checked(
     weights: Mapping[str, float] | None,
     bounds: tuple[float, float] | None,
 ) -> MeasureSettings:
-    given = _numbers("parameters", parameters, math.inf)
+    """Validate the arguments of ``Similarity``, and fill in the measure's default parameters."""
+    given = _positive_numbers("parameters", parameters, math.inf)
     if not callable(measure):
         measure = measure.replace("_", "-") if isinstance(measure, str) else measure
         check_choice("measure", measure, MEASURES)
         defaults = MEASURES[measure].parameters
         if unknown := given.keys() - defaults.keys():
-            raise OptionError(
-                f"{measure} has no parameter {listing(unknown)}. It has "
-                f"{listing(defaults) or 'none'}."
-            )
-        if given.get("k", 1) > 1:
-            raise OptionError("wpath's k must be at most 1.")
+            known = listing(defaults) or "none"
+            raise OptionError(f"{measure} has no parameter {listing(unknown)}. It has {known}.")
+        for name, most in MEASURES[measure].maxima.items():
+            if given.get(name, most) > most:
+                raise OptionError(f"{measure}'s {name} must be at most {most:g}.")
         if bounds is not None or (weights and measure != "wang"):
             raise OptionError("bounds is for a formula of your own, and weights for wang.")
         measure, given = str(measure), {**defaults, **given}
@@ -88,18 +88,13 @@ def checked(
     if not isinstance(decay, Real) or not 0 < decay < 1:
         raise OptionError(f"decay must lie between 0 and 1, not {quote(decay)}.")
     jobs = None if n_jobs is None else int(n_jobs)
-    return MeasureSettings(
-        measure,
-        float(decay),
-        str(across_roots),
-        jobs,
-        given,
-        _numbers("weights", weights, 1),
-        bounds,
-    )
+    weights = _positive_numbers("weights", weights, 1)
+    return MeasureSettings(measure, float(decay), str(across_roots), jobs, given, weights, bounds)
 
 
-def _numbers(option: str, given: Mapping[str, float] | None, most: float) -> dict[str, float]:
+def _positive_numbers(
+    option: str, given: Mapping[str, float] | None, most: float
+) -> dict[str, float]:
     if not isinstance(given, Mapping | None):
         raise OptionError(f"{option} must be a dict.")
     for name, value in (given or {}).items():
@@ -110,12 +105,13 @@ def _numbers(option: str, given: Mapping[str, float] | None, most: float) -> dic
 
 
 def _relation_key(name: str) -> str:
+    """A relation's name without case or punctuation, so that its spellings compare equal."""
     key = re.sub(r"[\W_]", "", relation_named(name).casefold())
     return "partof" if key.endswith(("bfo0000050", "partof")) else key
 
 
-def _own_measure(formula: Formula, bounds: tuple[float, float]) -> Measure:
-    """A user's formula, held to the promises that every measure keeps."""
+def _custom_measure(formula: Formula, bounds: tuple[float, float]) -> Measure:
+    """Wrap a user's formula, so that a score that is NaN or out of bounds raises an error."""
 
     def guarded(meets: Meets) -> Floats:
         with np.errstate(all="ignore"):

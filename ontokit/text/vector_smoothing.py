@@ -1,4 +1,7 @@
-"""What the hierarchy can add to vectors. Rows are nodes, and a node with no vector has zeros."""
+"""Infer and adjust concept vectors from those of their relatives in the hierarchy.
+
+Each matrix has a row for each node, and a node without a vector has zeros.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +16,16 @@ ROUNDS = 10
 
 
 def unit(rows: Floats) -> Floats:
+    """The rows scaled to length 1. A row of zeros stays so."""
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return np.asarray(rows / np.where(lengths > 0, lengths, 1), np.float32)
 
 
 def from_relatives(dag: Dag, rows: Floats) -> Floats:
-    """A branch's vector is the sum of those in it, and a node's the sum of the branches it is in.
+    """A vector for each node, from the vectors of the nodes that share an ancestor with it.
 
-    Each step up or down halves the weight. The virtual root is no branch.
+    Each node first sums the vectors at or below it, and then those sums at or above it. Each edge
+    up or down halves the weight. The virtual root is not used.
     """
     ancestors, up = dag.closure
     weights = (DECAY**up * (ancestors.items < dag.size)).astype(np.float32)
@@ -29,9 +34,9 @@ def from_relatives(dag: Dag, rows: Floats) -> Floats:
 
 
 def retrofitted(dag: Dag, rows: Floats, strength: float) -> Floats:
-    """Faruqui et al. (2015): each vector is drawn to the mean of its parents' and children's.
+    """Move each vector towards the mean of its parents' and children's (Faruqui et al. 2015).
 
-    A node with no vector takes part too, so that it passes its relatives' on to each other.
+    A node without a vector takes part too, so that it connects its relatives to each other.
     """
     children, parents, _ = dag.edges()
     edges = csr_matrix((np.ones(len(children), np.float32), (children, parents)), (dag.nodes,) * 2)
