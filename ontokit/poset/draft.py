@@ -1,4 +1,4 @@
-"""Draft: what a source asserts, before ``build`` makes it an order. Also ids from IRIs."""
+"""Draft: what a source asserts, before ``build`` makes it an order; and how IRIs map to ids."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Trained vectors on disk: a word2vec file, and beside it versioned metadata as JSON."""
+"""Store trained vectors as a word2vec file, with versioned metadata in a JSON file next to it."""
 
 from __future__ import annotations
 
@@ -28,12 +28,13 @@ def _checksum(values: Floats) -> str:
 
 
 def stamp(kind: str, poset: Poset | None) -> dict[str, Any]:
+    """The metadata that every saved model starts with: format, version and hierarchy."""
     fingerprint = poset and poset.fingerprint
     return {"format": FORMAT, "kind": kind, "ontokit": __version__, "fingerprint": fingerprint}
 
 
 def check_stamp(path: StrPath, metadata: dict[str, Any], poset: Poset | None) -> None:
-    """Take the stamp out of the metadata."""
+    """Check the fields that ``stamp`` wrote, and remove them from ``metadata``."""
     with prefix_errors(path):
         check_format("model", metadata.pop("format", None), FORMAT)
     if poset and metadata.get("fingerprint") not in (None, poset.fingerprint):
@@ -49,7 +50,10 @@ def write_model(
     poset: Poset | None,
     metadata: Mapping[str, Any],
 ) -> None:
-    """The format has no room for a space in a token, so the metadata has its true name."""
+    """Write the vectors and their metadata.
+
+    word2vec allows no space in a token, so it becomes "_", and the metadata keeps the true name.
+    """
     written, taken = [], set(tokens)
     for token in tokens:
         if (safe := re.sub(r"\s", "_", token)) != token:
@@ -68,18 +72,15 @@ def write_model(
 def read_model(
     path: StrPath, poset: Poset | None, only: list[str] | None
 ) -> tuple[list[str], Floats, Poset | None, dict[str, Any]]:
-    """A file of plain words is not tied to the poset."""
+    """Read the tokens, vectors and metadata. The poset is returned only if a token is its id."""
     metadata = _read_metadata(sidecar_of(Path(path).expanduser()))
     ids = poset.names.by_id if poset else {}
     wanted = set() if only is None else set(map(spelling, only))
     is_all = only is None or bool(metadata)
-    tokens, values = read_vectors(
-        path, None if is_all else lambda t: t in ids or spelling(t) in wanted
-    )
+    is_wanted = None if is_all else lambda token: token in ids or spelling(token) in wanted
+    tokens, values = read_vectors(path, is_wanted)
     if metadata and metadata.pop("checksum", None) != _checksum(values):
-        warn(
-            f"{sidecar_of(path)} is not about the vectors that are now in {path}, and is not used."
-        )
+        warn(f"{sidecar_of(path)} describes other vectors than those in {path}, and is not used.")
         metadata = {}
     if metadata:
         check_stamp(path, metadata, poset)

@@ -1,4 +1,4 @@
-"""Any corpus as sequences of tokens: concept ids, and perhaps words."""
+"""Read any corpus as one sequence of tokens for each document: concept ids, and perhaps words."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -24,16 +25,21 @@ from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 FORMATS = ("auto", "text", "ids", "codes", "pubtator", "mmi")
-SAMPLE = 200
+SAMPLE = 200  # The number of lines or rows from which the format is detected.
 
 
 def word_token(poset: Poset, word: str) -> str:
+    """The token of a word that names no concept. A prefix keeps it distinct from any id."""
     word = plain(word)
     return f"word:{word}" if word in poset.names.by_id else word
 
 
 class Sequences:
-    """One pass over a corpus, a document at a time. Options are ``ConceptVectors.train``'s."""
+    """Iterates once over a corpus, and yields the tokens of each document that has any.
+
+    The arguments are those of ``ConceptVectors.train``. Afterwards ``format`` is the input format
+    that was detected.
+    """
 
     def __init__(
         self,
@@ -45,12 +51,8 @@ class Sequences:
         keep_words: bool = False,
     ) -> None:
         check_choice("input_format", input_format, FORMATS)
-        self.poset, self.corpus, self.keep_words, self.group_by = (
-            poset,
-            corpus,
-            keep_words,
-            group_by,
-        )
+        self.poset, self.corpus, self.keep_words = poset, corpus, keep_words
+        self.group_by = group_by
         self.columns = [column] if isinstance(column, str) else list(column or ())
         self.format = "codes" if group_by and input_format == "auto" else input_format
         if group_by and self.format != "codes":
@@ -75,7 +77,7 @@ class Sequences:
         if self._unknown:
             warn(
                 f"{name}: {plural(len(self._unknown), 'id')} are not in the ontology, and are kept "
-                f"as they stand: {listing(self._unknown, 3)}."
+                f"as they are: {listing(self._unknown, 3)}."
             )
 
     def _sequences(self) -> Iterable[list[str]]:
@@ -87,8 +89,7 @@ class Sequences:
             return self._from_memory(corpus.values() if isinstance(corpus, dict) else corpus)
         if self.format == "text" or self.columns:
             return self._annotated(Corpus(corpus, *self.columns[:1]))
-        reader = Corpus(corpus)
-        return read_files(corpus, lambda *file: self._in_file(reader, *file))
+        return read_files(corpus, partial(self._in_file, Corpus(corpus)))
 
     def _is_table(self) -> bool:
         is_lines = self.format in ("ids", "pubtator", "mmi") and not self.columns
@@ -101,7 +102,8 @@ class Sequences:
             self.format = "ids"
             return map(self._resolved, chain(head, items))
         if any(isinstance(item, os.PathLike) for item in head):
-            return read_many(chain(head, items), lambda *file: self._in_file(Corpus(""), *file))
+            read = partial(self._in_file, Corpus(""))
+            return chain.from_iterable(read_files(path, read) for path in chain(head, items))
         lines = [(n, text) for n, text in enumerate(head, 1) if isinstance(text, str)]
         if self._detected(lines) == "ids":
             return (self._resolved(_split(text)) for _, text in Corpus(chain(head, items)))
@@ -123,7 +125,7 @@ class Sequences:
         yield from map(self._resolved, readers[kind](name, lines_of(name, stream)))
 
     def _detected(self, lines: list[tuple[int, str]]) -> str:
-        """The first file that has text decides for all."""
+        """The input format, detected from these lines unless an earlier file has decided it."""
         texts = [text for _, text in lines if text.strip()]
         if self.format == "auto" and texts:
             if any(map(MMI_LINE.match, texts)):
@@ -135,13 +137,16 @@ class Sequences:
         return "text" if self.format == "auto" else self.format
 
     def _are_codes(self, texts: Iterable[str]) -> bool:
-        """Prose has few tokens with a digit, and few that are ids."""
+        """Whether over 90% of the tokens are ids or contain a digit, which prose does not reach."""
         tokens, ids = [token for text in texts for token in _split(text)], self.poset.names.by_id
         codes = sum(token in ids or any(map(str.isdigit, token)) for token in tokens)
         return codes > 0.9 * len(tokens)
 
     def _concept(self, given: str) -> str:
-        """The id, also without a prefix such as MESH: or the code's point. Else what was given."""
+        """The id that a token names, perhaps with a prefix such as MESH: or without its dot.
+
+        An unknown token is recorded for a warning, and kept without any MESH: or UMLS: prefix.
+        """
         matcher = matcher_for(self.poset)
         prefix, _, rest = given.partition(":")
         for form in (given, *([rest] if rest and not rest.isdecimal() else [])):
@@ -151,11 +156,8 @@ class Sequences:
         return rest if prefix.upper() in ("MESH", "UMLS") else given
 
     def _resolved(self, ids: Iterable[str]) -> list[str]:
-        if (
-            isinstance(ids, str)
-            or not isinstance(ids, Iterable)
-            or not all(isinstance(i, str) for i in ids)
-        ):
+        is_list = isinstance(ids, Iterable) and not isinstance(ids, str)
+        if not is_list or not all(isinstance(id_, str) for id_ in ids):
             raise OptionError(f"A sequence must be a list of ids as strings, not {quote(ids)}.")
         return [self._ids[id_] for id_ in ids if id_]
 
@@ -181,11 +183,8 @@ class Sequences:
 
         corpus: Any = self.corpus
         is_frame, keys = hasattr(corpus, "columns"), [self.group_by] if self.group_by else []
-        if (
-            self.format == "auto"
-            and len(self.columns) < 2
-            and not re.search(r"\.\.|[*,]", "".join(self.columns))
-        ):
+        several = len(self.columns) > 1 or re.search(r"\.\.|[*,]", "".join(self.columns))
+        if self.format == "auto" and not several:
             sample = islice(Corpus(corpus, *self.columns), SAMPLE)
             self.format = "codes" if self._are_codes(text for _, text in sample) else "text"
         if self.format == "text":
@@ -198,24 +197,16 @@ class Sequences:
         warn_of_versions(table, self.columns, ONE_VERSION)
         with prefix_errors(Corpus(corpus).name):
             cells = [table[name] for name in find_columns(table.columns, self.columns)]
-            groups = (
-                keys_of(table[find_column(table.columns, keys[0])]).factorize()[0] if keys else None
-            )
+            key = table[find_column(table.columns, keys[0])] if keys else None
+            groups = None if key is None else keys_of(key).factorize()[0]
             options: dict[str, Any] = {"delimiter": None, "restore_zeros": False, "is_batch": False}
             (bags,) = link_cells(
                 self.poset, cells, pool=True, groups=groups, on_unmatched="ignore", **options
             ).bags
-        # A list has no order, and in the order of ids only relatives would share a window.
+        # Shuffle each list: it has no order, and sorted by id only relatives would share a window.
         random, ids = np.random.default_rng(0), np.array(self.poset.names.ids, object)
-        return (
-            ids[random.permutation(bags.row(row).copy())].tolist() for row in range(bags.length)
-        )
-
-
-def read_many(
-    paths: Iterable[Any], read: Callable[[str, Stream, bool], Iterable[Any]]
-) -> Iterator[Any]:
-    return chain.from_iterable(read_files(path, read) for path in paths)
+        lists = (bags.row(row).copy() for row in range(bags.length))
+        return (ids[random.permutation(nodes)].tolist() for nodes in lists)
 
 
 def _split(line: str) -> list[str]:

@@ -1,7 +1,9 @@
 import os
 import pty
+import select
 import subprocess
 import sys
+import termios
 import tracemalloc
 
 import numpy as np
@@ -83,11 +85,11 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
 def test_a_long_call_shows_progress_and_stops_on_ctrl_c():
     script = """
-import os, signal, threading, ontokit, ontokit.runtime, rich.progress
-shown, start = threading.Event(), rich.progress.Progress.start
-rich.progress.Progress.start = lambda bar: (start(bar), shown.set())
+import os, signal, sys, threading, ontokit, ontokit.util.progress
+shown = threading.Event()  # The test closes our input once it has seen the bar.
+threading.Thread(target=lambda: (sys.stdin.read(), shown.set())).start()
 signal.signal(signal.SIGINT, signal.default_int_handler)
-ontokit.runtime.PATIENCE, calls, numbers = 0, [], iter(range(999))
+ontokit.util.progress.PROGRESS_DELAY, calls, numbers = 0, [], iter(range(999))
 def formula(m):
     calls.append(1)
     if len(calls) > 1 and shown.wait(60) and next(numbers) == 20:
@@ -99,10 +101,14 @@ try:
 except KeyboardInterrupt:
     print(len(calls))"""
     ours, theirs = pty.openpty()
-    os.set_blocking(ours, False)
+    termios.tcsetwinsize(theirs, (24, 80))
     command, settings = [sys.executable, "-c", script], os.environ | {"TERM": "xterm"}
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=settings, timeout=300)
-    assert int(done.stdout) < 280  # Of 560 tiles.
-    assert b"Scoring" in os.read(ours, 1 << 16)
+    pipe, screen = subprocess.PIPE, b""
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=theirs, env=settings) as child:
+        while b"Scoring" not in screen and select.select([ours], [], [], 120)[0]:
+            screen += os.read(ours, 1 << 16)
+        calls, _ = child.communicate(timeout=300)
+    assert b"Scoring" in screen
+    assert int(calls) < 280  # Of 560 tiles.
     os.close(ours)
     os.close(theirs)
