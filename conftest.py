@@ -1,8 +1,11 @@
 """Keeps the tests, and the examples in docstrings, out of the user's own cache."""
 
 import os
+from importlib import import_module
 
 import pytest
+
+import ontokit
 
 # Tests run in two processes, whose idle threads would otherwise spin on each other's cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -17,6 +20,16 @@ def _own_cache(tmp_path_factory):
         top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
         patch.setenv("ONTOKIT_CACHE", str(top / "cache"))
         yield
+
+
+def pytest_configure():
+    """Stored classes give ``ontokit`` as their module, so doctest looks for them there alone."""
+    vars(ontokit).update({name: getattr(ontokit, name) for name in ontokit.__all__})
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _names_in_examples(doctest_namespace):
+    doctest_namespace.update(np=import_module("numpy"), pd=import_module("pandas"))
 
 
 def pytest_make_parametrize_id(val):

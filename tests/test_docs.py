@@ -5,11 +5,8 @@ import re
 import shlex
 import shutil
 
-import numpy as np
-import pandas as pd
 import pytest
 
-import ontokit
 from tests.helpers import REPOSITORY, commands
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -63,20 +60,3 @@ def test_commands_that_need_other_data_at_least_parse():
     for words in (shlex.split(line, comments=True) for line in lines):
         length = 2 if " ".join(words[:2]) in known else 1
         known[" ".join(words[:length])].make_context("ontokit", words[length:])
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name in ontokit.__all__
-        if getattr(getattr(ontokit, name), "__module__", "") == "ontokit"
-    ],
-)
-def test_examples_of_classes_that_pickles_name(name):
-    """Their ``__module__`` is the package, so doctest does not find them in their own files."""
-    names = vars(ontokit) | {name: getattr(ontokit, name), "np": np, "pd": pd}
-    runner = doctest.DocTestRunner(optionflags=FLAGS)
-    for test in doctest.DocTestFinder().find(getattr(ontokit, name), module=False, globs=names):
-        if test.name.rpartition(".")[2] in (name, *vars(getattr(ontokit, name))):
-            assert not runner.run(test).failed

@@ -1,6 +1,8 @@
 """What a release has stored opens in every later one. Never rewrite a fixture: add one."""
 
 import hashlib
+import io
+import json
 import math
 import pickle
 
@@ -8,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ontokit
 from ontokit import ConceptVectors, CorpusSimilarity, read_embedding
 from ontokit.embedding.encoder_files import read_encoder
-from tests.helpers import FIXTURES, edges_of, pairs
+from tests.helpers import FIXTURES, edges_of, pairs, python
 
 # Made from a<p b<p p<r c<q, where b is "Bee" or "drone". Encoders saw a and c, with decay 0.25.
 FORMAT_1 = FIXTURES / "format-1"
@@ -106,3 +109,76 @@ def test_exports_of_format_2():
         assert read_embedding(FORMAT_2 / name).loc["007"].tolist() == [1, A_TO_C]
     frame = read_embedding(FORMAT_2 / "export-sparse-parts")
     assert frame.loc["007"] @ frame.loc["NA"] == pytest.approx(A_TO_C)
+
+
+RELEASE = FIXTURES / "release-6847930"
+ENCODERS = json.loads((RELEASE / "encoders.json").read_text())  # What each gave in that release.
+
+
+def released(name):
+    return pickle.loads((RELEASE / f"{name}.pkl").read_bytes())
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("name", ENCODERS)
+def test_encoders_of_the_release_give_what_they_gave(name, again):
+    encoder, expected = read_encoder(RELEASE / f"encoder-{name}.pkl"), ENCODERS[name]
+    encoder = pickle.loads(pickle.dumps(encoder)) if again else encoder
+    table = pd.DataFrame({"dx": ["b", "a;c"], "px": ["a", None], "v": ["a", "c"]})
+    rows = encoder.transform(table[encoder.feature_names_in_])
+    pd.testing.assert_frame_equal(rows.astype(float), pd.DataFrame(expected["rows"]), atol=1e-5)
+    assert [None if pd.isna(n) else n for n in encoder.features_.support] == expected["support"]
+    effects = encoder.code_effects(np.arange(rows.shape[1]))[["concept", "support", "effect"]]
+    assert effects.to_numpy().tolist() == [
+        [concept, support, pytest.approx(effect, abs=1e-4)]
+        for concept, support, effect in expected["effects"]
+    ]
+    assert encoder.unmatched_[["value", "count"]].to_numpy().tolist() == [["junk", 1]]
+
+
+def test_the_other_pickles_of_the_release():
+    assert edges_of(released("poset")) == edges_of(released("ontology"))
+    assert len(released("ontology").query("closure")) == 12
+    assert released("similarity")("a", "c") == pytest.approx(A_TO_C)
+    assert released("word-similarity")("drones", "a") == 0.25
+    assert released("vectors")("a", "Bee") == pytest.approx(0.6)
+    assert released("counts")("a", "drone") == pytest.approx(math.log2(1.5))
+    assert released("blend")("a", "b") == pytest.approx((0.25 + 3 * 0.6) / 4)
+    assert released("annotator")("Two bees") == [released("mention")]
+    assert released("index").search(["b"]).key.tolist() == ["one", "two"]
+    assert (released("report").concepts, released("explanation").ancestor) == (6, "p")
+    assert released("encoder-unfitted").fit_transform(["4280"]).shape == (1, 8)
+    assert released("classifier").predict(np.eye(2)).tolist() == ["no", "yes"]
+    assert [len(test) for _, test in released("splitter").split(["a", "b", "c"])] == [1, 1]
+    assert released("functions")[0] is ontokit.link_versions
+
+
+def test_the_files_of_the_release():
+    poset = released("poset")
+    for name in ("vectors.vec", "vectors.bin"):
+        assert ConceptVectors.load(RELEASE / name, poset)("a", "Bee") == pytest.approx(0.6)
+    counts = CorpusSimilarity.load(RELEASE / "counts.npz", poset)
+    assert counts("a", "b") == pytest.approx(math.log2(1.5))
+    for extension in ("parquet", "csv", "npz", "npy", "txt"):
+        assert read_embedding(RELEASE / f"export.{extension}").loc["007"].tolist() == [1, A_TO_C]
+    frame = read_embedding(RELEASE / "export-sparse.npz")
+    assert frame.loc["007"] @ frame.loc["NA"] == pytest.approx(A_TO_C)
+
+
+def test_moved_classes_open_in_a_process_that_has_imported_nothing():
+    script = "import pickle, sys; print(type(pickle.load(open(sys.argv[1], 'rb'))).__name__)"
+    assert python(script, RELEASE / "splitter.pkl") == "UnseenCodeSplit"
+
+
+@pytest.mark.parametrize("path", sorted(RELEASE.glob("*.pkl")), ids=lambda path: path.stem)
+def test_a_new_pickle_names_only_the_top_of_the_package(path):
+    modules = set()
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module)
+            return super().find_class(module, name)
+
+    value = released(path.stem)
+    Unpickler(io.BytesIO(pickle.dumps(ontokit.Poset if path.stem == "functions" else value))).load()
+    assert modules == {"ontokit"}

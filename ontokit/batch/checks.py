@@ -1,30 +1,30 @@
-"""Checks of a whole data set, which no one part could make."""
+"""Checks that need all the partitions of a table."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ontokit.batch.grouping import KEY, read_group, regrouped
-from ontokit.batch.job import Job, computed
-from ontokit.errors import FileError
+from ontokit.batch.embed import repeated_id
+from ontokit.batch.grouping import read_group, regrouped
+from ontokit.batch.job import Job
 from ontokit.io.parquet_folders import DataSet, Part
 from ontokit.io.tables import as_text
 from ontokit.io.tables.columns import places_of
 from ontokit.linking.dictionary import warn_of_versions
+from ontokit.linking.table_linker import KEY
 from ontokit.terminologies.catalogue import VERSION_COLUMN
-from ontokit.util.messages import quote
 
 
-def check_versions(client: Any, table: DataSet, columns: list[str], remedy: str) -> None:
+def check_versions(job: Job, table: DataSet, columns: list[str], remedy: str) -> None:
+    """Warn if the table has a column of versions with more than one value."""
     from dask import delayed
 
     for name in (table.header[place] for place in places_of(table.header, VERSION_COLUMN)):
         parts = [part for part in table.parts if table.has(part.path, name)]
         tasks = [delayed(_values)(delayed(part, traverse=False), name) for part in parts]
-        values = [value for own in computed(client, tasks, "Checking versions") for value in own]
+        values = [value for own in job.compute(tasks, "Checking versions") for value in own]
         warn_of_versions(pd.DataFrame({name: values}), columns, remedy)
 
 
@@ -32,16 +32,14 @@ def _values(part: Part, column: str) -> list[str]:
     return list(as_text(part.read([column])[column]).dropna().unique())
 
 
-def check_distinct(client: Any, job: Job, table: DataSet, key: str) -> None:
+def check_distinct(job: Job, table: DataSet, key: str) -> None:
+    """Refuse a column of ids in which an id is repeated."""
     from dask import delayed
 
-    files = regrouped(client, job, "ids", table, key, [], len(table.parts))
-    for repeat in computed(client, [delayed(_repeat)(file) for file in files], "Checking ids"):
+    files = regrouped(job, "ids", table, key, [])
+    for repeat in job.compute([delayed(_repeat)(file) for file in files], "Checking ids"):
         if repeat:
-            raise FileError(
-                f"{table.name}: row {repeat[0]:,}: the id {quote(repeat[1])} is used again. "
-                "To make one row of all that share it, use --group-by."
-            )
+            raise repeated_id(f"{table.name}: row {repeat[0]:,}", repeat[1])
 
 
 def _repeat(path: Path) -> tuple[int, str] | None:

@@ -1,4 +1,4 @@
-"""Bringing together the rows of each key, wherever they lie."""
+"""Grouping the rows of a partitioned table by key."""
 
 from __future__ import annotations
 
@@ -15,18 +15,16 @@ from ontokit.batch.job import Job
 from ontokit.io.parquet_folders import ROW, DataSet, Part
 from ontokit.io.tables import keys_of, write_table
 from ontokit.io.tables.reading import parquet_frame
+from ontokit.linking.table_linker import KEY
 from ontokit.util.messages import prefix_errors
 
-KEY = "ontokit key"
 
-
-def regrouped(
-    client: Any, job: Job, stage: str, table: DataSet, key: str, columns: Sequence[str], count: int
-) -> list[Path]:
-    """``count`` files, in which each key's rows are together in one, in their order."""
+def regrouped(job: Job, stage: str, table: DataSet, key: str, columns: Sequence[str]) -> list[Path]:
+    """Shuffle the table into as many files as it has parts, with each key's rows in one file."""
     import dask.dataframe as dd
     from dask import delayed
 
+    count = len(table.parts)
     for column in columns:
         table.check_alike(column)
 
@@ -40,7 +38,7 @@ def regrouped(
     def task(number: int, path: Path) -> Any:
         return delayed(_write)(shuffled()[number], path)
 
-    return job.run(client, stage, count, task, "Grouping rows")
+    return job.run(stage, count, task, "Grouping rows")
 
 
 def _keyed(part: Part, key: str, columns_: list[str]) -> pd.DataFrame:
@@ -55,6 +53,6 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_group(path: Path) -> pd.DataFrame:
-    """The index has each row's number in the whole data set, from 1."""
+    """Read a file of ``regrouped``. Its index has each row's number in the table, from 1."""
     frame = parquet_frame(pq.read_table(path, partitioning=None), 1)
     return frame.set_axis(pd.Index(frame[ROW] + 1, name="row"))

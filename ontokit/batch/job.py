@@ -16,13 +16,16 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ontokit._version import __version__
+from ontokit.backends.dask import DaskTable, add_outcomes, reported, tree_sum
 from ontokit.errors import FileError, LimitError, RemoteError
 from ontokit.io.exports import MARKER
 from ontokit.io.files import atomic_write
+from ontokit.util.arrays import spans
 from ontokit.util.messages import warn
 from ontokit.util.progress import progress
 from ontokit.util.threads import thread_count
@@ -30,61 +33,12 @@ from ontokit.util.threads import thread_count
 CONNECT_SECONDS = 15
 
 
-@contextmanager
-def connected(scheduler: str) -> Iterator[Any]:
-    import dask
-    from distributed import Client, LocalCluster
-
-    with ExitStack() as stack:
-        # Lists of codes must stay lists.
-        stack.enter_context(dask.config.set({"dataframe.convert-string": False}))
-        if scheduler == "local":
-            options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-            cluster = LocalCluster(
-                n_workers=thread_count(None), silence_logs=logging.CRITICAL, **options
-            )
-            scheduler = stack.enter_context(cluster)
-        try:
-            client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
-        except (OSError, ValueError) as error:
-            raise RemoteError(f"No Dask scheduler answers at {scheduler}: {error}.") from None
-        theirs = client.run(_version, on_error="return")
-        if wrong := [worker for worker, version in theirs.items() if version != __version__]:
-            raise RemoteError(
-                f"The worker {wrong[0]} lacks ontokit {__version__}. Install it there."
-            )
-        if not theirs:
-            warn("The scheduler has no workers yet. The job waits for some.")
-        yield client
-
-
 def _version() -> str:
     return __version__
 
 
-def computed(client: Any, tasks: Sequence[Any], description: str) -> list[Any]:
-    from distributed import KilledWorker, as_completed
-
-    futures = client.compute(list(tasks))
-    results, places = dict[int, Any](), {future.key: place for place, future in enumerate(futures)}
-    try:
-        with progress(description, len(futures), 1) as advance:
-            for future in as_completed(futures):
-                results[places[future.key]] = future.result()
-                future.release()  # Or a worker's death would have it done again.
-                advance(1)
-    except KilledWorker:
-        raise LimitError(
-            "One part ended every worker that tried it, most likely by its memory. Lower "
-            "--partition-rows, or give the workers more."
-        ) from None
-    finally:
-        client.cancel(futures)
-    return [results[place] for place in range(len(futures))]
-
-
 def digest(value: object) -> str:
-    """A pickle without its memo does not depend on which equal objects are the same one."""
+    """A hash of a value's pickle. Without the memo, equal values give the same hash."""
     pickler = pickle.Pickler(stream := io.BytesIO())
     pickler.fast = True
     pickler.dump(value)
@@ -92,16 +46,73 @@ def digest(value: object) -> str:
 
 
 class Job:
+    """A command that writes a folder of Parquet files in stages, and can be resumed."""
+
     def __init__(self, output: str, *identity: object) -> None:
-        """``identity`` is all that the result depends on."""
+        """``identity`` is everything that the result depends on."""
         self.output = Path(os.path.realpath(os.path.expanduser(output)))  # noqa: PTH111
         check_output(output)
         signature = hashlib.sha256(repr((__version__, *identity)).encode()).hexdigest()[:16]
+        self.sums = 0  # How many a JobTable has computed or read back.
         self._top = self.output.with_name(f"{self.output.name}.incomplete")
-        self.folder = self._top / f"_{signature}"  # Readers of Parquet pass over such a name.
+        self.folder = self._top / f"_{signature}"  # Readers of Parquet skip a name with _.
 
-    def start(self) -> None:
-        """Work for any other identity is thrown away."""
+    @contextmanager
+    def connected(self, scheduler: str) -> Iterator[Self]:
+        """Connect to a scheduler, or start a "local" cluster, and prepare the work directory."""
+        import dask
+        from distributed import Client, LocalCluster
+
+        with ExitStack() as stack:
+            # Lists of codes must stay lists.
+            stack.enter_context(dask.config.set({"dataframe.convert-string": False}))
+            if scheduler == "local":
+                options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+                cluster = LocalCluster(
+                    n_workers=thread_count(None), silence_logs=logging.CRITICAL, **options
+                )
+                scheduler = stack.enter_context(cluster)
+            try:
+                client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+            except (OSError, ValueError) as error:
+                raise RemoteError(f"No Dask scheduler answers at {scheduler}: {error}.") from None
+            theirs = client.run(_version, on_error="return")
+            if wrong := [worker for worker, version in theirs.items() if version != __version__]:
+                raise RemoteError(
+                    f"The worker {wrong[0]} lacks ontokit {__version__}. Install it there."
+                )
+            if not theirs:
+                warn("The scheduler has no workers yet. The job waits for some.")
+            self.client = client
+            self._start()
+            yield self
+
+    def compute(self, tasks: Sequence[Any], description: str) -> list[Any]:
+        """The results of these tasks, with a progress bar."""
+        from distributed import KilledWorker, as_completed
+
+        futures = self.client.compute(list(tasks))
+        results, places = (
+            dict[int, Any](),
+            {future.key: place for place, future in enumerate(futures)},
+        )
+        try:
+            with progress(description, len(futures), 1) as advance:
+                for future in as_completed(futures):
+                    results[places[future.key]] = future.result()
+                    future.release()  # Otherwise Dask would redo it if its worker died.
+                    advance(1)
+        except KilledWorker:
+            raise LimitError(
+                "One partition killed every worker that tried it, most likely by memory. Lower "
+                "--partition-rows, or give the workers more."
+            ) from None
+        finally:
+            self.client.cancel(futures)
+        return [results[place] for place in range(len(futures))]
+
+    def _start(self) -> None:
+        """Create the work directory, and delete any that a different job left."""
         try:
             for other in self._top.glob("_" + "[0-9a-f]" * 16):
                 if other != self.folder:
@@ -110,25 +121,13 @@ class Job:
         except OSError as error:
             raise FileError(f"{self._top}: cannot be written: {error.strerror}.") from None
 
-    def path(self, stage: str, number: int) -> Path:
-        return self.folder / stage / f"part-{number:06}.parquet"
-
     def run(
-        self,
-        client: Any,
-        stage: str,
-        count: int,
-        task: Callable[[int, Path], Any],
-        description: str,
+        self, stage: str, count: int, task: Callable[[int, Path], Any], description: str
     ) -> list[Path]:
-        """Make those of a stage's files that are not there yet."""
+        """Write a stage's ``count`` files, skipping those that an earlier run wrote."""
         (self.folder / stage).mkdir(exist_ok=True)
-        paths = [self.path(stage, number) for number in range(count)]
-        computed(
-            client,
-            [task(n, path) for n, path in enumerate(paths) if not path.exists()],
-            description,
-        )
+        paths = [self.folder / stage / f"part-{number:06}.parquet" for number in range(count)]
+        self.compute([task(n, p) for n, p in enumerate(paths) if not p.exists()], description)
         if missing := [path for path in paths if not path.exists()]:
             raise FileError(
                 f"{missing[0]}: a worker wrote it, but it is not here. Use a shared disk."
@@ -136,6 +135,7 @@ class Job:
         return paths
 
     def finish(self, paths: Sequence[Path], about: dict[str, Any]) -> None:
+        """Move the result into place, with a marker file that holds ``about``."""
         result = self.folder / "result"
         for leftover in set(result.iterdir()).difference(paths):  # Of a worker that was killed.
             leftover.unlink(missing_ok=True)
@@ -149,8 +149,28 @@ class Job:
             self._top.rmdir()
 
 
+@dataclass
+class JobTable(DaskTable):
+    """A table whose sums run with a job's client and progress bar, and are saved for a resume."""
+
+    job: Any = None
+
+    def keep(self, task: Any) -> Any:
+        return self.job.client.persist(task)
+
+    def sum(self) -> Any:
+        self.job.sums += 1
+        if not (saved := self.job.folder / f"sum-{self.job.sums}.pkl").exists():
+            tasks = self.tasks()
+            sums = [tree_sum(tasks[span]) for span in spans(len(tasks), -(-len(tasks) // 32))]
+            outcome = add_outcomes(*self.job.compute(sums, "Fitting"))
+            with atomic_write(saved) as stream:
+                pickle.dump(outcome, stream)
+        return reported(pickle.loads(saved.read_bytes()))
+
+
 def check_output(output: str) -> None:
-    """Only an empty folder, or an earlier result with nothing added, is replaced."""
+    """Refuse to replace anything but an empty folder, or an earlier result with nothing added."""
     path = Path(os.path.expanduser(output))  # noqa: PTH111
     if not path.absolute().parent.is_dir():
         raise FileError(f"{output}: the folder {str(path.parent)!r} does not exist.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ontokit.backends.dask import MAX_WARNINGS, reported, tree_sum
 from ontokit.batch.checks import check_versions
-from ontokit.batch.grouping import KEY, read_group, regrouped
-from ontokit.batch.job import Job, connected, digest
-from ontokit.embedding.partitions import MAX_WARNINGS, shared
+from ontokit.batch.grouping import read_group, regrouped
+from ontokit.batch.job import Job, JobTable, digest
 from ontokit.errors import FileError
 from ontokit.io.files import atomic_write
 from ontokit.io.parquet_folders import ROW, DataSet, data_set
@@ -22,6 +23,7 @@ from ontokit.io.tables import find_column, find_columns
 from ontokit.io.tables.columns import places_of
 from ontokit.linking.annotations import ABSENCE_COLUMNS, absent_rows, linked_lists
 from ontokit.linking.dictionary import ONE_VERSION
+from ontokit.linking.table_linker import KEY
 from ontokit.similarity import Similarity
 from ontokit.similarity.index import match_texts
 from ontokit.similarity.sets import COMBINATIONS
@@ -38,7 +40,9 @@ FOUND = [
 
 
 @dataclass(frozen=True)
-class Search:
+class SetSearch:
+    """The options of a search, as ``Index.nearest`` and ``read_annotations`` take them."""
+
     k: int
     combine: str
     matches: bool
@@ -51,14 +55,17 @@ def nearest_on_cluster(
     key: str,
     columns: Sequence[str],
     output: str,
-    search: Search,
+    search: SetSearch,
     *,
     terms: list[str] | None,
     queries: str | None,
     scheduler: str,
     partition_rows: int | None,
 ) -> int:
-    """Returns the number of rows. They are those of one process, but for the queries' order."""
+    """Write each query's nearest sets, and return the number of rows.
+
+    The rows are the same as in one process, but the queries may come in another order.
+    """
     require_extra("dask", "dask", "distributed")
     from dask import delayed
 
@@ -66,14 +73,11 @@ def nearest_on_cluster(
     check_integer("k", search.k)
     tables = [data_set(name, partition_rows) for name in filter(None, (path, queries))]
     inputs = [(table.stamps, table.parts) for table in tables]
-    job, sent = Job(output, "sets", digest(sim), inputs, key, columns, search, terms), shared(sim)
-    with connected(scheduler) as client:
-        job.start()
-        sent = client.persist(sent)  # Workers keep it from one stage to the next.
+    job = Job(output, "sets", digest(sim), inputs, key, columns, search, terms)
+    with job.connected(scheduler):
+        sent = JobTable(pd.DataFrame(), [], job=job).share(sim)
         sets, *others = (
-            _linked(
-                client, job, f"sets-{n}", sent, table, *_names(table, key, columns, n > 0), search
-            )
+            _linked(job, f"sets-{n}", sent, table, *_names(table, key, columns, n > 0), search)
             for n, table in enumerate(tables)
         )
         if not (sets := [file for file in sets if pq.read_metadata(file).num_rows]):
@@ -86,16 +90,10 @@ def nearest_on_cluster(
 
         def task(number: int, path: Path) -> Any:
             found = [delayed(_best)(sent, asked[number], file, search, is_own) for file in sets]
-            while len(found) > 8:
-                found = [
-                    delayed(_merged)(search.k, *found[at : at + 8])
-                    for at in range(0, len(found), 8)
-                ]
-            return delayed(_write_found)(
-                delayed(_merged)(search.k, *found), path, search, not terms
-            )
+            merged = tree_sum(found, partial(_merged, search.k))
+            return delayed(_write_found)(merged, path, search, not terms)
 
-        paths = job.run(client, "result", len(asked), task, "Searching")
+        paths = job.run("result", len(asked), task, "Searching")
     rows = sum(pq.read_metadata(file).num_rows for file in paths)
     job.finish(paths, {"rows": rows})
     return int(rows)
@@ -104,7 +102,7 @@ def nearest_on_cluster(
 def _names(
     table: DataSet, key: str, columns: Sequence[str], is_queries: bool
 ) -> tuple[str, list[str]]:
-    """The column of entities and those of terms. Queries may be any two columns."""
+    """Find the column of entities and the columns of terms. Queries may be any two columns."""
     with prefix_errors(table.name):
         if not table.rows:
             raise FileError("holds no annotation.")
@@ -117,31 +115,29 @@ def _names(
 
 
 def _linked(
-    client: Any,
     job: Job,
     stage: str,
     sim: Any,
     table: DataSet,
     key: str,
     found: list[str],
-    search: Search,
+    search: SetSearch,
 ) -> list[Path]:
     from dask import delayed
 
-    check_versions(client, table, found, ONE_VERSION)
+    check_versions(job, table, found, ONE_VERSION)
     notes = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
-    groups = regrouped(client, job, f"{stage}-rows", table, key, [*found, *notes], len(table.parts))
+    groups = regrouped(job, f"{stage}-rows", table, key, [*found, *notes])
 
     def task(number: int, path: Path) -> Any:
         return delayed(_link)(sim, table.name, groups[number], found, search.on_unmatched, path)
 
-    paths = job.run(client, stage, len(groups), task, "Linking")
+    paths = job.run(stage, len(groups), task, "Linking")
     about = [pq.read_schema(file).metadata for file in paths]
     warnings = dict.fromkeys(
         text for notes in about for text in notes[b"warnings"].decode().splitlines()
     )
-    for text in list(warnings)[:MAX_WARNINGS]:
-        warn(f"In a partition: {text}")
+    reported((None, list(warnings)[:MAX_WARNINGS]))
     if empty := sum(int(notes[b"empty"]) for notes in about):
         warn(f"{table.name}: left out {plural(empty, 'empty set')}.")
     return paths
@@ -172,7 +168,9 @@ def _read_sets(path: Path) -> tuple[dict[str, list[str]], dict[str, int]]:
     return dict(zip(keys, terms, strict=True)), dict(zip(keys, orders, strict=True))
 
 
-def _best(sim: Similarity, queries: Path, sets: Path, search: Search, is_own: bool) -> pd.DataFrame:
+def _best(
+    sim: Similarity, queries: Path, sets: Path, search: SetSearch, is_own: bool
+) -> pd.DataFrame:
     (asked, query_order), (held, order) = _read_sets(queries), _read_sets(sets)
     index = sim.index(held, search.combine)
     found = index.nearest(
@@ -184,7 +182,7 @@ def _best(sim: Similarity, queries: Path, sets: Path, search: Search, is_own: bo
 
 
 def _merged(k: int, *parts: pd.DataFrame) -> pd.DataFrame:
-    """Ties go to the set that comes first in the table, as they do in one process."""
+    """Keep each query's ``k`` best. Ties go to the earlier set, as they do in one process."""
     rows = pd.concat([part for part in parts if len(part)] or parts[:1])
     return (
         rows.sort_values(["first", "score", "order"], ascending=[True, False, True])
@@ -193,9 +191,12 @@ def _merged(k: int, *parts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _write_found(found: pd.DataFrame, path: Path, search: Search, has_queries: bool) -> None:
+def _write_found(found: pd.DataFrame, path: Path, search: SetSearch, has_queries: bool) -> None:
+    found = _merged(search.k, found)
     found = found.assign(rank=found.groupby("first").cumcount() + 1)
-    schema = pa.schema(
-        FOUND[not has_queries :] + [("matches", pa.list_(pa.string()))] * search.matches
-    )
+    fields = FOUND if has_queries else FOUND[1:]
+    schema = pa.schema([*fields, ("matches", pa.list_(pa.string()))] if search.matches else fields)
     _write(pa.table([found[name].tolist() for name in schema.names], schema=schema), path)
+
+
+Search = SetSearch

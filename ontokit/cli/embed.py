@@ -18,6 +18,8 @@ from ontokit.cli.common import (
 )
 from ontokit.cli.link import RestoreZeros
 from ontokit.cli.scoring import Measure, Scoring
+from ontokit.embedding.compressors import COMPRESSORS
+from ontokit.embedding.featurizers import AGGREGATES, METHODS, SPARSE_MEASURES
 from ontokit.errors import FileError, OptionError
 from ontokit.util.messages import plural, warn
 
@@ -30,12 +32,13 @@ class Features:
     """What a saved encoder fixes."""
 
     method: Annotated[
-        Literal["similarity", "ancestors"] | None,
+        Literal[*METHODS] | None,  # type: ignore[valid-type]
         option("similarity (the default) is dense; ancestors is sparse, best written as .npz."),
     ] = None
     pool: Annotated[bool | None, option("Take all columns as one list of codes.", "--pool")] = None
     aggregate: Annotated[
-        Literal["max", "sum", "mean"] | None, option("How a list's vectors combine (max).")
+        Literal[*AGGREGATES] | None,  # type: ignore[valid-type]
+        option("How a list's vectors combine (max)."),
     ] = None
     one_hot: Annotated[
         bool | None, option("With ancestors, add a 0/1 column for each code.", "--one-hot")
@@ -49,7 +52,8 @@ class Features:
         option("Compress to this many columns. For concepts the default is 256.", metavar="N"),
     ] = None
     compression: Annotated[
-        Literal["random", "svd", "autoencoder"] | None, option("How --dim compresses (random).")
+        Literal[*COMPRESSORS] | None,  # type: ignore[valid-type]
+        option("How --dim compresses (random)."),
     ] = None
     random_state: Annotated[int | None, option("The seed of the compression (0).", metavar="N")] = (
         None
@@ -178,7 +182,7 @@ def embed(
     else:
         columns = [*(column or []), *(more_columns or [])]
         key = group_by or row_id
-        done = run(
+        found, rows_read, written = run(
             transformer,
             table,
             columns,
@@ -187,13 +191,13 @@ def embed(
             grouped=bool(group_by),
             missing=missing or [],
         )
-        rows = done.rows_written
-        if done.columns not in (columns, [*columns, transformer.version_column]):
-            say(f"Read the columns {', '.join(done.columns)}.")
-        codes = f"{done.codes_linked:,} of {plural(done.codes, 'code')}"
-        say(f"Linked {codes} in {plural(done.rows_read, 'row')}.")
-        if done.empty_rows:
-            say(f"Rows of the output with no code, and so all zeros: {done.empty_rows:,}.")
+        rows = written.rows
+        if found not in (columns, [*columns, transformer.version_column]):
+            say(f"Read the columns {', '.join(found)}.")
+        codes = f"{written.codes.linked:,} of {plural(written.codes.codes, 'code')}"
+        say(f"Linked {codes} in {plural(rows_read, 'row')}.")
+        if written.empty_rows:
+            say(f"Rows of the output with no code, and so all zeros: {written.empty_rows:,}.")
     width = len(transformer.features_)
     say(f"Wrote {plural(rows, 'row')} of {plural(width, 'feature')} to {output}.")
     if save_encoder:
@@ -210,7 +214,6 @@ def _new(
 ) -> HierarchyEncoder:
     from ontokit.embedding.concepts import DEFAULT_DIM
     from ontokit.embedding.encoder import HierarchyEncoder
-    from ontokit.embedding.vectors import SPARSE_MEASURES
 
     options = _given(features)
     if for_concepts and "method" not in options:
@@ -238,16 +241,17 @@ def _new(
 
 def _saved(path: str, source: Source, fixed: dict[str, Any]) -> HierarchyEncoder:
     from ontokit.embedding.encoder_files import read_encoder
+    from ontokit.embedding.export import fingerprint_of
 
     encoder = read_encoder(path)
-    scorer = encoder._model.spaces[0].scorer
+    scorer = encoder.model_.variables[0].scorer
     saved = encoder.get_params() | {"words": type(scorer).__name__ == "WordSimilarity"}
     saved["measure"] = getattr(scorer, "measure", None)
     if changed := [name for name, value in fixed.items() if saved.get(name) != value]:
         flags = ", ".join("--" + name.replace("_", "-") for name in changed)
         raise OptionError(f"{path} was fitted with another {flags}. Leave that out, or fit anew.")
     try:
-        fitted = {space.metadata()["fingerprint"] for space in encoder._model.known}
+        fitted = set(map(fingerprint_of, encoder.model_.scorers.values()))
         posets = (source.by_version() or {"": source.load().poset}).values()
         if any(fitted) and not fitted >= {poset.fingerprint for poset in posets}:
             warn(f"{path} was fitted on another hierarchy than {source.source}, and uses its own.")

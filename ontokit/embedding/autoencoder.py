@@ -1,10 +1,9 @@
-"""The autoencoder of Mumtaz & Giese (section 5.2). Only its training needs PyTorch."""
+"""Training the autoencoder of Mumtaz & Giese (section 5.2), with PyTorch."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +11,15 @@ from ontokit.util.arrays import Floats
 from ontokit.util.checks import require_extra
 from ontokit.util.progress import with_progress
 
-Layers: TypeAlias = Sequence[tuple[Floats, Floats]]  # The weights and the bias of each.
-
 BATCH_ROWS = 128
 STEPS = 1_000
 LEARNING_RATE = 0.001
 
 
-def encode(layers: Layers, rows: Any) -> Floats:
-    """Dense or sparse rows through the layers, with a ReLU between each two."""
-    for number, (weights, bias) in enumerate(layers):
-        rows = (np.maximum(rows, 0) if number else rows) @ weights.T + bias
-    return np.asarray(rows, np.float32)
+def train_autoencoder(rows: Any, dim: int, seed: int) -> list[Floats]:
+    """Train on dense or sparse rows, and return the weights and the bias of two layers.
 
-
-def train_autoencoder(rows: Any, dim: int, seed: int) -> Layers:
-    """The encoder's half: to ``2 dim`` units with a ReLU, and from those to ``dim``.
+    The layers go to ``2 dim`` units with a ReLU, and from those to ``dim``.
 
     The decoder is linear, and its weights are orthogonalised into the encoder at the end. So
     distances between codes are those between the reconstructed rows, which is what clustering
@@ -62,4 +54,4 @@ def train_autoencoder(rows: Any, dim: int, seed: int) -> Layers:
     _, stretches, axes = np.linalg.svd(w3, full_matrices=False)
     metric = np.zeros((dim, dim), np.float32)
     metric[: len(axes)] = scale * stretches[:, np.newaxis] * axes
-    return [(w1 / scale, b1 - w1 @ mean / scale), (metric @ w2, metric @ b2)]
+    return [w1 / scale, b1 - w1 @ mean / scale, metric @ w2, metric @ b2]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ontokit.embedding.base import linker_for
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.model import Model
+from ontokit.embedding.featurizers import ids_of
 from ontokit.errors import OptionError
+from ontokit.linking.table_linker import LinkedColumn
 from ontokit.ontology import as_poset
 from ontokit.similarity import Similarity
 from ontokit.similarity.scorer import Scorer, is_scorer
-from ontokit.util.arrays import Ragged
 from ontokit.util.checks import check_integer
 
 DEFAULT_DIM = 256
@@ -47,20 +48,24 @@ def embed(
         compression=compression,
         random_state=random_state,
     )
-    fit_to_concepts(encoder)
-    model = encoder._model
-    ids = pd.Index(model.spaces[0].ids, name="concept")
-    rows = model.transform(every_concept(model))
+    ids, columns = concept_rows(encoder)
+    rows = encoder.model_.transform(columns)
     return pd.DataFrame(rows, ids, encoder.get_feature_names_out(), copy=False)
 
 
-def fit_to_concepts(encoder: HierarchyEncoder) -> None:
-    """Fit as if each concept were a row."""
-    encoder.fit(pd.DataFrame({"concept": encoder._spaces()[0].scorer.concepts}))
+def concept_rows(encoder: HierarchyEncoder) -> tuple[pd.Index, list[LinkedColumn]]:
+    """Every concept's id, and linked columns in which each concept has a row.
 
-
-def every_concept(model: Model) -> list[Ragged]:
-    """The input that gives each concept a row."""
-    if len(model.spaces) > 1:
+    An encoder that is not fitted is first fitted to those rows.
+    """
+    if not hasattr(encoder, "model_"):
+        scorer = next(iter(linker_for(encoder, is_fitted=False).sources.values()))
+        encoder.fit(pd.DataFrame({"concept": scorer.concepts}))
+    variables = encoder.model_.variables
+    if len(encoder.model_.versions) > 1:
         raise OptionError("This encoder has several versions, and so needs a table.")
-    return [Ragged.singles(np.arange(len(model.spaces[0].ids)))] * len(model.variables)
+    if isinstance(scorer := variables[0].scorer, Similarity):
+        keys = np.arange(len(scorer.poset))
+    else:
+        keys = np.unique(np.concatenate([variable.codes for variable in variables]))
+    return pd.Index(ids_of(scorer, keys), name="concept"), [v.each(keys) for v in variables]

@@ -1,4 +1,4 @@
-"""Reading exports, and saving and opening encoders."""
+"""Saving an encoder for the command line, and opening one without running any code in it."""
 
 from __future__ import annotations
 

@@ -1,9 +1,13 @@
-"""The compiled kernels that make one row from the rows of a list's codes."""
+"""The compiled kernels that combine the vectors of a row's codes."""
 
 import numpy as np
+from scipy.sparse import csr_matrix, vstack
 
-from ontokit.util.arrays import Floats, Ints
+from ontokit.util.arrays import Floats, Ints, Ragged, spans
 from ontokit.util.jit import kernel
+from ontokit.util.threads import map_in_threads
+
+ROWS_PER_TASK = 1 << 14
 
 
 @kernel
@@ -20,7 +24,7 @@ def count_lists(starts: Ints, codes: Ints, ancestor_starts: Ints, ancestors: Int
 
 
 @kernel
-def combine_sparse(
+def _combine(
     starts: Ints,
     codes: Ints,
     vector_starts: Ints,
@@ -50,3 +54,20 @@ def combine_sparse(
             cells[out_columns[place]] = 0
         out_starts[row + 1] = end
     return out_values[:end], out_columns[:end], out_starts
+
+
+def combine_rows(lists: Ragged, vectors: csr_matrix, aggregate: str) -> csr_matrix:
+    """For each list of row numbers, the max, sum or mean of those rows of ``vectors``."""
+    width = vectors.shape[1]
+    arrays = vectors.indptr.astype(np.int64), vectors.indices.astype(np.int32), vectors.data
+
+    def work(span: slice) -> csr_matrix:
+        part = lists.part(span)
+        rows = csr_matrix(_combine(*part, *arrays, width, aggregate != "max"), (part.length, width))
+        if aggregate == "mean":
+            rows.data /= np.repeat(part.sizes.astype(np.float32), np.diff(rows.indptr))
+        rows.sort_indices()
+        return rows
+
+    parts = map_in_threads(work, spans(lists.length, ROWS_PER_TASK) or [slice(0, 0)])
+    return vstack(parts, format="csr")

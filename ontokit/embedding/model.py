@@ -1,34 +1,44 @@
-"""What an encoder learns in ``fit``, and the rows that follow from it."""
+"""What a HierarchyEncoder has learnt, and the rows of features that follow from it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_matrix, hstack
+from numpy.typing import NDArray
+from scipy.sparse import hstack, issparse
 
-from ontokit.embedding import vectors
-from ontokit.embedding.autoencoder import Layers, encode, train_autoencoder
-from ontokit.embedding.space import VIRTUAL_ROOT_NAME, Space
+from ontokit.embedding.compressors import COMPRESSORS, Compressor
+from ontokit.embedding.featurizers import (
+    AGGREGATES,
+    FEATURIZERS,
+    METHODS,
+    Ancestors,
+    Feature,
+    Featurizer,
+    OneHot,
+    describe_concept,
+)
 from ontokit.errors import OptionError
+from ontokit.io.exports import Rows
+from ontokit.linking.table_linker import LinkedColumn, Version
+from ontokit.poset.draft import VIRTUAL_ROOT_IRI
+from ontokit.similarity import Similarity
 from ontokit.util.arrays import Floats, Ints, Ragged, spans
-from ontokit.util.checks import check_seed
+from ontokit.util.checks import check_choice
 from ontokit.util.memory import check_memory
-from ontokit.util.messages import quote
-
-Rows: TypeAlias = "Floats | csr_matrix"
-
-Support: TypeAlias = tuple[Ints, Ints]  # Sorted nodes, and the training rows for each.
 
 CHUNK_CELLS = 1 << 25
 MAX_CHUNK_ROWS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Settings:
+class FeatureSettings:
+    """The options of HierarchyEncoder that decide its features. Exports record them."""
+
     method: str
     aggregate: str
     dim: int | None
@@ -36,245 +46,190 @@ class Settings:
     seed: int
     one_hot: bool = False
 
-    def is_projected(self, space: Space) -> bool:
-        """Whether rows are a random projection of ancestors, which needs nothing from ``fit``."""
-        return self.dim is not None and self.compression == "random" and space.is_hierarchy
-
-    def uses_ancestors(self, space: Space) -> bool:
-        return self.method == "ancestors" or self.is_projected(space)
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_choice("aggregate", self.aggregate, AGGREGATES)
+        check_choice("compression", self.compression, COMPRESSORS)
+        if self.one_hot and not self.is_sparse:
+            raise OptionError('one_hot goes with method="ancestors", and no dim.')
 
     @property
     def is_sparse(self) -> bool:
-        return self.method == "ancestors" and self.dim is None
+        return FEATURIZERS[self.method].is_sparse and self.dim is None
+
+    @property
+    def is_projected(self) -> bool:
+        """Whether rows are compressed in a way that learns nothing from the fit."""
+        return self.dim is not None and not COMPRESSORS[self.compression].learns
+
+    def featurizers(self, scorer: Any) -> list[Featurizer]:
+        """The featurizers of each variable that has this scorer."""
+        kind = FEATURIZERS[self.method]
+        if self.is_projected and not kind.is_sparse and isinstance(scorer, Similarity):
+            kind = Ancestors  # Its columns do not depend on the codes that the fit saw.
+        main = kind(scorer, self.aggregate)
+        return [main, OneHot(scorer, self.aggregate)] if self.one_hot else [main]
 
 
-def check_method(settings: Settings, space: Space) -> None:
-    if settings.one_hot and not settings.is_sparse:
-        raise OptionError('one_hot goes with method="ancestors", and no dim.')
-    if not settings.uses_ancestors(space):
-        return
-    if not space.is_hierarchy:
-        raise OptionError(f'method="ancestors" is for codes, not for {space.scorer!r}.')
-    if space.sim.measure not in vectors.SPARSE_MEASURES:
-        option = "dim=" if settings.is_projected(space) else 'method="ancestors"'
-        raise OptionError(
-            f"{option} needs the measure ps or resnik. For {quote(space.sim.measure)}, use "
-            'method="similarity", and with dim= also compression="svd" (--compression svd).'
-        )
-    if space.sim.engine.zero_across_roots:
-        raise OptionError('across_roots="zero" needs method="similarity".')
+class Block(NamedTuple):
+    """One featurizer's features: their keys (None for every node), and the rows behind each."""
+
+    featurizer: Featurizer
+    keys: Any
+    support: Ints
 
 
 @dataclass(frozen=True)
 class Variable:
-    """One input column, or the pool of them all. Supports count training rows.
+    """The features of one input column, or of the pool of them all, for one version.
 
-    ``columns`` holds the nodes that are features before any compression, or is None for all.
+    ``codes`` has the keys of the concepts seen in the fit, and ``code_support`` their row counts.
     """
 
     name: str
-    space: Space
-    seen: Ints
-    seen_support: Ints
-    columns: Ints | None
-    support: Ints
-    components: Floats | None = None
-    layers: Layers = ()
-    exact: Ints | None = None  # Places in ``seen`` of the codes that also get a one-hot column.
+    version: Version
+    codes: NDArray[Any]
+    code_support: Ints
+    blocks: Sequence[Block]
+    compressor: Compressor | None = None
 
     @property
     def title(self) -> str:
-        return self.name if self.space.version is None else f"{self.name}_{self.space.version}"
+        return self.name if self.version is None else f"{self.name}_{self.version}"
+
+    @property
+    def scorer(self) -> Any:
+        return self.blocks[0].featurizer.scorer
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the rows are sparse before any compression."""
+        return self.blocks[0].featurizer.is_sparse
+
+    @property
+    def width(self) -> int:
+        return self.compressor.dim if self.compressor else sum(len(b.support) for b in self.blocks)
+
+    def each(self, keys: NDArray[Any]) -> LinkedColumn:
+        """A column in which each of these concepts has a row to itself."""
+        if isinstance(self.scorer, Similarity):
+            return LinkedColumn(self.name, self.version, Ragged.singles(keys))
+        bags = Ragged.singles(np.arange(len(keys)))
+        return LinkedColumn(self.name, self.version, bags, keys.tolist())
+
+    def transform(self, column: LinkedColumn) -> Rows:
+        rows = _side_by_side([b.featurizer.transform(column, b.keys) for b in self.blocks])
+        if self.compressor:
+            rows = self.compressor.transform(rows, self._column_names)
+            rows[column.bags.sizes == 0] = 0
+        return rows
+
+    def _column_names(self, columns: Ints) -> list[str]:
+        """The IRIs, or the terms, of these columns before compression."""
+        keys = columns if self.blocks[0].keys is None else self.blocks[0].keys[columns]
+        if not isinstance(self.scorer, Similarity):
+            return list(keys)
+        iris = self.scorer.poset.names.iris
+        return [iris[node] if node < len(iris) else VIRTUAL_ROOT_IRI for node in keys.tolist()]
+
+    def features(self) -> Iterator[tuple[Feature, int | None]]:
+        """Each output column, with the number of training rows that support it."""
+        if self.compressor:
+            yield from ((Feature(f"dim{n}"), None) for n in range(self.compressor.dim))
+            return
+        for featurizer, keys, support in self.blocks:
+            yield from zip(map(featurizer.describe, keys.tolist()), support.tolist(), strict=True)
 
 
 @dataclass(frozen=True)
-class Model:
-    """Methods take ``bags``: for each variable, each row's concepts, sorted and without repeats."""
+class FeatureModel:
+    """A fitted encoder's variables. ``scorers`` has every version's, even one with no features."""
 
-    settings: Settings
+    settings: FeatureSettings
+    scorers: Mapping[Version, Any]
     variables: Sequence[Variable]
-    known: Sequence[Space] = ()  # With versions that have no features, but are linked and mapped.
-
-    @classmethod
-    def fit(
-        cls,
-        settings: Settings,
-        counted: Sequence[tuple[str, Space, Support, Support]],
-        least: int | None,
-        known: Sequence[Space],
-    ) -> Model:
-        """Each variable comes with the concepts that were seen, and with their ancestors."""
-        model = cls(settings, ())
-        return cls(settings, [model._fit_variable(*each, least) for each in counted], known)
-
-    @property
-    def spaces(self) -> list[Space]:
-        return list({id(v.space): v.space for v in self.variables}.values())
-
-    def knowing(self, terms: Sequence[str] | None) -> Model:
-        """For bags that number these terms, of which the first are the fitted ones."""
-        if terms is None:
-            return self
-        space = replace(self.spaces[0], terms=terms)
-        return replace(self, variables=[replace(v, space=space) for v in self.variables])
-
-    def _fit_variable(
-        self, name: str, space: Space, own: Support, above: Support, least: int | None
-    ) -> Variable:
-        (seen, seen_support), settings = own, self.settings
-        if settings.is_projected(space) and least is None:
-            return Variable(name, space, seen, seen_support, None, seen_support[:0])
-        nodes, support = above if settings.uses_ancestors(space) else own
-        kept = support >= (least or 1)
-        variable = Variable(name, space, seen, seen_support, nodes[kept], support[kept])
-        if settings.one_hot:
-            return replace(variable, exact=np.flatnonzero(seen_support >= (least or 1)))
-        if settings.dim is None or settings.is_projected(space):
-            return variable
-        return self._compressed(variable, settings.dim)
-
-    def _compressed(self, variable: Variable, dim: int) -> Variable:
-        settings, width = self.settings, len(variable.support)
-        if settings.compression == "random":
-            assert variable.columns is not None
-            signs = vectors.directions(variable.space.named(variable.columns), dim, settings.seed)
-            return replace(variable, components=signs.T)
-        most = min(len(variable.seen), width) if settings.compression == "svd" else width
-        if dim > most:
-            how = "SVD" if settings.compression == "svd" else "an autoencoder"
-            where = "" if variable.name == "x0" else f" for {variable.title}"
-            raise OptionError(f"dim={dim} is more than the {most} that {how} can give{where}.")
-        if not settings.uses_ancestors(variable.space):
-            size = 4 * len(variable.seen) * width
-            check_memory(size, "The matrix to compress", 'Use method="ancestors".')
-        rows = self._uncompressed(variable, Ragged.singles(variable.seen))
-        if settings.compression == "autoencoder":
-            return replace(variable, layers=train_autoencoder(rows, dim, settings.seed))
-        from sklearn.utils.extmath import randomized_svd
-
-        axes = randomized_svd(rows, dim, random_state=check_seed(settings.seed))[2]
-        return replace(variable, components=np.asarray(axes, np.float32))
-
-    def renamed(self, names: Sequence[str]) -> Model:
-        """A name for each variable, which its versions share."""
-        new = dict(zip(self.names, names, strict=True))
-        return replace(self, variables=[replace(v, name=new[v.name]) for v in self.variables])
 
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(variable.name for variable in self.variables))
 
-    def width_of(self, variable: Variable) -> int:
-        exact = 0 if variable.exact is None else len(variable.exact)
-        return self.settings.dim or len(variable.support) + exact
+    @property
+    def versions(self) -> list[Version]:
+        """The versions that have features."""
+        return list(dict.fromkeys(variable.version for variable in self.variables))
 
     @property
     def width(self) -> int:
-        return sum(map(self.width_of, self.variables))
+        return sum(variable.width for variable in self.variables)
 
-    def transform(self, bags: Sequence[Ragged]) -> Rows:
-        count = bags[0].length
-        if self.settings.is_sparse:
-            return self._rows(bags)
-        self.check_fits(count)
-        if len(self._spans(count)) <= 1:
-            return self._rows(bags)
-        out = np.empty((count, self.width), np.float32)
-        for span, rows in self.chunks(bags):
-            out[span] = rows
-        return out
-
-    def check_fits(self, count: int) -> None:
+    def transform(self, columns: Sequence[LinkedColumn], dense: bool = False) -> Rows:
+        """The features of all rows: sparse if the settings say so, unless ``dense``."""
+        if self.settings.is_sparse and not dense:
+            return self._rows(columns)
+        count = columns[0].bags.length
         check_memory(
             4 * count * self.width,
             f"A dense result of {count:,} rows and {self.width:,} columns",
             'Use method="ancestors" with its sparse output, or a small dim=, '
             "or write it to a file in chunks with export.",
         )
+        if self.settings.is_sparse or count <= self._chunk_rows:
+            rows: Any = self._rows(columns)
+            return rows.toarray() if issparse(rows) else rows
+        out = np.empty((count, self.width), np.float32)
+        for span, rows in self.chunks(columns):
+            out[span] = rows
+        return out
 
-    def chunks(self, bags: Sequence[Ragged]) -> Iterator[tuple[slice, Rows]]:
-        """The same rows, in pieces of bounded size even when made dense."""
-        for span in self._spans(bags[0].length):
-            yield span, self._rows([lists.part(span) for lists in bags])
+    def chunks(self, columns: Sequence[LinkedColumn]) -> Iterator[tuple[slice, Rows]]:
+        """The same rows, in chunks of bounded size even when made dense."""
+        for span in spans(columns[0].bags.length, self._chunk_rows):
+            yield span, self._rows([replace(c, bags=c.bags.part(span)) for c in columns])
 
-    def _spans(self, count: int) -> list[slice]:
-        widest = max(
-            self.width,
-            *(len(v.support) for v in self.variables if v.components is not None or v.layers),
-            1,
-        )
-        return spans(count, min(CHUNK_CELLS // widest, MAX_CHUNK_ROWS))
+    @property
+    def _chunk_rows(self) -> int:
+        dense = [len(v.blocks[0].support) for v in self.variables if not v.is_sparse]
+        return min(CHUNK_CELLS // max(self.width, *dense, 1), MAX_CHUNK_ROWS)
 
-    def _rows(self, bags: Sequence[Ragged]) -> Rows:
-        blocks = [self.block(*pair) for pair in zip(self.variables, bags, strict=True)]
-        if len(blocks) == 1:
-            return blocks[0]
-        return hstack(blocks, format="csr") if self.settings.is_sparse else np.hstack(blocks)
+    def _rows(self, columns: Sequence[LinkedColumn]) -> Rows:
+        used = [column for column in columns if column.version in self.versions]
+        return _side_by_side([v.transform(c) for v, c in zip(self.variables, used, strict=True)])
 
-    def block(self, variable: Variable, bags: Ragged) -> Rows:
-        rows = self._uncompressed(variable, bags)
-        if variable.exact is not None:
-            exact = vectors.one_hot(bags, len(variable.space.ids), variable.seen[variable.exact])
-            return hstack([rows, exact], format="csr")
-        if variable.components is not None:
-            return np.asarray(rows @ variable.components.T)
-        if variable.layers:
-            return np.where(bags.sizes[:, np.newaxis] > 0, encode(variable.layers, rows), 0)
-        if (dim := self.settings.dim) is not None:
-            sim = variable.space.sim
-            return vectors.project(sim, rows, variable.columns, dim, self.settings.seed)
-        return rows
+    def features(self, names: Sequence[str] = ()) -> pd.DataFrame:
+        """The table ``features_``. Any ``names`` replace those of the variables."""
+        renamed = dict(zip(self.names, names or self.names, strict=True))
+        rows = [
+            (f"{title}_{feature.name}", *feature[1:], support, variable.version)
+            for variable in self.variables
+            for title in [replace(variable, name=renamed[variable.name]).title]
+            for feature, support in variable.features()
+        ]
+        frame = pd.DataFrame(rows, columns=[*Feature._fields, "support", "version"])
+        return frame.drop(columns="version") if None in self.scorers else frame
 
-    def _uncompressed(self, variable: Variable, bags: Ragged) -> Rows:
-        (concepts, lists), space = bags.compacted(), variable.space
-        if self.settings.uses_ancestors(space):
-            sparse = vectors.ancestor_vectors(space.sim, concepts)
-            sparse = sparse if variable.columns is None else sparse[:, variable.columns]
-            return vectors.aggregate_sparse(lists, sparse, self.settings.aggregate)
-        assert variable.columns is not None
-        return vectors.aggregate_similarities(
-            space, concepts, lists, variable.columns, self.settings.aggregate
-        )
-
-    def features(self) -> pd.DataFrame:
-        rows: list[tuple[object, ...]] = []
-        for variable in self.variables:
-            title, version = variable.title, variable.space.version
-            if self.settings.dim is not None:
-                rows += [
-                    (f"{title}_dim{n}", *[None] * 4, version) for n in range(self.settings.dim)
-                ]
-                continue
-            assert variable.columns is not None
-            for node, n in zip(variable.columns.tolist(), variable.support.tolist(), strict=True):
-                id_, label, depth = variable.space.described(node)
-                rows.append((f"{title}_{id_ or VIRTUAL_ROOT_NAME}", id_, label, depth, n, version))
-            for place in () if variable.exact is None else variable.exact.tolist():
-                id_, label, depth = variable.space.described(int(variable.seen[place]))
-                n = int(variable.seen_support[place])
-                rows.append((f"{title}_is_{id_}", id_, label, depth, n, version))
-        columns = ["name", "concept", "label", "depth", "support", "version"]
-        frame = pd.DataFrame(rows, columns=columns)
-        return frame if self.spaces[0].version is not None else frame.drop(columns="version")
-
-    def effects(self, weights: Floats, concepts: Ints | None) -> pd.DataFrame:
-        """For each variable and concept, its row times each row of ``weights``."""
+    def effects(self, weights: Floats, keys: NDArray[Any] | None) -> pd.DataFrame:
+        """For each variable and concept, its features times each row of ``weights``."""
         frames, start = [], 0
         titles = ["effect"] if len(weights) == 1 else [f"effect_{n}" for n in range(len(weights))]
         for variable in self.variables:
-            codes, space = variable.seen if concepts is None else concepts, variable.space
-            own = weights[:, start : (start := start + self.width_of(variable))].T
-            alone = replace(self, variables=[variable])
+            codes = variable.codes if keys is None else keys
+            own, start = weights[:, start : start + variable.width].T, start + variable.width
             effects = np.empty((len(codes), len(weights)))
-            for span, rows in alone.chunks([Ragged.singles(codes)]):
+            for span, rows in replace(self, variables=[variable]).chunks([variable.each(codes)]):
                 effects[span] = rows @ own
-            support = np.zeros(len(space.ids), np.int64)
-            support[variable.seen] = variable.seen_support
+            concepts = [describe_concept(variable.scorer, key) for key in codes.tolist()]
+            support = pd.Series(variable.code_support, variable.codes).reindex(codes, fill_value=0)
             columns = {
                 "variable": variable.title,
-                "concept": space.named(codes),
-                "label": [space.described(p)[1] for p in codes.tolist()],
-                "support": support[codes],
+                "concept": [concept.concept for concept in concepts],
+                "label": [concept.label for concept in concepts],
+                "support": support.to_numpy(),
             }
             frames.append(pd.DataFrame(columns | dict(zip(titles, effects.T, strict=True))))
         return pd.concat(frames, ignore_index=True)
+
+
+def _side_by_side(blocks: Sequence[Any]) -> Rows:
+    if len(blocks) == 1:
+        return blocks[0]
+    return hstack(blocks, format="csr") if issparse(blocks[0]) else np.hstack(blocks)

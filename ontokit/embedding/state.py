@@ -1,141 +1,172 @@
-"""A fitted encoder as plain data: dicts, lists, strings, numbers and bytes.
-
-So a pickle names one class and nothing else, and does not depend on the version of any library.
-"""
+"""An encoder as plain data, for pickles, and the migration of the earlier formats."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ontokit.embedding.model import Model, Settings, Variable
-from ontokit.embedding.space import Space
-from ontokit.linking.cells import UNMATCHED_COLUMNS
+from ontokit.embedding.compressors import COMPRESSORS
+from ontokit.embedding.model import Block, FeatureModel, FeatureSettings, Variable
+from ontokit.linking.summary import LinkSummary
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.scorer import is_scorer
-from ontokit.util.state import from_state, tagged_state
+from ontokit.util.state import State, array_from, array_state, from_state, tagged_state
 
-FORMAT = 2  # Format 1 has one "similarity" where this has "spaces".
-
-_DERIVED = ("_model", "features_", "unmatched_", "feature_names_in_")
-_INTEGERS = ("seen", "seen_support", "columns", "support", "exact")
+_DERIVED = ("model_", "features_", "unmatched_", "feature_names_in_")
 
 
 def encoder_state(encoder: Any) -> dict[str, Any]:
-    model: Model | None = getattr(encoder, "_model", None)
+    """All of an encoder but what is particular to its model, which the caller adds to "fitted"."""
+    scorers = encoder.model_.scorers if hasattr(encoder, "model_") else {}
     parameters = encoder.get_params(deep=False)
-    state = {
-        "format": FORMAT,
+    state: dict[str, Any] = {
         "parameters": {
-            name: _parameter_state(name, value, model) for name, value in parameters.items()
+            name: _parameter_state(name, value, list(scorers.values()))
+            for name, value in parameters.items()
         },
-        # What scikit-learn and users have put on the object, such as the choice of set_output.
+        # What scikit-learn, a subclass or the user has set, such as the choice of set_output.
         "attributes": {
             name: value
             for name, value in vars(encoder).items()
             if name not in parameters and name not in _DERIVED
         },
     }
-    if model:
+    if scorers:
         unmatched = encoder.unmatched_.astype(object)
         names = getattr(encoder, "feature_names_in_", None)
-        state["fitted"] = _model_state(model) | {
+        state["fitted"] = {
+            "scorers": [(version, tagged_state(scorer)) for version, scorer in scorers.items()],
             "unmatched": unmatched.where(unmatched.notna(), None).to_numpy().tolist(),
             "columns": None if names is None else list(map(str, names)),
         }
     return state
 
 
-def restore(state: Mapping[str, Any]) -> tuple[dict[str, Any], Model | None, dict[str, Any]]:
-    """The constructor's arguments, the model if it was fitted, and the other attributes."""
-    model, attributes = None, dict(state["attributes"])
+def restore_encoder(encoder: Any, state: State) -> dict[str | None, Any]:
+    """Undo ``encoder_state``. Returns the scorers, from which the caller rebuilds the model."""
+    scorers = {}
+    vars(encoder).update(state["attributes"])
     if fitted := state.get("fitted"):
-        model = _restore_model(fitted)
-        attributes["unmatched_"] = pd.DataFrame(fitted["unmatched"], columns=UNMATCHED_COLUMNS)
+        scorers = {version: from_state(*scorer) for version, scorer in fitted["scorers"]}
+        summary = LinkSummary()
+        for *key, count in fitted["unmatched"]:
+            summary.unmatched[tuple(key)] += count
+        encoder.unmatched_ = summary.to_frame()
         if fitted["columns"] is not None:
-            attributes["feature_names_in_"] = np.array(fitted["columns"], object)
-    parameters = {
-        name: _restore_parameter(kind, value, model)
-        for name, (kind, value) in state["parameters"].items()
-    }
-    return parameters, model, attributes
+            encoder.feature_names_in_ = np.array(fitted["columns"], object)
+    for name, (kind, value) in state["parameters"].items():
+        setattr(encoder, name, _restore_parameter(kind, value, list(scorers.values())))
+    return scorers
 
 
-def _model_state(model: Model) -> dict[str, Any]:
-    spaces = model.known
-
-    def variable_state(variable: Variable) -> dict[str, Any]:
-        arrays = {name: _to_bytes(getattr(variable, name), "<i8") for name in _INTEGERS}
-        return {
-            "name": variable.name,
-            "space": [space is variable.space for space in spaces].index(True),
-            "components": _to_bytes(variable.components, "<f4"),
-            "layers": [[_to_bytes(part, "<f4") for part in layer] for layer in variable.layers],
-            **arrays,
+def model_state(model: FeatureModel) -> dict[str, Any]:
+    """The settings and the variables of a HierarchyEncoder."""
+    variables = [
+        {
+            "name": v.name,
+            "version": v.version,
+            "codes": [array_state(v.codes), array_state(v.code_support)],
+            "blocks": [[array_state(b.keys), array_state(b.support)] for b in v.blocks],
+            "weights": list(map(array_state, v.compressor.weights if v.compressor else ())),
         }
-
-    return {
-        "spaces": [(tagged_state(s.scorer), s.terms, s.version) for s in spaces],
-        "settings": asdict(model.settings),
-        "variables": list(map(variable_state, model.variables)),
-    }
+        for v in model.variables
+    ]
+    return {"settings": asdict(model.settings), "variables": variables}
 
 
-def _restore_model(state: Mapping[str, Any]) -> Model:
-    settings = Settings(**state["settings"])
-    described = state.get("spaces") or [(("Similarity", state["similarity"]),)]
-    spaces = [Space(from_state(*scorer), *rest) for scorer, *rest in described]
+def restore_model(fitted: State, scorers: Mapping[str | None, Any]) -> FeatureModel:
+    """Undo ``model_state``."""
+    settings, variables = FeatureSettings(**fitted["settings"]), []
+    for saved in fitted["variables"]:
+        featurizers = settings.featurizers(scorers[saved["version"]])
+        blocks = [
+            Block(featurizer, *map(array_from, arrays))
+            for featurizer, arrays in zip(featurizers, saved["blocks"], strict=True)
+        ]
+        compressor, weights = None, list(map(array_from, saved["weights"]))
+        if settings.dim:
+            compressor = COMPRESSORS[settings.compression](settings.dim, settings.seed, weights)
+        codes, support = map(array_from, saved["codes"])
+        variables.append(
+            Variable(saved["name"], saved["version"], codes, support, blocks, compressor)
+        )
+    return FeatureModel(settings, scorers, variables)
 
-    def variable(saved: Mapping[str, Any]) -> Variable:
-        arrays = {name: _from_bytes(saved.get(name), "<i8") for name in _INTEGERS}
-        components = _from_bytes(saved["components"], "<f4")
-        if components is not None:
-            components = components.reshape(settings.dim, -1)
-        parts = [[_from_bytes(part, "<f4") for part in layer] for layer in saved.get("layers", ())]
-        layers = [(weights.reshape(len(bias), -1), bias) for weights, bias in parts]
-        space = spaces[saved.get("space", 0)]
-        return Variable(saved["name"], space, components=components, layers=layers, **arrays)
 
-    return Model(settings, list(map(variable, state["variables"])), spaces)
+def migrated(state: State) -> State:
+    """A HierarchyEncoder's state of format 1 or 2, in format 3.
+
+    Format 2 lists "spaces" of a scorer, its terms and its version, and numbers the terms. Format 1
+    has one "similarity" instead. Both have arrays as bytes, with no type or shape.
+    """
+    if state["format"] >= 3 or not (fitted := state.get("fitted")):
+        return state
+    spaces = fitted.get("spaces") or [(("Similarity", fitted["similarity"]), None, None)]
+    dim, variables = fitted["settings"]["dim"], []
+    for old in fitted["variables"]:
+        _, terms, version = spaces[old.get("space", 0)]
+        names = "seen", "seen_support", "columns", "support", "exact"
+        codes, code_support, keys, support, exact = (
+            None if old.get(name) is None else np.frombuffer(old[name], "<i8") for name in names
+        )
+        if terms is not None:
+            codes, keys = (np.array(terms, object)[numbers] for numbers in (codes, keys))
+        blocks: Any = [(keys, support)]
+        if exact is not None and codes is not None and code_support is not None:
+            blocks.append((codes[exact], code_support[exact]))
+        weights = [np.frombuffer(old["components"] or b"", "<f4").reshape(dim or 1, -1)]
+        if layers := old.get("layers"):
+            w1, b1, w2, b2 = (np.frombuffer(part, "<f4") for layer in layers for part in layer)
+            weights = [w1.reshape(len(b1), -1), b1, w2.reshape(len(b2), -1), b2]
+        variables.append(
+            {
+                "name": old["name"],
+                "version": version,
+                "codes": [array_state(codes), array_state(code_support)],
+                "blocks": [list(map(array_state, block)) for block in blocks],
+                "weights": list(map(array_state, weights)),
+            }
+        )
+    scorers = [(version, scorer) for scorer, _, version in spaces]
+    return {**state, "fitted": fitted | {"scorers": scorers, "variables": variables}}
 
 
-def _parameter_state(name: str, value: Any, model: Model | None) -> tuple[str, Any]:
-    """A constructor argument with a tag for its kind. What was fitted is not stored twice."""
-    scorers = [space.scorer for space in model.known] if model else []
+def _parameter_state(name: str, value: Any, scorers: Sequence[Any]) -> tuple[str, Any]:
+    """A constructor argument, tagged with its kind. A fitted hierarchy is not stored twice."""
     if is_scorer(value):
-        places = [place for place, scorer in enumerate(scorers) if scorer is value]
-        return ("fitted similarity", places[0]) if places else ("scorer", tagged_state(value))
+        same = [n for n, scorer in enumerate(scorers) if scorer is value]
+        return ("fitted similarity", same[0]) if same else ("scorer", tagged_state(value))
     if isinstance(value, Poset | HasPoset):
         poset = poset_of(value)
-        places = [p for p, scorer in enumerate(scorers) if getattr(scorer, "poset", None) is poset]
-        return ("fitted poset", places[0]) if places else ("poset", poset.__getstate__())
-    if isinstance(value, Mapping):
-        return "mapping", {_plain(k): _parameter_state("", v, model) for k, v in value.items()}
+        same = [n for n, scorer in enumerate(scorers) if getattr(scorer, "poset", None) is poset]
+        return ("fitted poset", same[0]) if same else ("poset", poset.__getstate__())
+    if name == "source" and isinstance(value, Mapping):
+        return "mapping", {_plain(k): _parameter_state("", v, scorers) for k, v in value.items()}
     is_loaded = bool(scorers) and hasattr(scorers[0], "poset") and name == "source"
-    if is_loaded and not _is_plain(_plain(value)):  # A Graph, say.
+    if is_loaded and not _is_plain(_plain(value)):  # Such as an rdflib Graph.
         return "fitted poset", 0
     return "plain", _plain(value)
 
 
-def _restore_parameter(kind: str, value: Any, model: Model | None) -> Any:
-    if kind.startswith("fitted"):
-        assert model
-        scorer = model.known[value or 0].scorer
-        return scorer if kind == "fitted similarity" else poset_of(scorer)
+def _restore_parameter(kind: str, value: Any, scorers: Sequence[Any]) -> Any:
+    if kind == "fitted similarity":
+        return scorers[value or 0]
+    if kind == "fitted poset":
+        return poset_of(scorers[value or 0])
     if kind == "mapping":
-        return {key: _restore_parameter(k, v, model) for key, (k, v) in value.items()}
-    if kind in ("similarity", "scorer"):
-        return from_state(*value) if kind == "scorer" else from_state("Similarity", value)
-    return from_state("Poset", value) if kind == "poset" else value
+        return {key: _restore_parameter(k, v, scorers) for key, (k, v) in value.items()}
+    if kind in ("similarity", "poset"):
+        return from_state(kind.title(), value)
+    return from_state(*value) if kind == "scorer" else value
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
+    """Paths as strings, and NumPy's numbers as Python's."""
+    if type(value) in (list, tuple):
         return type(value)(map(_plain, value))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -146,11 +177,3 @@ def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
     return value is None or isinstance(value, str | int | float)
-
-
-def _to_bytes(array: Any, dtype: str) -> bytes | None:
-    return None if array is None else bytes(array.astype(dtype).tobytes())
-
-
-def _from_bytes(data: bytes | None, dtype: str) -> Any:
-    return None if data is None else np.frombuffer(data, dtype)

@@ -12,7 +12,7 @@ from scipy.stats import t as student
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from ontokit.errors import OptionError
-from ontokit.evaluation.outcome_data import Columns, Data, read_data
+from ontokit.evaluation.outcome_data import OutcomeColumns, OutcomeData, read_data
 from ontokit.evaluation.outcome_models import (
     MODELS,
     ONE_HOT,
@@ -103,8 +103,10 @@ def evaluate_outcome(
     sizes = [check_integer("train_sizes", size, 4) for size in _listed(train_sizes)] or [0]
     parsed = {name: Encoding.parse(name) for name in encodings or [ONE_HOT]}
     if "network" in models:
-        require_extra("nn", "torch", "imblearn")
-    named = Columns(_listed(column), primary_column, _listed(numeric), target, version_column)
+        require_extra("nn", "torch")
+    named = OutcomeColumns(
+        _listed(column), primary_column, _listed(numeric), target, version_column
+    )
     linking = {"map_to": map_to, "on_unmatched": on_unmatched}
     data = read_data(source, table, named, positive, _listed(exclude), **linking)
 
@@ -125,13 +127,13 @@ def _listed(value: Any) -> list[Any]:
     return list(dict.fromkeys([value] if isinstance(value, str | int) else value))
 
 
-def _split(data: Data, setting: str, size: int, seed: int) -> tuple[Ints, Ints]:
+def _split(data: OutcomeData, setting: str, size: int, seed: int) -> tuple[Ints, Ints]:
     """The test rows depend on the seed alone, and not on the size."""
     random = np.random.default_rng([0, seed])
     train: Ints
     test: Ints
     if setting == "single":
-        is_test = unseen_rows(data.spaces, data.bags[setting], random)
+        is_test = unseen_rows(data.sources, data.codes[setting], random)
         train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
     else:
         train, test = hold_out(data.y, TEST_SHARE, random)
@@ -161,7 +163,7 @@ def _warn_of_few_events(y: Ints, splits: dict[tuple[str, int, int], tuple[Ints, 
 
 
 def _runs(
-    data: Data,
+    data: OutcomeData,
     setting: str,
     encodings: list[Encoding],
     models: list[str],
@@ -171,7 +173,7 @@ def _runs(
     seed: int,
 ) -> Iterator[dict[str, Any]]:
     parts = [fit_numeric(data.numeric, train)]
-    parts += [encoding.fit(data.spaces, data.bags[setting], train) for encoding in encodings]
+    parts += [encoding.fit(data.sources, data.codes[setting], train) for encoding in encodings]
     X, count = side_by_side(parts, train), data.numeric.shape[1]
     fitted = {name: fit_model(name, X, data.y[train], count, balance, seed) for name in models}
     scores = {name: np.empty(len(test)) for name in models}

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ontokit.datasets.mimic_items import FEATURES
-from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.space import Space
-from ontokit.errors import FileError, OptionError
+from ontokit.embedding.sources import scorers_of
+from ontokit.errors import FileError, LinkError, OptionError
 from ontokit.io.tables import as_text, find_column, find_columns, read_table
 from ontokit.io.tables.columns import cell_text, header_key, numbers_in
 from ontokit.linking.cells import first_codes
 from ontokit.linking.dictionary import warn_of_versions
 from ontokit.linking.matcher import matcher_for
+from ontokit.linking.table_linker import LinkedColumn, LinkedTable, TableLinker, Version
 from ontokit.linking.versions import versioned
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.arrays import Floats, Ints, Ragged
@@ -30,7 +30,7 @@ _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 
 
 @dataclass(frozen=True)
-class Columns:
+class OutcomeColumns:
     codes: Sequence[str]
     primary: str | None
     numeric: Sequence[str]
@@ -39,23 +39,23 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Data:
-    """``bags`` has, for "single" and "multi", each row's concepts in each of the spaces."""
+class OutcomeData:
+    """The rows to evaluate on. ``codes`` has their main codes ("single") and all ("multi")."""
 
     numeric: Floats
     y: Ints
-    spaces: Sequence[Space]
-    bags: dict[str, list[Ragged]]
+    sources: Mapping[Version, Any]
+    codes: dict[str, LinkedTable]
 
 
 def read_data(
     source: object,
     given: Any,
-    columns: Columns,
+    columns: OutcomeColumns,
     positive: object,
     exclude: Sequence[str],
     **linking: Any,
-) -> Data:
+) -> OutcomeData:
     table, name = _table(given, columns)
     with prefix_errors(name):
         linking["on_unmatched"] = linking["on_unmatched"] or (
@@ -69,25 +69,27 @@ def read_data(
         numbers = [numbers_in(table[column]) for column in columns.numeric]
         numeric = np.column_stack(numbers) if numbers else np.empty((len(table), 0))
         versions = [columns.version] if columns.version else []
-        linker = HierarchyEncoder(source, pool=True, version_column=columns.version, **linking)
-        codes = table[
-            [*dict.fromkeys([*columns.codes, *filter(None, [columns.primary])]), *versions]
-        ]
-        multi = linker._fit(codes).bags
-        model, first = linker._model, table[columns.primary or columns.codes[0]]
-        primary = table[versions].assign(
-            **{str(first.name): first_codes(first, model.known[0].sim.poset)}
-        )
+        sources = scorers_of(source)
+        linker = TableLinker(sources, pool=True, version_column=columns.version, **linking)
+        names = dict.fromkeys([*columns.codes, *filter(None, [columns.primary]), *versions])
+        multi = linker.link(table[list(names)])
+        multi.summary.warn()
+        if not (used := [column for column in multi.columns if len(column.bags.items)]):
+            raise LinkError("Nothing to fit: no cell holds a code that links.")
+        first = table[columns.primary or columns.codes[0]]
+        firsts = first_codes(first, next(iter(sources.values())).poset)
         with collect_warnings():  # These codes are among the others, which have had their warnings.
-            single = linker._reader().read(model.known, model.spaces, primary, pool=True).bags
-    bags = {"single": single, "multi": multi}
-    if exclude:
-        nodes = _excluded(model.spaces, exclude)
-        bags = {kind: list(map(_without, lists, nodes)) for kind, lists in bags.items()}
-    return Data(numeric, y, model.spaces, bags)
+            linker = replace(linker, fitted=[column.version for column in used])
+            single = linker.link(table[versions].assign(**{str(first.name): firsts}))
+    excluded = _excluded({column.version: sources[column.version] for column in used}, exclude)
+    codes = {
+        setting: replace(linked, columns=[_without(c, excluded[c.version]) for c in kept])
+        for setting, linked, kept in (("single", single, single.columns), ("multi", multi, used))
+    }
+    return OutcomeData(numeric, y, sources, codes)
 
 
-def _table(given: Any, columns: Columns) -> tuple[pd.DataFrame, str]:
+def _table(given: Any, columns: OutcomeColumns) -> tuple[pd.DataFrame, str]:
     if isinstance(given, pd.DataFrame):
         return given.rename(columns=str), "The table"
     if not isinstance(given, str | os.PathLike):
@@ -99,7 +101,7 @@ def _table(given: Any, columns: Columns) -> tuple[pd.DataFrame, str]:
     return read_table(given, [*columns.codes, *filter(None, [columns.target])]), str(given)
 
 
-def _found(header: list[str], given: Columns, is_versioned: bool) -> Columns:
+def _found(header: list[str], given: OutcomeColumns, is_versioned: bool) -> OutcomeColumns:
     """A cohort needs no names."""
     codes, primary, numeric, target = given.codes, given.primary, given.numeric, given.target
     if set(COHORT) <= set(header):
@@ -108,7 +110,7 @@ def _found(header: list[str], given: Columns, is_versioned: bool) -> Columns:
     if not codes or not target:
         raise OptionError("Name the columns of codes (--column) and the outcome (--target).")
     version = given.version or (VERSION_COLUMN if is_versioned else None)
-    found = Columns(
+    found = OutcomeColumns(
         find_columns(header, codes),
         primary and find_column(header, primary),
         find_columns(header, numeric),
@@ -151,27 +153,28 @@ def _outcomes(table: pd.DataFrame, target: str, positive: object) -> tuple[pd.Da
     return table, (values == plain(cell_text(positive))).to_numpy().astype(np.int64)
 
 
-def _excluded(spaces: Sequence[Space], codes: Sequence[str]) -> list[list[int]]:
-    """For each space, these codes and all below them. ``10=Z51.5`` names a version."""
-    found: list[list[int]] = [[] for _ in spaces]
+def _excluded(sources: Mapping[Version, Any], codes: Sequence[str]) -> dict[Version, list[int]]:
+    """For each version, the nodes at or below these codes. ``10=Z51.5`` names a code's version."""
+    found: dict[Version, list[int]] = {version: [] for version in sources}
     for given in codes:
-        version, _, code = given.rpartition("=")
-        nodes = [
-            matcher_for(s.sim.poset).by_code(code).position if version in ("", s.version) else -1
-            for s in spaces
-        ]
-        if sum(node >= 0 for node in nodes) != 1:
-            cause = (
-                "is no code of a version with features"
-                if max(nodes) < 0
-                else f"is in several versions: write VERSION={code}"
+        named, _, code = given.rpartition("=")
+        nodes = {
+            version: node
+            for version, source in sources.items()
+            if named in ("", version)
+            and (node := matcher_for(source.poset).by_code(code).position) >= 0
+        }
+        if not nodes:
+            raise OptionError(f"exclude: {quote(given)} is no code of a version with features.")
+        if len(nodes) > 1:
+            raise OptionError(
+                f"exclude: {quote(given)} is in several versions: write VERSION={code}."
             )
-            raise OptionError(f"exclude: {quote(given)} {cause}.")
-        place = int(np.argmax(nodes))
-        found[place] += spaces[place].sim.poset.dag.descend(nodes[place])
+        version, node = nodes.popitem()
+        found[version] += sources[version].poset.dag.descend(node)
     return found
 
 
-def _without(lists: Ragged, nodes: list[int]) -> Ragged:
-    kept = ~np.isin(lists.items, nodes)
-    return Ragged.from_pairs(lists.owners[kept], lists.items[kept], lists.length)
+def _without(column: LinkedColumn, nodes: list[int]) -> LinkedColumn:
+    bags, kept = column.bags, ~np.isin(column.bags.items, nodes)
+    return replace(column, bags=Ragged.from_pairs(bags.owners[kept], bags.items[kept], bags.length))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
@@ -17,21 +16,19 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ontokit.embedding.model import Settings, check_method
-from ontokit.embedding.reader import Reader
-from ontokit.embedding.space import Space
-from ontokit.embedding.tally import Plan
-from ontokit.embedding.vectors import one_hot
+from ontokit.embedding.featurizers import AGGREGATES, METHODS, SPARSE_MEASURES, OneHot
+from ontokit.embedding.fitting import Fitter
+from ontokit.embedding.model import FeatureSettings
 from ontokit.errors import OptionError
-from ontokit.linking.cells import Linked
+from ontokit.linking.table_linker import LinkedTable, Version
 from ontokit.models.network import BimodalClassifier, hold_out
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import MEASURES
-from ontokit.util.arrays import Floats, Ints, Ragged
+from ontokit.util.arrays import Floats, Ints
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import quote
 
-ONE_HOT = "one-hot"
+ONE_HOT = OneHot.name
 MODELS = ("network", "logistic")
 STRENGTHS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The C of the regression.
 MAX_ITERATIONS = 100
@@ -55,12 +52,14 @@ class Encoding:
 
     @classmethod
     def _parse_one(cls, name: str, *options: str) -> Encoding:
-        check_choice("encoding", name, [ONE_HOT, "ancestors", *MEASURES])
-        found = cls("ps", name) if name == "ancestors" else cls(None if name == ONE_HOT else name)
+        check_choice(
+            "encoding", name, [ONE_HOT, *(m for m in METHODS if m != cls.method), *MEASURES]
+        )
+        found = cls("ps", name) if name in METHODS else cls(None if name == ONE_HOT else name)
         for option in options:
-            if found.measure and option in ("max", "sum", "mean"):
+            if found.measure and option in AGGREGATES:
                 found = replace(found, aggregate=option)
-            elif name == "ancestors" and option == "resnik":
+            elif name in METHODS and option in SPARSE_MEASURES:
                 found = replace(found, measure=option)
             elif found.measure and option.replace(".", "", 1).isdecimal():
                 found = replace(found, decay=float(option))
@@ -68,26 +67,29 @@ class Encoding:
                 raise OptionError(f"The encoding {name} has no option {quote(option)}.")
         return found
 
-    def fit(self, spaces: Sequence[Space], bags: Sequence[Ragged], train: Ints) -> Encode:
-        seen = [lists.take(train) for lists in bags]
+    def fit(self, sources: Mapping[Version, Any], linked: LinkedTable, train: Ints) -> Encode:
+        """Fit to the training rows. Returns the function that gives any rows' features."""
         if self.measure is None:
-            columns = [np.unique(lists.items) for lists in seen]
+            parts = [
+                (OneHot(sources[c.version], "max"), np.unique(c.bags.items))
+                for c in linked.take(train).columns
+            ]
             return lambda rows: sparse.hstack(
                 [
-                    one_hot(b.take(rows), len(s.ids), c)
-                    for b, s, c in zip(bags, spaces, columns, strict=True)
+                    one_hot.transform(column, keys)
+                    for (one_hot, keys), column in zip(
+                        parts, linked.take(rows).columns, strict=True
+                    )
                 ],
                 format="csr",
             )
-        settings = Settings(self.method, self.aggregate, None, "random", 0)
-        sims = [Similarity(space.sim.poset, self.measure, decay=self.decay) for space in spaces]
-        own = [replace(space, scorer=sim) for space, sim in zip(spaces, sims, strict=True)]
-        check_method(settings, own[0])
-        plan = Plan(settings, own, Reader("error", None, False), pool=True, has_threshold=False)
-        codes = sum(len(lists.items) for lists in seen)
-        tally = plan.tally(Linked(seen, codes, codes, pd.DataFrame()))
-        model, places = plan.fit(tally, ["code"], None)
-        return lambda rows: model.transform([bags[place].take(rows) for place in places])
+        scorers = {
+            v: Similarity(s.poset, self.measure, decay=self.decay) for v, s in sources.items()
+        }
+        settings = FeatureSettings(self.method, self.aggregate, None, "random", 0)
+        fitter = Fitter(settings, scorers, None)
+        model = fitter.fit(fitter.count(linked.take(train)))
+        return lambda rows: model.transform(linked.take(rows).columns)
 
 
 def fit_numeric(numeric: Floats, train: Ints) -> Encode:

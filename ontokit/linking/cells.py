@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -17,12 +18,12 @@ from ontokit.io.tables import place_of
 from ontokit.linking.link import distinct
 from ontokit.linking.linker import Linker
 from ontokit.linking.matcher import FAILURES, OUTSIDE, UNMATCHED, Match
+from ontokit.linking.summary import LinkSummary
 from ontokit.poset import Poset
 from ontokit.util.arrays import Ints, Ragged
 from ontokit.util.messages import listing, plural, warn
 
 ON_UNMATCHED = ("error", "ancestor", "ignore")
-UNMATCHED_COLUMNS = ["value", "method", "concept", "count"]
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray, pd.Series, pd.api.extensions.ExtensionArray)
 _PRINTED_LIST = re.compile(
@@ -33,18 +34,16 @@ _NULLS = {"None", "nan", "NaN", "null", "NULL", "<NA>"}
 
 
 @dataclass(frozen=True)
-class Linked:
-    """``bags`` has, for each column or for the pool, the concepts of each row or group of rows.
+class LinkedCells:
+    """The result of linking some columns.
 
-    ``unmatched`` has a row for each value that named no concept, with the ancestor that stands
-    in, if any.
+    ``bags`` has, for each column or for the pool, the concepts of each row or group of rows.
+    Concepts are nodes of a poset, or else positions in ``terms``.
     """
 
     bags: list[Ragged]
-    codes: int
-    codes_linked: int
-    unmatched: pd.DataFrame
-    terms: list[str] | None = None  # What the bags number, if not the nodes of a poset.
+    summary: LinkSummary
+    terms: list[str] | None = None
 
 
 def link_cells(
@@ -58,7 +57,8 @@ def link_cells(
     restore_zeros: bool,
     is_batch: bool,
     skip_outside: bool = False,
-) -> Linked:
+    warns: bool = True,
+) -> LinkedCells:
     """Link the cells of these columns. Each distinct value is matched once."""
     linker = Linker(poset, restore_zeros)
     rows, which, cells, column_ends = flatten(columns)
@@ -118,11 +118,9 @@ def link_cells(
             f"Left out {plural(int(counts[outside].sum()), 'term')} outside the chosen root: "
             f"{listing((values[i] for i in outside), 3)}."
         )
-    unmatched = _unmatched(poset, values, matches, counts)
     codes = sum(
         int(n) for n, match in zip(counts, matches, strict=True) if match.method != "missing"
     )
-    warn_of_unmatched(unmatched, codes)
     positions = np.array([match.position for match in matches], np.int32)[value_of]
     if not (linked := positions >= 0).all():
         value_rows, positions = value_rows[linked], positions[linked]
@@ -132,7 +130,10 @@ def link_cells(
         value_rows, count = groups[value_rows], int(groups.max(initial=-1)) + 1
     bounds = pairwise([0, len(positions)] if pool else [0, *ends.tolist()])
     bags = [Ragged.from_pairs(value_rows[a:b], positions[a:b], count) for a, b in bounds]
-    return Linked(bags, codes, len(positions), unmatched)
+    summary = LinkSummary(codes, len(positions), _unmatched(poset, values, matches, counts))
+    if warns:
+        summary.warn()
+    return LinkedCells(bags, summary)
 
 
 def first_codes(column: pd.Series, poset: Poset) -> pd.Series:
@@ -247,27 +248,10 @@ def _has_digit(text: str) -> bool:
     return any(map(str.isdigit, text))
 
 
-def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: Ints) -> pd.DataFrame:
-    ids = poset.names.ids
-    return pd.DataFrame(
-        [
-            (str(value), match.method, ids[match.position] if match.position >= 0 else None, count)
-            for value, match, count in zip(values, matches, counts.tolist(), strict=True)
-            if match.method in (*FAILURES, "ancestor")
-        ],
-        columns=UNMATCHED_COLUMNS,
-    )
-
-
-def warn_of_unmatched(unmatched: pd.DataFrame, codes: int) -> None:
-    replaced = unmatched["method"] == "ancestor"
-    for part, action in (
-        (unmatched[replaced], "Took the nearest ancestor for"),
-        (unmatched[~replaced], "Ignored"),
-    ):
-        if len(part):
-            values = part.sort_values("count", ascending=False, kind="stable")["value"]
-            warn(
-                f"{action} {part['count'].sum():,} of {plural(codes, 'code')}, "
-                f"which link to no concept: {listing(values)}."
-            )
+def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: Ints) -> Counter[Any]:
+    found = Counter[Any]()
+    for value, match, count in zip(values, matches, counts.tolist(), strict=True):
+        if match.method in (*FAILURES, "ancestor"):
+            ancestor = poset.names.ids[match.position] if match.position >= 0 else None
+            found[str(value), match.method, ancestor] += count
+    return found

@@ -13,22 +13,22 @@ import pandas as pd
 
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.tables import place_of
-from ontokit.linking.cells import UNMATCHED_COLUMNS, Linked, flatten, pieces, warn_of_unmatched
+from ontokit.linking.cells import LinkedCells, flatten, pieces
+from ontokit.linking.summary import LinkSummary
 from ontokit.util.arrays import Ints, Ragged
 from ontokit.util.messages import listing, quote
 
 
 def link_terms(
     key_of: Callable[[str], str | None],
-    known: Sequence[str],
     columns: Sequence[pd.Series],
     *,
     pool: bool,
     groups: Ints | None,
     on_unmatched: str,
     delimiter: str | None,
-) -> Linked:
-    """As ``link_cells``. The result's terms are the ``known`` ones, and then the new, sorted."""
+) -> LinkedCells:
+    """As ``link_cells``, for terms. ``key_of`` gives a term's spelling, or None if unknown."""
     if on_unmatched == "ancestor":
         raise OptionError('on_unmatched="ancestor" is for codes. Use "error" or "ignore".')
     key_of = cache(key_of)
@@ -61,11 +61,11 @@ def link_terms(
             'Mend the data, or set on_unmatched (--on-unmatched) to "ignore".'
         )
     keys = [[key for value in part if (key := key_of(value)) is not None] for part in parts]
-    terms = [*known, *sorted(set().union(*keys).difference(known))]
+    terms = sorted(set().union(*keys))
     numbers = {term: number for number, term in enumerate(terms)}
     lists = Ragged.from_sizes(list(map(len, keys)), [numbers[k] for part in keys for k in part])
 
-    count = len(columns[0]) if groups is None else int(groups.max()) + 1
+    count = len(columns[0]) if groups is None else int(groups.max(initial=-1)) + 1
     bags = []
     for a, b in pairwise([0, len(rows)] if pool else [0, *ends.tolist()]):
         found = lists.take(which[a:b])
@@ -74,7 +74,7 @@ def link_terms(
             Ragged.from_pairs(owners if groups is None else groups[owners], found.items, count)
         )
     linked = int(lists.sizes[which].sum())
-    unmatched = [(value, "unmatched", None, count) for value, count in failed.items()]
-    table = pd.DataFrame(unmatched, columns=UNMATCHED_COLUMNS)
-    warn_of_unmatched(table, linked + failed.total())
-    return Linked(bags, linked + failed.total(), linked, table, terms)
+    unmatched = {(value, "unmatched", None): count for value, count in failed.items()}
+    return LinkedCells(
+        bags, LinkSummary(linked + failed.total(), linked, Counter(unmatched)), terms
+    )

@@ -2,42 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 from ontokit.util.arrays import Floats, Ints
-from ontokit.util.checks import require_extra
 
 NEIGHBOURS = 5
 
 
 def smote(numeric: Floats, y: Ints, seed: int) -> tuple[Floats, Ints]:
-    """The rows, with synthetic ones that even out the classes; and the row that each grew from.
+    """Add synthetic rows of the rare class until the classes are even (Chawla et al. 2002).
 
-    The caller takes a synthetic row's codes and class from that row. With no numeric feature, or
-    just one row of the rare class, rows are repeated as they are.
+    Returns all the rows, and for each the original row that it came from, whose codes and class
+    it takes. imbalanced-learn makes the same rows from the same seed, but does not tell their
+    origins. With no numeric feature, or only one rare row, rows are repeated unchanged.
     """
-    require_extra("nn", "imblearn")
-    from imblearn.over_sampling import SMOTE, RandomOverSampler
-
-    rare = np.flatnonzero(y == np.bincount(y).argmin())
-    origins = [np.arange(len(y))]
+    rare, random = np.flatnonzero(y == np.bincount(y).argmin()), np.random.RandomState(seed)
+    count = len(y) - 2 * len(rare)
     if len(rare) < 2 or not numeric.shape[1]:
-        repeater = RandomOverSampler(random_state=seed)
-        repeater.fit_resample(origins[0][:, np.newaxis], y)
-        return numeric[repeater.sample_indices_], repeater.sample_indices_
-
-    class Traced(SMOTE):  # type: ignore[misc]
-        """imbalanced-learn has no public way to learn where a sample came from."""
-
-        def _generate_samples(
-            self, X: Any, data: Any, neighbours: Any, rows: Ints, *rest: Any
-        ) -> Any:
-            origins.append(rare[rows])
-            return super()._generate_samples(X, data, neighbours, rows, *rest)
-
-    sampler = Traced(k_neighbors=min(NEIGHBOURS, len(rare) - 1), random_state=seed)
-    grown, _ = sampler.fit_resample(numeric, y)
-    assert len(grown) == sum(map(len, origins))
-    return np.asarray(grown, np.float32), np.concatenate(origins)
+        origins = random.choice(rare, count)
+        synthetic = numeric[origins]
+    else:
+        k = min(NEIGHBOURS, len(rare) - 1)
+        search = NearestNeighbors(n_neighbors=k + 1).fit(numeric[rare])
+        neighbours = rare[search.kneighbors(numeric[rare], return_distance=False)[:, 1:]]
+        draws = random.randint(neighbours.size, size=count)
+        origins, steps = rare[draws // k], random.uniform(size=(count, 1))
+        synthetic = numeric[origins] + steps * (numeric[neighbours.flat[draws]] - numeric[origins])
+    rows = np.vstack([numeric, synthetic], dtype=np.float32)
+    return rows, np.concatenate([np.arange(len(y)), origins])

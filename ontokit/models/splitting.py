@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.inputs import as_frame
-from ontokit.embedding.space import Space
+from ontokit.backends.eager import as_table
+from ontokit.embedding.sources import scorers_of
 from ontokit.errors import OptionError
 from ontokit.io.tables import place_of
-from ontokit.util.arrays import Ints, Mask, Ragged
+from ontokit.linking.table_linker import LinkedTable, TableLinker, Version
+from ontokit.poset import poset_of
+from ontokit.util.arrays import Ints, Mask
 from ontokit.util.checks import check_integer
 from ontokit.util.messages import listing, quote
 
@@ -69,7 +70,7 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """The positions of the training rows and of the test rows, for each split."""
         groups = None if self.column else groups
-        frame = as_frame(X if groups is None else groups, is_one_column=True)
+        frame = as_table(X if groups is None else groups, is_one_column=True).to_pandas()
         wanted = [name for name in (self.column, self.version_column) if name]
         if groups is None and self.column:
             if missing := [name for name in wanted if name not in frame]:
@@ -79,27 +80,34 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
             raise OptionError("Name the column of codes with column=, or pass them as groups=.")
         if len(frame) != (rows := X.shape[0] if hasattr(X, "shape") else len(X)):
             raise OptionError(f"X has {rows:,} rows, but groups has {len(frame):,}.")
-        linker = HierarchyEncoder(
-            self.source, version_column=self.version_column, on_unmatched=self.on_unmatched
+        sources = scorers_of(self.source)
+        linker = TableLinker(
+            sources, on_unmatched=self.on_unmatched, version_column=self.version_column
         )
-        bags, spaces = linker._fit(frame).bags, linker._model.spaces
-        if len(several := np.flatnonzero(sum(lists.sizes for lists in bags) > 1)):
+        linked = linker.link(frame)
+        linked.summary.warn()
+        if len(several := np.flatnonzero(linked.codes_per_row > 1)):
             raise OptionError(
                 f"{place_of(frame.iloc[:, 0], int(several[0]))}: holds several codes. For lists, "
                 "split at random, as with StratifiedShuffleSplit."
             )
         for number in range(self.n_splits):
-            is_test = unseen_rows(spaces, bags, np.random.default_rng([self.random_state, number]))
+            is_test = unseen_rows(
+                sources, linked, np.random.default_rng([self.random_state, number])
+            )
             yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
 def unseen_rows(
-    spaces: Sequence[Space], bags: Sequence[Ragged], random: np.random.Generator
+    sources: Mapping[Version, Any], linked: LinkedTable, random: np.random.Generator
 ) -> Mask:
-    """With several parents, a code counts among the children of the first."""
-    is_test = np.zeros(bags[0].length, bool)
-    for space, lists in zip(spaces, bags, strict=True):
-        parents = space.sim.poset.dag.parents
+    """Draw one code from each group of siblings, and mark the rows that have it.
+
+    A code with several parents counts among the children of the first.
+    """
+    is_test = np.zeros(len(linked.ids), bool)
+    for column in linked.columns:
+        parents, lists = poset_of(sources[column.version]).dag.parents, column.bags
         codes = random.permutation(np.unique(lists.items))
         codes = codes[parents.sizes[codes] > 0]
         families = parents.items[parents.starts[codes]]

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 
+from ontokit.embedding.featurizers import METHODS
 from ontokit.errors import OptionError
 from ontokit.io.tables.writing import serialise
 from ontokit.server.limits import MAX_CODES, MAX_HEAT_MAP, MAX_ROWS, MAX_TEXT
@@ -44,7 +45,7 @@ class ToEncode(Strict):
         min_length=1, max_length=MAX_CODES, description="For each row, a code or a list of codes."
     )
     measure: str | None = None
-    method: Literal["similarity", "ancestors"] = "similarity"
+    method: Literal[*METHODS] = "similarity"  # type: ignore[valid-type]
     dim: int | None = Field(None, ge=1, le=4096, description="The same columns for every request.")
     on_unmatched: Literal["error", "ancestor", "ignore"] = "error"
     format: Literal["json", "csv"] = "json"

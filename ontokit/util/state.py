@@ -90,3 +90,21 @@ def from_state(tag: str, state: Any) -> Any:
     value = object.__new__(kind)
     value.__setstate__(state)
     return value
+
+
+def array_state(array: Any) -> tuple[str, tuple[int, ...], Any] | None:
+    """A NumPy array, or None, as its type, its shape and its bytes. Strings stay a list."""
+    if array is None:
+        return None
+    return array.dtype.str, array.shape, list(array) if array.dtype == object else array.tobytes()
+
+
+def array_from(state: tuple[str, tuple[int, ...], Any] | None) -> Any:
+    """Undo ``array_state``."""
+    import numpy as np
+
+    if state is None:
+        return None
+    kind, shape, data = state
+    flat = np.array(data, object) if isinstance(data, list) else np.frombuffer(data, kind)
+    return flat.reshape(shape)

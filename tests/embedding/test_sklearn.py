@@ -1,7 +1,12 @@
 """The encoder as a scikit-learn estimator."""
 
+import copy
+import pickle
+
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -91,7 +96,7 @@ from sklearn.pipeline import make_pipeline
 def loads(pipeline, X, y):
     "Scores 1 if this worker has neither parsed a file nor made a second poset."
     seen = sys.__dict__.setdefault("posets", [])
-    seen.append(pipeline[0].transformers_[0][1]._model.spaces[0].sim.poset)
+    seen.append(pipeline[0].transformers_[0][1].model_.scorers[None].poset)
     return float("pyoxigraph" not in sys.modules and seen[0] is seen[-1])
 
 ontokit.load(sys.argv[1])
@@ -122,3 +127,34 @@ def test_a_search_sends_a_loaded_ontology_to_its_workers(write):
     )
     search.fit(pd.DataFrame({"dx": ["a", "b"] * 10}), [0, 1] * 10)
     np.testing.assert_array_equal(search.cv_results_["mean_test_score"], 1)
+
+
+class Boosted(HierarchyEncoder):
+    def __init__(self, source, boost=1.0):
+        super().__init__(source, method="ancestors")
+        self.boost = boost
+
+    def fit(self, X, y=None):
+        self.mean_ = np.mean(y)
+        return super().fit(X, y)
+
+    def transform(self, X):
+        return super().transform(X) * self.boost
+
+
+def test_a_subclass_with_a_parameter_of_its_own():
+    codes = pd.DataFrame({"dx": ["1", "2", "4", "5"]})
+    plain = HierarchyEncoder(NUMBERS, method="ancestors").fit_transform(codes).toarray()
+    pipeline = make_pipeline(clone(Boosted(NUMBERS, boost=3.0)), LogisticRegression())
+    encoder = pipeline.fit(codes, [0, 1, 1, 1])[0]
+    for each in (encoder, pickle.loads(pickle.dumps(encoder)), copy.deepcopy(encoder)):
+        assert (type(each), each.boost, each.mean_) == (Boosted, 3, 0.75)
+        np.testing.assert_allclose(each.transform(codes).toarray(), 3 * plain)
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pa.table])
+def test_frames_of_other_libraries(icd, frame):
+    cells = {"dx": [["4280", "486"], [], None], "main": ["4019", None, "4280"]}
+    encoder = HierarchyEncoder(icd).set_output(transform="pandas")
+    expected = encoder.fit_transform(pd.DataFrame(cells))
+    pd.testing.assert_frame_equal(encoder.fit_transform(frame(cells)), expected)

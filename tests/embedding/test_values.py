@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import ontokit
 from ontokit import HierarchyEncoder, Similarity
-from ontokit.embedding import model, vectors
+from ontokit.embedding import featurizers, model
 from ontokit.similarity.measures import MEASURES
 from tests import reference
 from tests.helpers import poset
@@ -162,7 +162,7 @@ def test_chunks_change_no_value(icd, monkeypatch, options):
     encoder = HierarchyEncoder(icd, pool=True, **options)
     whole = encoder.fit_transform(lists)
     monkeypatch.setattr(model, "MAX_CHUNK_ROWS", 16)
-    monkeypatch.setattr(vectors, "MAX_VECTOR_CELLS", 500)
+    monkeypatch.setattr(featurizers, "MAX_VECTOR_CELLS", 500)
     np.testing.assert_array_equal(encoder.transform(lists), whole)
 
 

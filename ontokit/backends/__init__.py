@@ -1,0 +1,1 @@
+"""Tables in memory or on a cluster, behind one small map-and-reduce interface."""

@@ -1,0 +1,167 @@
+"""The backend for Dask. Both a Dask DataFrame and the commands' Parquet folders run through it."""
+
+from __future__ import annotations
+
+import io
+import operator
+import pickle
+import sys
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+
+from ontokit.backends.table import Table
+from ontokit.errors import OntokitError, OntokitWarning, OptionError
+from ontokit.util.messages import collect_warnings, warn
+from ontokit.util.state import Immutable
+
+FAN_IN = 8
+MAX_WARNINGS = 5
+
+Outcome = tuple[Any, list[str]]  # A partition's result, and the warnings that it gave.
+
+
+@dataclass
+class DaskTable(Table):
+    """Partitions as Dask tasks. ``map`` only records a step; each partition's task runs them all.
+
+    ``frame`` is the Dask DataFrame, if the table came from one. ``hierarchies`` holds the task
+    of each hierarchy that a step needs, so that a worker fetches it once for all the passes.
+    """
+
+    header: pd.DataFrame
+    partitions: Sequence[Any]
+    frame: Any = None
+    steps: tuple[Any, ...] = ()
+    hierarchies: dict[Immutable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def wrap(cls, X: Any) -> Table | None:
+        if not type(X).__module__.startswith("dask"):
+            return None
+        import dask.dataframe as dd
+
+        if not isinstance(X, dd.DataFrame | dd.Series):
+            raise OptionError(f"Of Dask's collections, X must be a DataFrame or a Series, not {X}.")
+        frame = X.to_frame() if X.ndim == 1 else X
+        return cls(dd.utils.make_meta(frame), frame.to_delayed(), frame)
+
+    def map(self, function: Callable[[Any], Any]) -> DaskTable:
+        return replace(self, steps=(*self.steps, self.share(function)))
+
+    def share(self, value: object) -> Any:
+        """Submit a value as a task, so that Dask can rebuild it if a worker dies.
+
+        Each poset or scorer within it becomes a task of its own, which other values reuse.
+        """
+        from dask import delayed
+
+        large: list[Immutable] = []
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, part: object) -> int | None:
+                if not isinstance(part, Immutable):
+                    return None
+                large.append(part)
+                return len(large) - 1
+
+        Pickler(stream := io.BytesIO()).dump(value)
+        for part in set(large) - self.hierarchies.keys():
+            data = zlib.compress(pickle.dumps(part), 1)
+            self.hierarchies[part] = self.keep(delayed(_hierarchy, pure=True)(data))
+        parts = (self.hierarchies[part] for part in large)
+        return delayed(_unpickled, pure=True)(zlib.compress(stream.getvalue(), 1), *parts)
+
+    def keep(self, task: Any) -> Any:
+        """The task of a hierarchy. A table that has a client can hold its result on the workers."""
+        return task
+
+    def tasks(self) -> list[Any]:
+        """For each partition, a task that gives its result and its warnings."""
+        from dask import delayed
+
+        return [delayed(run_steps)(partition, *self.steps) for partition in self.partitions]
+
+    def sum(self) -> Any:
+        return reported(tree_sum(self.tasks()).compute())
+
+    def to_features(self, names: Sequence[str], is_sparse: bool) -> Any:
+        """A Dask DataFrame or, for sparse rows, a Dask array whose blocks are CSR matrices."""
+        import dask.array as da
+        from dask import delayed
+
+        if not is_sparse:
+            meta = pd.DataFrame(np.empty((0, len(names)), np.float32), self.header.index, [*names])
+            steps = self.share(meta.columns), *self.steps
+            return self.frame.map_partitions(_frame, *steps, meta=meta, enforce_metadata=False)
+        empty = csr_matrix((0, len(names)), dtype=np.float32)
+        blocks = (delayed(_rows)(partition, *self.steps) for partition in self.partitions)
+        return da.concatenate(
+            [da.from_delayed(b, (np.nan, len(names)), meta=empty) for b in blocks]
+        )
+
+    def to_pandas(self) -> pd.DataFrame:
+        return pd.DataFrame(self.frame.compute())
+
+
+def _hierarchy(data: bytes) -> Any:
+    return pickle.loads(zlib.decompress(data))
+
+
+def _unpickled(data: bytes, *hierarchies: object) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, number: int) -> object:
+            return hierarchies[number]
+
+    return Unpickler(io.BytesIO(zlib.decompress(data))).load()
+
+
+def run_steps(partition: Any, *steps: Callable[[Any], Any]) -> Outcome:
+    """Apply the steps in turn. An error names the partition's ``file``, if its attrs have one."""
+    file = partition.attrs.get("file")
+    try:
+        with collect_warnings() as warnings:
+            return reduce(lambda value, step: step(value), steps, partition), warnings
+    except OntokitError as error:
+        raise (type(error)(f"{file}: {error}") if file else error) from None
+
+
+def add_outcomes(*outcomes: Outcome) -> Outcome:
+    """Add up the results, and keep the first few distinct warnings."""
+    warnings = dict.fromkeys(text for _, texts in outcomes for text in texts)
+    return reduce(operator.add, (value for value, _ in outcomes)), list(warnings)[:MAX_WARNINGS]
+
+
+def tree_sum(tasks: Sequence[Any], add: Callable[..., Any] = add_outcomes) -> Any:
+    """One task that adds up the tasks' results, a few at a time."""
+    from dask import delayed
+
+    while len(tasks) > 1:
+        tasks = [delayed(add)(*tasks[at : at + FAN_IN]) for at in range(0, len(tasks), FAN_IN)]
+    return tasks[0]
+
+
+def reported(outcome: Outcome) -> Any:
+    """Give the workers' warnings in this process, and return their result."""
+    for text in outcome[1]:
+        warn(f"In a partition: {text}")
+    return outcome[0]
+
+
+def _rows(partition: pd.DataFrame, *steps: Callable[[Any], Any]) -> Any:
+    rows, warnings = run_steps(partition, *steps)
+    if distributed := sys.modules.get("distributed"):
+        for text in warnings:  # From a worker, this reaches the client.
+            distributed.warn(f"In a partition: {text}", OntokitWarning)
+        return rows
+    return reported((rows, warnings))
+
+
+def _frame(partition: pd.DataFrame, names: pd.Index, *steps: Callable[[Any], Any]) -> pd.DataFrame:
+    return pd.DataFrame(_rows(partition, *steps), partition.index, names, copy=False)

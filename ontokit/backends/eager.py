@@ -1,0 +1,75 @@
+"""The backend for data in memory: any data frame that narwhals knows, an array, or a list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from ontokit.backends.table import Table, lazy_table
+from ontokit.errors import OptionError
+
+
+@dataclass
+class EagerTable(Table):
+    """A table of one partition. ``map`` runs at once, so its result can be used many times."""
+
+    header: pd.DataFrame
+    partition: Any
+    is_lazy = False
+
+    def map(self, function: Callable[[Any], Any]) -> Table:
+        return EagerTable(self.header, function(self.partition))
+
+    def sum(self) -> Any:
+        return self.partition
+
+    def to_features(self, names: Sequence[str], is_sparse: bool) -> Any:
+        return self.partition
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.header
+
+
+def as_table(X: Any, is_one_column: bool) -> Table:
+    """Whatever a user passes as ``X``, in the backend that it belongs to.
+
+    A flat list or a Series is one column. A list of lists of equal length is a table, as in
+    scikit-learn, unless ``is_one_column``: then each inner list is one cell.
+    """
+    if table := lazy_table(X):
+        return table
+    frame = _as_frame(X, is_one_column)
+    return EagerTable(frame, frame)
+
+
+def _as_frame(X: Any, is_one_column: bool) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame):
+        X = nw.from_native(X, eager_only=True, pass_through=True)
+    if hasattr(X, "to_pandas"):  # A frame from narwhals, or a single column of Arrow or Polars.
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame):
+        return X
+    if isinstance(X, pd.Series):
+        return X.to_frame()
+    if hasattr(X, "__array__") and not issparse(X):
+        array = np.asarray(X)
+        if array.ndim not in (1, 2):
+            raise OptionError(f"X must have 1 or 2 dimensions, not {array.ndim}.")
+        return pd.DataFrame(array)
+    if isinstance(X, str | bytes | Mapping) or issparse(X) or not isinstance(X, Iterable):
+        kind = "sparse data" if issparse(X) else f"a {type(X).__name__}"
+        raise OptionError(f"X must be a table or a list of codes, and {kind} is not supported.")
+    rows = list(X)
+    widths = {len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in rows}
+    has_lists = 0 not in widths and any(
+        np.iterable(c) and not isinstance(c, str) for r in rows for c in r
+    )
+    if len(widths) == 1 and (has_lists or (0 not in widths and not is_one_column)):
+        return pd.DataFrame([list(row) for row in rows], dtype=object)
+    return pd.DataFrame({0: np.fromiter(rows, object, len(rows))})

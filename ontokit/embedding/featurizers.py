@@ -1,0 +1,223 @@
+"""Featurizers turn each row's concepts into a vector. They are the encoder's ``method``.
+
+The command line imports this module for its choices, so SciPy and numba are imported on use.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ontokit.errors import OptionError
+from ontokit.similarity import Similarity
+from ontokit.similarity.partial_scorer import label_in
+from ontokit.similarity.scorer import unit_matrix
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans
+from ontokit.util.messages import quote
+from ontokit.util.threads import map_in_threads
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+    from ontokit.linking.table_linker import LinkedColumn
+
+AGGREGATES = ("max", "sum", "mean")
+SPARSE_MEASURES = ("ps", "resnik")
+MAX_VECTOR_CELLS = 1 << 25
+
+FEATURIZERS: dict[str, type[Featurizer]] = {}
+METHODS: list[str] = []  # The featurizers that ``method=`` takes.
+
+
+class Feature(NamedTuple):
+    """One output column. ``name`` follows the variable's name, as ``428.0`` in ``dx_428.0``."""
+
+    name: str
+    concept: str | None = None
+    label: str | None = None
+    depth: int | None = None
+
+
+class Featurizer(ABC):
+    """Declare one as ``class Mine(Featurizer, name="mine")``, which registers it.
+
+    Each feature has a *key*: a node of the poset or, for a scorer of words, a term. ``count``
+    proposes keys, the fit keeps those with enough support, and ``transform`` fills their columns.
+    """
+
+    name: ClassVar[str]
+    is_sparse = False
+
+    def __init_subclass__(cls, name: str = "", is_method: bool = True) -> None:
+        if name:
+            cls.name, FEATURIZERS[name] = name, cls
+            METHODS.extend([name] if is_method else [])
+
+    def __init__(self, scorer: Any, aggregate: str) -> None:
+        self.scorer, self.aggregate = scorer, aggregate
+
+    def count(self, column: LinkedColumn) -> Counter[Any]:
+        """The number of rows that support each key. By default, the rows that have each concept."""
+        return count_codes(column)
+
+    @abstractmethod
+    def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> Any:
+        """A float32 row for each row of the column: an array, or a CSR matrix if ``is_sparse``."""
+
+    def describe(self, key: Any) -> Feature:
+        """The name of a key's feature, and the concept that it stands for."""
+        return describe_concept(self.scorer, key)
+
+
+class Similarities(Featurizer, name="similarity"):
+    """The similarity to each code seen in the fit (Mumtaz & Giese 2021, eq. 1 and 2)."""
+
+    def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> Floats:
+        concepts, lists = column.bags.compacted()
+        out = np.empty((lists.length, len(keys)), np.float32)
+        for block in spans(len(keys), MAX_VECTOR_CELLS // max(len(concepts), 1)):
+            self._combine(lists, self._vectors(column.keys(concepts), keys[block]), out, block)
+        if self.aggregate == "mean":
+            out /= np.maximum(lists.sizes, 1).astype(np.float32)[:, np.newaxis]
+        return out
+
+    def _vectors(self, codes: NDArray[Any], keys: NDArray[Any]) -> Floats:
+        """Each code's similarity to each key, scaled to [0, 1], and 1 to itself."""
+        vectors = unit_matrix(self.scorer, *(ids_of(self.scorer, side) for side in (codes, keys)))
+        if not isinstance(self.scorer, Similarity):  # A blend may have no score for a pair.
+            vectors = np.ascontiguousarray(np.nan_to_num(vectors, copy=False))
+        _, rows, columns = np.intersect1d(codes, keys, assume_unique=True, return_indices=True)
+        vectors[rows, columns] = 1
+        return vectors
+
+    def _combine(self, lists: Ragged, vectors: Floats, out: Floats, block: slice) -> None:
+        from ontokit.similarity.kernels.rows import MAX, SUM, reduce_rows
+
+        how = MAX if self.aggregate == "max" else SUM
+        map_in_threads(
+            lambda span: reduce_rows(*lists.part(span), vectors, how, out[span], block.start),
+            spans(lists.length, 256),
+        )
+
+
+class NodeFeaturizer(Featurizer):
+    """Base of the sparse featurizers in which each concept has values at some of its ancestors."""
+
+    is_sparse = True
+
+    def __init__(self, scorer: Any, aggregate: str) -> None:
+        if not isinstance(scorer, Similarity):
+            raise OptionError(f'method="{self.name}" is for codes, not for {scorer!r}.')
+        super().__init__(scorer, aggregate)
+
+    @abstractmethod
+    def vectors(self, concepts: Ints) -> csr_matrix:
+        """A row of positive float32 values for each concept, with a column for each node."""
+
+    def count(self, column: LinkedColumn) -> Counter[Any]:
+        """The number of rows with a concept at or below each node."""
+        from ontokit.embedding.kernels import count_lists
+
+        starts, codes = column.bags.starts, frozen(column.bags.items, np.int32)
+        return _counter(
+            column, count_lists(starts, codes, *self.scorer.poset.dag.closure.ancestors)
+        )
+
+    def transform(self, column: LinkedColumn, keys: NDArray[Any] | None) -> csr_matrix:
+        """With None for ``keys``, every node has a column."""
+        from ontokit.embedding.kernels import combine_rows
+
+        concepts, lists = column.bags.compacted()
+        vectors = self.vectors(concepts)
+        return combine_rows(lists, vectors if keys is None else vectors[:, keys], self.aggregate)
+
+
+class Ancestors(NodeFeaturizer, name="ancestors"):
+    """Weighted ancestors. On a tree, the dot product of two concepts' rows is their similarity.
+
+    The squares of the values telescope: over the shared ancestors of x and y, the products sum
+    to the score at the lowest one.
+    """
+
+    def __init__(self, scorer: Any, aggregate: str) -> None:
+        super().__init__(scorer, aggregate)
+        if scorer.measure not in SPARSE_MEASURES:
+            raise OptionError(
+                'Each of method="ancestors" and a random projection to dim= needs the measure ps '
+                f'or resnik. For {quote(scorer.measure)}, use method="similarity", and with dim= '
+                'also compression="svd" (--compression svd).'
+            )
+        if scorer.engine.zero_across_roots:
+            raise OptionError('across_roots="zero" needs method="similarity".')
+
+    def vectors(self, concepts: Ints) -> csr_matrix:
+        from scipy.sparse import csr_matrix
+
+        dag, context = self.scorer.poset.dag, self.scorer.engine.context
+        ancestors, up = dag.closure
+        sizes, entries = ancestors.places(concepts)
+        nodes = ancestors.items[entries]
+        if self.scorer.measure == "ps":
+            is_root = dag.levels[nodes] == 0
+            squares = context.decay ** up[entries] * np.where(is_root, 1, 1 - context.decay)
+            self_scores = np.ones(len(concepts))
+        else:
+            ic, inherited = context.ic.astype(np.float64), np.zeros(dag.nodes)
+            np.maximum.at(inherited, dag.parents.owners, ic[dag.parents.items])
+            squares, self_scores = (ic - inherited)[nodes], ic[concepts]
+        rows = Ragged.from_sizes(sizes, nodes)
+        if not dag.is_tree:  # Rescale, so that each concept still scores right with itself.
+            totals = np.bincount(rows.owners, squares, len(concepts))
+            squares *= np.repeat(self_scores / np.where(totals > 0, totals, 1), sizes)
+        values = np.sqrt(squares).astype(np.float32)
+        vectors = csr_matrix((values, nodes, rows.starts.copy()), (len(concepts), dag.nodes))
+        vectors.eliminate_zeros()
+        return vectors
+
+
+class OneHot(Featurizer, name="one-hot", is_method=False):
+    """A 0/1 column for each code seen in the fit, which ``one_hot=True`` adds."""
+
+    is_sparse = True
+
+    def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> csr_matrix:
+        from scipy.sparse import csr_matrix
+
+        starts, items = column.bags
+        arrays = np.ones(len(items), np.float32), items.copy(), starts.copy()
+        return csr_matrix(arrays, (len(starts) - 1, len(self.scorer.poset)))[:, keys]
+
+    def describe(self, key: Any) -> Feature:
+        feature = super().describe(key)
+        return feature._replace(name=f"is_{feature.name}")
+
+
+def count_codes(column: LinkedColumn) -> Counter[Any]:
+    """The number of rows that have each concept, by its key."""
+    return _counter(column, np.bincount(column.bags.items))
+
+
+def _counter(column: LinkedColumn, counts: Ints) -> Counter[Any]:
+    used = np.flatnonzero(counts)
+    return Counter(dict(zip(column.keys(used).tolist(), counts[used].tolist(), strict=True)))
+
+
+def ids_of(scorer: Any, keys: NDArray[Any]) -> list[str]:
+    """The ids of the concepts with these keys. A term is its own id."""
+    if not isinstance(scorer, Similarity):
+        return list(keys)
+    return list(map(scorer.poset.names.ids.__getitem__, keys.tolist()))
+
+
+def describe_concept(scorer: Any, key: Any) -> Feature:
+    """The id, the label and the depth of the concept with this key."""
+    if not isinstance(scorer, Similarity):
+        return Feature(key, key, label_in(scorer, key))
+    names, dag = scorer.poset.names, scorer.poset.dag
+    if key >= dag.size:
+        return Feature("virtual_root", depth=0)
+    return Feature(names.ids[key], names.ids[key], names.label(key), int(dag.levels[key]))

@@ -1,0 +1,117 @@
+"""Fitting a HierarchyEncoder: count in each partition, add up, and choose the features."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ontokit.embedding.compressors import COMPRESSORS
+from ontokit.embedding.featurizers import Featurizer, count_codes
+from ontokit.embedding.model import Block, FeatureModel, FeatureSettings, Variable
+from ontokit.errors import OptionError
+from ontokit.linking.summary import LinkSummary
+from ontokit.linking.table_linker import LinkedTable, Version
+from ontokit.util.checks import check_integer
+from ontokit.util.memory import check_memory
+
+CODES = "codes"  # In the place of a featurizer's name: the rows that have each code.
+
+
+@dataclass(frozen=True)
+class Counts:
+    """All that the fit needs to know of the rows. The counts of partitions add up.
+
+    ``support`` has the number of rows behind each key, for each variable, version and featurizer.
+    """
+
+    rows: int
+    summary: LinkSummary
+    support: dict[tuple[str, Version, str], Counter[Any]]
+
+    def __add__(self, other: Counts) -> Counts:
+        support = {key: counts + other.support[key] for key, counts in self.support.items()}
+        return Counts(self.rows + other.rows, self.summary + other.summary, support)
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """``count`` runs on each partition, and ``fit`` on the sum of the counts."""
+
+    settings: FeatureSettings
+    scorers: Mapping[Version, Any]
+    min_frequency: float | None
+
+    def __post_init__(self) -> None:
+        """Refuse bad options before any row is read."""
+        self._least_support(1)
+        for scorer in self.scorers.values():
+            self.settings.featurizers(scorer)
+
+    def count(self, linked: LinkedTable) -> Counts:
+        support = {}
+        for column in linked.columns:
+            key = column.variable, column.version
+            support[*key, CODES] = count_codes(column)
+            for featurizer in self.settings.featurizers(self.scorers[column.version]):
+                if not self._keeps_every_node(featurizer):
+                    support[*key, featurizer.name] = featurizer.count(column)
+        return Counts(len(linked.ids), linked.summary, support)
+
+    def fit(self, counts: Counts) -> FeatureModel:
+        """A version that no row has gets no features."""
+        used = {version for (_, version, _), support in counts.support.items() if support}
+        keys = [(n, v) for n, v, kind in counts.support if kind == CODES and v in used]
+        variables = [self._variable(*key, counts) for key in keys]
+        if not any(b.keys is None or len(b.keys) for v in variables for b in v.blocks):
+            raise OptionError(f"min_frequency={self.min_frequency} leaves no feature. Lower it.")
+        return FeatureModel(self.settings, self.scorers, variables)
+
+    def _keeps_every_node(self, featurizer: Featurizer) -> bool:
+        """Whether sparse rows are projected whole, which makes them the same for any fit."""
+        return self.settings.is_projected and featurizer.is_sparse and self.min_frequency is None
+
+    def _least_support(self, rows: int) -> int:
+        least = 1 if self.min_frequency is None else self.min_frequency
+        if isinstance(least, Real) and not isinstance(least, Integral) and 0 < float(least) < 1:
+            return max(math.ceil(least * rows - 1e-9), 1)
+        return check_integer("min_frequency, unless a share,", least)
+
+    def _variable(self, name: str, version: Version, counts: Counts) -> Variable:
+        blocks, least, dim = [], self._least_support(counts.rows), self.settings.dim
+        for featurizer in self.settings.featurizers(self.scorers[version]):
+            if self._keeps_every_node(featurizer):
+                blocks.append(Block(featurizer, None, np.empty(0, np.int64)))
+            else:
+                support = counts.support[name, version, featurizer.name]
+                blocks.append(Block(featurizer, *_supported(support, least)))
+        seen = _supported(counts.support[name, version, CODES], 1)
+        variable = Variable(name, version, *seen, blocks)
+        return variable if dim is None else self._compressed(variable, dim)
+
+    def _compressed(self, variable: Variable, dim: int) -> Variable:
+        compressor = COMPRESSORS[self.settings.compression](dim, self.settings.seed)
+        if compressor.learns:
+            shape = len(variable.codes), variable.width
+            if dim > (most := compressor.max_dim(*shape)):
+                where = "" if variable.name == "x0" else f" for {variable.title}"
+                raise OptionError(
+                    f"dim={dim} is more than the {most} that {compressor.title} can give{where}."
+                )
+            if not variable.is_sparse:
+                size = 4 * math.prod(shape)
+                check_memory(size, "The matrix to compress", 'Use method="ancestors".')
+            compressor.weights = compressor.fit(variable.transform(variable.each(variable.codes)))
+        return replace(variable, compressor=compressor)
+
+
+def _supported(support: Counter[Any], least: int) -> tuple[Any, Any]:
+    """The keys that at least so many rows support, sorted, and the number of rows for each."""
+    keys = sorted(key for key, count in support.items() if count >= least)
+    kind = object if keys and isinstance(keys[0], str) else np.int64
+    return np.array(keys, kind), np.array([support[key] for key in keys], np.int64)

@@ -1,0 +1,226 @@
+"""Linking all the cells of a table to concepts. This is the first step of every encoder."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ontokit.errors import LinkError, OptionError
+from ontokit.linking.cells import ON_UNMATCHED, LinkedCells, link_cells
+from ontokit.linking.crosswalk import Equivalents
+from ontokit.linking.summary import NO_EQUIVALENT, LinkSummary
+from ontokit.linking.terms import link_terms
+from ontokit.linking.versions import row_versions, version_named
+from ontokit.poset import Poset, poset_of
+from ontokit.similarity import Similarity
+from ontokit.similarity.partial_scorer import key_in
+from ontokit.terminologies.crosswalks import crosswalk_between
+from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.checks import check_choice
+from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
+
+Version: TypeAlias = str | None  # None where the codes have just one source.
+
+# If a table has a column of this name, its rows with the same key become one row.
+KEY = "ontokit key"
+
+
+@dataclass(frozen=True)
+class LinkedColumn:
+    """Each row's concepts, for one variable and one version. A variable is a column or the pool.
+
+    A concept is a node of the poset or, for a scorer of words, a position in ``terms``.
+    """
+
+    variable: str
+    version: Version
+    bags: Ragged
+    terms: Sequence[str] | None = None
+
+    def keys(self, concepts: Ints) -> NDArray[Any]:
+        """What stands for these concepts in every batch: their nodes, or their terms."""
+        return concepts if self.terms is None else np.array(self.terms, object)[concepts]
+
+
+@dataclass(frozen=True)
+class LinkedTable:
+    """A linked table: its ``columns`` by variable and then by version, and an id for each row.
+
+    ``header`` has the names of the columns that were linked, and no rows.
+    """
+
+    header: pd.DataFrame
+    ids: pd.Index
+    columns: list[LinkedColumn]
+    summary: LinkSummary
+
+    def take(self, rows: Ints) -> LinkedTable:
+        """The table with these rows alone. Its summary reports nothing again."""
+        columns = [replace(column, bags=column.bags.take(rows)) for column in self.columns]
+        return LinkedTable(self.header, self.ids[rows], columns, LinkSummary())
+
+    @property
+    def codes_per_row(self) -> Ints:
+        return np.sum([column.bags.sizes for column in self.columns], axis=0)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class TableLinker:
+    """Links a table's cells. The options are those of HierarchyEncoder.
+
+    ``sources`` has a Poset or a scorer for each version. After a fit, ``fitted`` names the
+    versions that have features, and codes of the others are mapped to those.
+
+    >>> import ontokit
+    >>> poset = ontokit.load("icd9cm").poset
+    >>> linked = TableLinker({None: poset}).link(pd.DataFrame({"dx": ["4280;486", None]}))
+    >>> poset.names.ids_of(linked.columns[0].bags.row(0)), linked.codes_per_row.tolist()
+    (['428.0', '486'], [2, 0])
+    """
+
+    sources: Mapping[Version, Any]
+    pool: bool = False
+    on_unmatched: str = "error"
+    delimiter: str | None = None
+    restore_zeros: bool = False
+    version_column: str | None = None
+    map_to: str | None = None
+    fitted: Sequence[Version] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
+        if self.delimiter is not None and not (isinstance(self.delimiter, str) and self.delimiter):
+            raise OptionError(f"delimiter must be a string or None, not {quote(self.delimiter)}.")
+        if None not in self.sources and self.version_column is None:
+            raise OptionError("Sources by version need version_column= (--version-column).")
+        if None in self.sources and (self.version_column or self.map_to):
+            raise OptionError('version_column and map_to need sources by version, such as "icd".')
+
+    def variables(self, names: Sequence[object]) -> list[str]:
+        """The variables of a table with these columns. ``dx01`` and ``dx02`` pool as ``dx``."""
+        names = [name for name in names if name != KEY]
+        if self.version_column is not None and self.version_column not in names:
+            raise OptionError(
+                f"X has no column {quote(self.version_column)} of versions, only "
+                f"{listing(names)}. In a ColumnTransformer, pass it with the codes."
+            )
+        if not (texts := [name for name in names if isinstance(name, str)]):
+            texts = [f"x{number}" for number in range(len(names))]
+        if len(texts) < len(names):
+            raise OptionError(f"The columns of X must all be named by strings: {listing(names)}.")
+        if repeated := [name for name, count in Counter(texts).items() if count > 1]:
+            raise OptionError(f"X has two columns called {quote(repeated[0])}.")
+        if not (texts := [name for name in texts if name != self.version_column]):
+            raise OptionError("X has no column of codes.")
+        if not self.pool or len(texts) == 1:
+            return texts
+        stems = {re.sub(r"[\W\d_]+$", "", name) for name in texts}
+        return [stems.pop() if len(stems) == 1 and "" not in stems else "code"]
+
+    def link(self, frame: pd.DataFrame) -> LinkedTable:
+        """Link every cell. The caller warns of unmatched values, by the result's summary."""
+        variables, ids, groups = self.variables(list(frame.columns)), frame.index, None
+        if KEY in frame.columns:
+            groups, ids = pd.factorize(frame[KEY])
+            frame = frame.drop(columns=KEY)
+        cells = [column for name, column in frame.items() if name != self.version_column]
+        if self.version_column is None:
+            linked = self._link_cells(None, cells, groups)
+        else:
+            which = row_versions(frame[self.version_column], self._versions, cells)
+            owners = np.arange(len(frame)) if groups is None else groups
+            linked = self._link_versions(which, cells, owners, len(ids))
+        names = [(variable, version) for variable in variables for version in self._kept]
+        columns = [
+            LinkedColumn(*name, bags, linked.terms)
+            for name, bags in zip(names, linked.bags, strict=True)
+        ]
+        return LinkedTable(frame.iloc[:0], ids, columns, linked.summary)
+
+    @property
+    def _versions(self) -> list[str]:
+        return list(map(str, self.sources))
+
+    @property
+    def _kept(self) -> list[Version]:
+        """The versions that the result has columns for."""
+        if self.fitted is not None or self.map_to is None:
+            return list(self.fitted or self.sources)
+        if (version := version_named(self.map_to, self._versions)) is None:
+            raise OptionError(
+                f"map_to is {quote(self.map_to)}, not one of {listing(self._versions)}."
+            )
+        return [version]
+
+    def _poset(self, version: Version) -> Poset:
+        return poset_of(self.sources[version])
+
+    def _link_cells(
+        self, version: Version, cells: list[pd.Series], groups: Ints | None
+    ) -> LinkedCells:
+        source = self.sources[version]
+        options: dict[str, Any] = {"pool": self.pool, "groups": groups, "delimiter": self.delimiter}
+        options["on_unmatched"] = self.on_unmatched
+        if not isinstance(source, Poset | Similarity):
+            return link_terms(partial(key_in, source), cells, **options)
+        options |= {"restore_zeros": self.restore_zeros, "is_batch": self.fitted is not None}
+        return link_cells(self._poset(version), cells, warns=False, **options)
+
+    def _link_versions(
+        self, which: Ints, cells: list[pd.Series], owners: Ints, count: int
+    ) -> LinkedCells:
+        """Link each version's rows to its poset. ``owners`` has each row's row in the result."""
+        variables, summary = range(1 if self.pool else len(cells)), LinkSummary()
+        no_pairs = np.empty((2, 0), np.int64)
+        pairs = {(n, version): [no_pairs] for n in variables for version in self._kept}
+        for number, version in enumerate(self._versions):
+            if not len(rows := np.flatnonzero(which == number)):
+                continue
+            target = self._target(version, len(rows))
+            with prefix_errors(f"Version {version}"):
+                part = self._link_cells(version, [column.iloc[rows] for column in cells], None)
+                if target != version:
+                    part = _mapped(part, self._poset(version), self._poset(target))
+            summary += part.summary
+            for n, bags in enumerate(part.bags):
+                pairs[n, target].append(np.stack([owners[rows[bags.owners]], bags.items]))
+        joined = (np.hstack(parts) for parts in pairs.values())
+        return LinkedCells([Ragged.from_pairs(a, b, count) for a, b in joined], summary)
+
+    def _target(self, version: str, rows: int) -> Version:
+        """The version that gets the codes of this one."""
+        if version in self._kept:
+            return version
+        targets = [v for v in self._kept if crosswalk_between(self._poset(version), self._poset(v))]
+        if self.map_to is None:
+            unseen = f"fit saw no code of version {version}, which {rows:,} rows have"
+            if not targets:
+                raise LinkError(f"{unseen}. Fit on rows of every version.")
+            warn(f"{unseen}. They are mapped to {targets[0]}; map_to= makes that the rule.")
+        return [*targets, *self._kept][0]
+
+
+def _mapped(linked: LinkedCells, source: Poset, target: Poset) -> LinkedCells:
+    """Replace each code by its equivalents in another version."""
+    equivalents, bags, lost = Equivalents(source, target), [], Counter[str]()
+    for lists in linked.bags:
+        nodes, compact = lists.compacted()
+        found = list(map(equivalents.of, nodes.tolist()))
+        for node, targets, uses in zip(nodes, found, np.bincount(compact.items), strict=True):
+            if not targets:
+                lost[source.names.ids[node]] += int(uses)
+        table = Ragged.from_sizes(list(map(len, found)), [t for targets in found for t in targets])
+        each = table.take(compact.items)
+        bags.append(Ragged.from_pairs(compact.owners[each.owners], each.items, lists.length))
+    if lost:  # The codes are valid, so the user has nothing to correct, and this is no error.
+        warn(f"Left out {plural(lost.total(), 'code')} with no equivalent: {listing(lost)}.")
+    unmatched: Any = Counter({(code, NO_EQUIVALENT, None): uses for code, uses in lost.items()})
+    return LinkedCells(bags, linked.summary + LinkSummary(0, -lost.total(), unmatched))
