@@ -4,8 +4,6 @@ A file is a line of JSON that lists the sections, the sections, and a CRC-32 of 
 cache is never the only copy of anything, so whatever goes wrong with it costs only time.
 """
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import json
@@ -30,6 +28,8 @@ MAX_RECENT = 4
 
 
 class Entry(NamedTuple):
+    """A compiled hierarchy, with its report as JSON."""
+
     poset: Poset
     report: bytes
     imports: dict[str, str | None]  # The digest of the file that each import led to, if any.
@@ -41,6 +41,7 @@ _recent: dict[Path, Entry] = {}
 
 
 def folder() -> Path:
+    """The cache's directory: ONTOKIT_CACHE, or else the platform's usual one."""
     if chosen := os.environ.get("ONTOKIT_CACHE"):
         return Path(chosen).expanduser()
     import platformdirs
@@ -61,6 +62,7 @@ def _code_digest() -> bytes:
 
 
 def key_for(*parts: object) -> str:
+    """A cache key from values that JSON can hold, and from ontokit's own code."""
     return hashlib.sha256(_code_digest() + json.dumps(parts).encode()).hexdigest()[:40]
 
 
@@ -68,11 +70,8 @@ def read(key: str) -> Entry | None:
     """The entry, or None if it is missing or damaged."""
     path = folder() / (key + SUFFIX)
     if (entry := _recent.get(path)) is None and (sections := read_sections(key)):
-        entry = Entry(
-            from_sections(sections),
-            bytes(sections["report"]),
-            json.loads(bytes(sections["imports"])),
-        )
+        imports = json.loads(bytes(sections["imports"]))
+        entry = Entry(from_sections(sections), bytes(sections["report"]), imports)
         _remember(path, entry)
     return entry
 
@@ -85,6 +84,7 @@ def _remember(path: Path, entry: Entry) -> None:
 
 
 def read_sections(key: str) -> dict[str, Section] | None:
+    """The sections of a cache file, memory-mapped, or None if it is missing or damaged."""
     path = folder() / (key + SUFFIX)
     try:
         with path.open("rb") as stream:
@@ -107,12 +107,14 @@ def read_sections(key: str) -> dict[str, Section] | None:
 
 
 def write(key: str, entry: Entry) -> None:
+    """Store an entry, in memory and on disk."""
     _remember(folder() / (key + SUFFIX), entry)
     extras = {"report": entry.report, "imports": json.dumps(entry.imports).encode()}
     write_sections(key, to_sections(entry.poset) | extras)
 
 
 def write_sections(key: str, sections: Mapping[str, Section]) -> None:
+    """Write a cache file, each section aligned to 8 bytes. A failure is ignored."""
     line = json.dumps({name: len(section) for name, section in sections.items()}).encode() + b"\n"
     with suppress(OSError, FileError):
         folder().mkdir(parents=True, exist_ok=True)
@@ -123,10 +125,10 @@ def write_sections(key: str, sections: Mapping[str, Section]) -> None:
                     stream.write(piece)
                     checksum = zlib.crc32(piece, checksum)
             stream.write(checksum.to_bytes(4))
-        _tidy()
+        _remove_stale_files()
 
 
-def _tidy() -> None:
+def _remove_stale_files() -> None:
     """Remove entries that are long unused, and what killed writers left behind."""
     for pattern, days in ((f"{'[0-9a-f]' * 40}{SUFFIX}", MAX_IDLE_DAYS), (f".*{SUFFIX}.*.part", 1)):
         for path in folder().glob(pattern):

@@ -1,20 +1,19 @@
-"""Reading a hierarchy out of the store, by the queries of its vocabulary."""
-
-from __future__ import annotations
+"""Extracting a draft of the hierarchy from RDF, with the queries of its vocabulary."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from ontokit.errors import FileError, OptionError
 from ontokit.loading.options import Options
 from ontokit.loading.vocabulary import (
-    Asker,
+    Queryable,
     Vocabulary,
+    edges_hint,
     is_called,
     properties_called,
-    what_is_there,
 )
 from ontokit.poset.draft import IS_A, Draft, relation_named
 from ontokit.poset.names import Kind
@@ -30,35 +29,44 @@ TEXT_QUERIES: dict[Kind, str] = {
 }
 
 
-def edge_queries(asker: Asker, vocabulary: Vocabulary, options: Options) -> dict[str, list[str]]:
+def edge_queries(
+    source: Queryable, vocabulary: Vocabulary, options: Options
+) -> dict[str, list[str]]:
     """The queries for is-a, and for each further relation that the user asked for."""
     queries = {IS_A: [vocabulary.query("edges") or ""]}
     for name in options.relations:
         if relation_named(name) != IS_A:
-            properties = map(templates.iri, properties_called(asker, "relations", name))
+            properties = map(templates.iri, properties_called(source, "relations", name))
             queries[name] = [vocabulary.query("relation", property=p) or "" for p in properties]
     return queries
 
 
+@dataclass
 class Extraction:
-    def __init__(
-        self, asker: Asker, vocabulary: Vocabulary, options: Options, notes: list[str]
-    ) -> None:
-        self.asker, self.vocabulary, self.options, self.notes = asker, vocabulary, options, notes
-        self.language = options.language.lower().replace("_", "-")
-        self.draft = Draft()
+    """Runs a vocabulary's queries on a source, to fill ``draft``. Remarks go to ``notes``."""
 
-    def rows(self, part: str) -> Iterable[Any]:
-        text = self.vocabulary.query(part)
-        return self.asker.rows(text) if text else ()
+    source: Queryable
+    vocabulary: Vocabulary
+    options: Options
+    notes: list[str]
+    draft: Draft = field(default_factory=Draft)
 
-    def values(self, part: str) -> set[str]:
-        return {row[0].value for row in self.rows(part)}
+    def rows(self, query_name: str) -> Iterable[Any]:
+        """The rows of one of the vocabulary's queries; none if it has no such query."""
+        text = self.vocabulary.query(query_name)
+        return self.source.rows(text) if text else ()
+
+    def values(self, query_name: str) -> set[str]:
+        return {row[0].value for row in self.rows(query_name)}
+
+    def pairs(self, query_name: str) -> list[tuple[str, str]]:
+        return [(a.value, b.value) for a, b in self.rows(query_name)]
 
     def run(self, queries: Mapping[str, Sequence[str]]) -> Draft:
+        """Fill the draft and return it. ``queries`` is the result of ``edge_queries``."""
         draft = self.draft
         for relation, texts in queries.items():
-            rows = chain.from_iterable(map(self.asker.rows, texts))
+            rows = chain.from_iterable(map(self.source.rows, texts))
             draft.edges[relation] = [(child.value, parent.value) for child, parent in rows]
             if relation != IS_A and not draft.edges[relation]:
                 self.notes.append(f"The relation {quote(relation)} gave no edge.")
@@ -66,17 +74,15 @@ class Extraction:
         if not self.vocabulary.query("concepts"):  # Nothing declares them but their edges.
             draft.declared = self._ends()
         if not draft.declared and not any(draft.edges.values()):
-            raise FileError(
-                f"holds no concept by {self.vocabulary.name}.{what_is_there(self.asker)}"
-            )
-        draft.equivalent = [(a.value, b.value) for a, b in self.rows("equivalents")]
+            raise FileError(f"holds no concept by {self.vocabulary.name}.{edges_hint(self.source)}")
+        draft.equivalent = self.pairs("equivalents")
         draft.unsatisfiable = self.values("unsatisfiable")
         draft.excluded = self.values("excluded")
         for concept, replacement in self.rows("obsolete"):
             replacements = draft.obsolete.setdefault(concept.value, [])
             replacements += [] if replacement is None else [replacement.value.strip()]
-        for kind, part in TEXT_QUERIES.items():
-            draft.further[kind] = self._texts(part)
+        for kind, query_name in TEXT_QUERIES.items():
+            draft.further[kind] = self._texts(query_name)
         self._read_schemes()
         self._read_notations()
         self._read_labels()
@@ -92,18 +98,14 @@ class Extraction:
             members[scheme.value].add(concept.value)
         if not self.options.scheme:
             if len(members) > 1:
-                schemes = listing(sorted(members))
-                self.notes.append(
-                    f"It has {len(members)} schemes, read as one: {schemes}. scheme= keeps one."
-                )
+                schemes = f"{len(members)} schemes, read as one: {listing(sorted(members))}"
+                self.notes.append(f"It has {schemes}. scheme= keeps one.")
             return
         chosen = [iri for iri in members if is_called(iri, self.options.scheme)]
         if len(chosen) != 1:
-            raise OptionError(
-                f"scheme: {quote(self.options.scheme)} must name one of "
-                f"{listing(sorted(members), 10) or 'the SKOS schemes, and there are none'}."
-            )
-        # Many files state the scheme of top concepts alone, so those with none follow a parent.
+            choices = listing(sorted(members), 10) or "the SKOS schemes, and there are none"
+            raise OptionError(f"scheme: {quote(self.options.scheme)} must name one of {choices}.")
+        # Many files give a scheme for top concepts only. A concept with none takes its parent's.
         placed, inside = set().union(*members.values()), list(members[chosen[0]])
         below = defaultdict(list)
         for child, parent in self.draft.edges[IS_A]:
@@ -114,8 +116,8 @@ class Extraction:
             inside += fresh
         self.draft.outside_scheme = (self.draft.declared | self._ends()).difference(inside)
 
-    def _texts(self, part: str) -> list[tuple[str, str]]:
-        found = ((concept.value, text.value.strip()) for concept, text in self.rows(part))
+    def _texts(self, query_name: str) -> list[tuple[str, str]]:
+        found = ((concept.value, text.value.strip()) for concept, text in self.rows(query_name))
         return [entry for entry in found if entry[1]]
 
     def _read_notations(self) -> None:
@@ -126,52 +128,51 @@ class Extraction:
                 aliases.append((concept, max(text, other)))
 
     def _read_labels(self) -> None:
-        """The best label of each concept. Its others, in any language, become synonyms."""
+        """Choose the best label of each concept. Its others, in any language, become synonyms."""
         labels, synonyms = self.draft.labels, self.draft.further["synonym"]
-        merits: dict[str, tuple[tuple[int, str], str]] = {}
-        standings: dict[str | None, tuple[int, str]] = {}
+        ranks: dict[str, tuple[tuple[int, str], str]] = {}
+        language_ranks: dict[str | None, tuple[int, str]] = {}
         for subject, literal, rank in self.rows("labels"):
             concept, text, language = subject.value, literal.value.strip(), literal.language
             if not text:
                 continue
-            if language not in standings:
-                standings[language] = self._standing(language or "")
-            merit = standings[language], rank.value
+            if language not in language_ranks:
+                language_ranks[language] = self._language_rank(language or "")
+            merit = language_ranks[language], rank.value
             if concept in labels and text != labels[concept]:
-                is_better = (merit, text) < (merits[concept], labels[concept])
+                is_better = (merit, text) < (ranks[concept], labels[concept])
                 synonyms.append((concept, labels[concept] if is_better else text))
                 if not is_better:
                     continue
             elif concept in labels:
-                merit = min(merit, merits[concept])
-            labels[concept], merits[concept] = text, merit
+                merit = min(merit, ranks[concept])
+            labels[concept], ranks[concept] = text, merit
 
     def _read_senses(self) -> None:
-        """A WordNet's words in the best language. All are synonyms, and may stand in as labels."""
+        """Read a WordNet's words. Those in the best language become its senses.
+
+        The first word of a concept with no label becomes its label, and other words become
+        synonyms.
+        """
         draft, by_language = self.draft, defaultdict(list)
         for concept, text, number, pos in self.rows("senses"):
-            place = int(number.value) if number.value.isdecimal() else 0
+            sense_number = int(number.value) if number.value.isdecimal() else 0
             word = text.value.strip().replace("_", " ")
-            by_language[text.language or ""].append((concept.value, word, place))
+            by_language[text.language or ""].append((concept.value, word, sense_number))
             draft.pos = pos.value
         if self.options.pos and self.vocabulary.name != "wordnet" and draft.pos != self.options.pos:
             raise OptionError(f"pos= is for WordNets, and this is {self.vocabulary.name}.")
-        best = min(by_language, key=self._standing, default="").lower().partition("-")[0]
-        for tag, senses in sorted(by_language.items(), key=lambda item: self._standing(item[0])):
+        best = min(by_language, key=self._language_rank, default="").lower().partition("-")[0]
+        for tag in sorted(by_language, key=self._language_rank):
             if tag.lower().partition("-")[0] in (best, ""):
-                draft.senses += senses
-            for concept, word, _ in sorted(senses):
+                draft.senses += by_language[tag]
+            for concept, word, _ in sorted(by_language[tag]):
                 if draft.labels.setdefault(concept, word) != word:
                     draft.further["synonym"].append((concept, word))
 
-    def _standing(self, tag: str) -> tuple[int, str]:
-        """The language asked for, its other regions, no language, English, then the rest."""
-        tag = tag.lower().replace("_", "-")
+    def _language_rank(self, tag: str) -> tuple[int, str]:
+        """Sort key of a language tag: as asked for, its other regions, none, English, the rest."""
+        tag, wanted = (text.lower().replace("_", "-") for text in (tag, self.options.language))
         main = tag.partition("-")[0]
-        tests = [
-            tag == self.language,
-            main == self.language.partition("-")[0],
-            not tag,
-            main == "en",
-        ]
-        return [*tests, True].index(True), tag
+        tests = [tag == wanted, main == wanted.partition("-")[0], not tag, main == "en", True]
+        return tests.index(True), tag

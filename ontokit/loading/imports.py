@@ -1,7 +1,5 @@
 """Finding imported ontologies on disk. Nothing is fetched."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,13 +7,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ontokit.errors import OntokitError
-from ontokit.io.compression import unpack
-from ontokit.io.files import open_file
-from ontokit.loading.sources import CATALOG, RDF_NAME, SourceFile
+from ontokit.loading.source_file import SourceFile
+from ontokit.loading.sources import has_ontology_extension
 from ontokit.sparql.templates import PREFIXES
 from ontokit.util.messages import prefix_errors
 
-HEAD_BYTES = 1 << 16
+CATALOG = "catalog-v001.xml"  # Protégé writes it, to map imports to local files.
 
 # Where each syntax gives the IRI of the ontology in a file.
 _OWN_IRI = re.compile(
@@ -23,21 +20,23 @@ _OWN_IRI = re.compile(
     rb"|<([^<>\s]+)>\s+(?:a|rdf:type|<[^>]*#type>)\s+(?:owl:Ontology|<[^>]*owl#Ontology>)"
     rb"|(?:Ontology[(:]|@base|owl:versionIRI)\s*<([^>]+)>"
 )
-# Vocabularies that are imported for their properties, and hold no part of a hierarchy.
-_STANDARD = re.compile(
-    r"https?://(www\.w3\.org/(2004/02/skos|2008/05/skos-xl|2002/07/owl|2000/01/rdf)|purl\.org/dc/)"
-)
+_STANDARD = r"www\.w3\.org/(2004/02/skos|2008/05/skos-xl|2002/07/owl|2000/01/rdf)|purl\.org/dc/"
 
 
 def is_standard(iri: str) -> bool:
-    return bool(_STANDARD.match(iri))
+    """Whether an import is a vocabulary of properties, such as SKOS, that holds no hierarchy."""
+    return bool(re.match(f"https?://({_STANDARD})", iri))
 
 
-class Resolver:
-    """Looks in the folders of the documents so far: in the catalog, by name, then by content."""
+class ImportResolver:
+    """Finds an import's file in the directories of the files that are loaded so far.
 
-    def __init__(self, documents: Iterable[SourceFile]) -> None:
-        self.loaded = [d.content for d in documents if isinstance(d.content, Path)]
+    It tries the catalog, then the file name at the end of the IRI, then the IRIs that files
+    declare.
+    """
+
+    def __init__(self, files: Iterable[SourceFile]) -> None:
+        self.loaded = [file.content for file in files if isinstance(file.content, Path)]
         self._own_iris: dict[Path, set[str]] = {}
 
     def resolve(self, iri: str) -> SourceFile | None:
@@ -60,10 +59,8 @@ class Resolver:
         name = str(folder / CATALOG)
         data = as_utf8(name, (folder / CATALOG).read_bytes())
         with prefix_errors(name):
-            entries = ElementTree.fromstring(
-                re.sub(rb"(</?)[\w.-]+:", rb"\1", checked_xml(data))
-            ).iter()
-        for entry in entries:
+            unprefixed = re.sub(rb"(</?)[\w.-]+:", rb"\1", checked_xml(data))
+        for entry in ElementTree.fromstring(unprefixed).iter():
             start = entry.get("uriStartString")
             if _bare(entry.get("name", "")) == _bare(iri):
                 target = entry.get("uri", "")
@@ -75,19 +72,16 @@ class Resolver:
                 yield folder / unquote(re.sub("^file:(//)?", "", target))
 
     def _by_name(self, folder: Path, iri: str) -> Iterator[Path]:
-        """``.../imports/go.owl`` is ``imports/go.owl`` or ``go.owl``, packed or not."""
-        parts = [
-            part
-            for part in unquote(re.split("[?#]", iri)[0]).replace("\0", "").split("/")
-            if part.strip(".")
-        ]
-        if parts and RDF_NAME.search(parts[-1]):
+        """For ``.../imports/go.owl``, try ``imports/go.owl`` and ``go.owl``, also compressed."""
+        path = unquote(re.split("[?#]", iri)[0]).replace("\0", "")
+        parts = [part for part in path.split("/") if part.strip(".")]
+        if parts and has_ontology_extension(parts[-1]):
             for depth in (2, 1):
-                for packed in ("", ".gz", ".bz2", ".xz", ".zip"):
-                    yield folder / ("/".join(parts[-depth:]) + packed)
+                for suffix in ("", ".gz", ".bz2", ".xz", ".zip"):
+                    yield folder / ("/".join(parts[-depth:]) + suffix)
 
     def _by_content(self, folder: Path, iri: str) -> Iterator[Path]:
-        siblings = sorted(path for path in folder.iterdir() if RDF_NAME.search(path.name))
+        siblings = sorted(path for path in folder.iterdir() if has_ontology_extension(path.name))
         for path in (*self.loaded, *siblings):
             if path not in self._own_iris:
                 self._own_iris[path] = _own_iris(path) if path.is_file() else set()
@@ -100,17 +94,13 @@ def _bare(iri: str) -> str:
 
 
 def _own_iris(path: Path) -> set[str]:
-    with suppress(OntokitError), open_file(path) as stream:
-        for _, member in unpack(str(path), stream):
-            head = member.read(HEAD_BYTES).replace(b"\0", b"")  # Which makes UTF-16 readable.
+    """The IRIs that the start of a file gives for its own ontology."""
+    with suppress(OntokitError):
+        for _, stream in SourceFile(str(path), path).streams():
+            head = stream.read(1 << 16).replace(b"\0", b"")  # Without zeros, UTF-16 matches too.
             if obo := re.search(rb"(?m)^ontology: *(\S+?)(\.obo|\.owl)?\s", head):
-                return {
-                    f"{PREFIXES['obo']}{obo[1].decode(errors='replace')}.{end}"
-                    for end in ("obo", "owl")
-                }
-            head = re.sub(rb"<owl:imports>\s*<owl:Ontology[^>]*>", b"", head)
-            return {
-                _bare(b"".join(groups).decode(errors="replace"))
-                for groups in _OWN_IRI.findall(head)
-            }
+                stem = PREFIXES["obo"] + obo[1].decode(errors="replace")
+                return {f"{stem}.obo", f"{stem}.owl"}
+            found = _OWN_IRI.findall(re.sub(rb"<owl:imports>\s*<owl:Ontology[^>]*>", b"", head))
+            return {_bare(b"".join(groups).decode(errors="replace")) for groups in found}
     return set()

@@ -1,6 +1,4 @@
-"""What HermiT infers, by way of owlready2."""
-
-from __future__ import annotations
+"""Adding the inferences of the HermiT reasoner, which owlready2 runs."""
 
 import io
 import shutil
@@ -10,7 +8,7 @@ import pyoxigraph as ox
 from ontokit.errors import FileError, OptionError
 from ontokit.loading.extraction import Extraction
 from ontokit.loading.options import Options
-from ontokit.loading.vocabulary import Local, Vocabulary, common
+from ontokit.loading.vocabulary import LocalStore, Vocabulary, common_query
 from ontokit.poset.draft import IS_A, Draft
 
 
@@ -18,11 +16,10 @@ def add_inferences(store: ox.Store, draft: Draft) -> None:
     """Add the direct superclasses, equivalences and unsatisfiable classes that follow."""
     inferred = ox.Store()
     inferred.bulk_load(_classify(store), ox.RdfFormat.N_TRIPLES, lenient=True)
-    found = Extraction(Local(inferred), Vocabulary.shipped("owl", Options()), Options(), [])
+    found = Extraction(LocalStore(inferred), Vocabulary.shipped("owl", Options()), Options(), [])
     asserted = set(draft.edges[IS_A])
-    edges = ((child.value, parent.value) for child, parent in found.rows("edges"))
-    draft.inferred = [edge for edge in edges if edge not in asserted]
-    draft.equivalent += [(a.value, b.value) for a, b in found.rows("equivalents")]
+    draft.inferred = [edge for edge in found.pairs("edges") if edge not in asserted]
+    draft.equivalent += found.pairs("equivalents")
     draft.unsatisfiable |= found.values("unsatisfiable")
 
 
@@ -35,22 +32,19 @@ def _classify(store: ox.Store) -> bytes:
             "Install a Java runtime (on Debian: apt install default-jre-headless)."
         )
     # Given a user's file as it is, owlready2 would fetch its imports and run code that it names.
-    axioms = store.query(common("axioms"))
+    axioms = store.query(common_query("axioms"))
     assert isinstance(axioms, ox.QueryTriples)
     triples = axioms.serialize(format=ox.RdfFormat.N_TRIPLES) or b""
     world, result = owlready2.World(), io.BytesIO()
     try:
-        world.get_ontology("urn:ontokit:asserted#").load(
-            fileobj=io.BytesIO(triples), format="ntriples"
-        )
+        asserted = world.get_ontology("urn:ontokit:asserted#")
+        asserted.load(fileobj=io.BytesIO(triples), format="ntriples")
         inferred = world.get_ontology("urn:ontokit:inferred#")
         with inferred:
             owlready2.sync_reasoner_hermit(world, debug=0, ignore_unsupported_datatypes=True)
         inferred.save(result, format="ntriples")
     except owlready2.OwlReadyInconsistentOntologyError:
-        raise FileError(
-            "HermiT finds the ontology inconsistent, so nothing can be inferred."
-        ) from None
+        raise FileError("HermiT finds the ontology inconsistent, and infers nothing.") from None
     except owlready2.OwlReadyError as error:
         raise FileError(f"HermiT failed: {' '.join(str(error).split())[:300]}") from None
     finally:

@@ -1,6 +1,4 @@
-"""A hierarchy as Turtle, for sources that are not RDF and for ``convert``."""
-
-from __future__ import annotations
+"""Writing Turtle: for parsers of formats that are not RDF, and for ``convert``."""
 
 from collections.abc import Iterator
 
@@ -9,7 +7,7 @@ from ontokit.poset.draft import IS_A, Draft, relation_iri
 from ontokit.poset.names import KINDS, Kind
 from ontokit.sparql.templates import PREFIXES, iri, literal
 
-HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
+_HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
 
 _STYLES = {
     "owl": ("owl:Class", "rdfs:subClassOf", "rdfs:label"),
@@ -24,13 +22,25 @@ _PREDICATES: dict[Kind, str] = {
 }
 
 
-def encoded(text: str) -> bytes:
-    return text.encode("utf-8", "replace")  # JSON and Python allow halves of surrogate pairs.
+def with_prefixes(statements: str) -> bytes:
+    """Turtle statements as a UTF-8 file that declares the usual prefixes."""
+    # JSON and Python allow halves of surrogate pairs, which UTF-8 does not.
+    return (_HEADER + statements).encode("utf-8", "replace")
+
+
+def restriction(relation: str, filler: str) -> str:
+    """The OWL class of things that have this relation to some ``filler``."""
+    return f"[ a owl:Restriction ; owl:onProperty {relation} ; owl:someValuesFrom {filler} ]"
+
+
+def definition(operator: str, members: list[str]) -> str:
+    """A predicate and object that define a class as an ``intersectionOf`` or a ``unionOf``."""
+    return f"owl:equivalentClass [ a owl:Class ; owl:{operator} ( {' '.join(members)} ) ]"
 
 
 def turtle_of(draft: Draft, style: str = "owl") -> bytes:
-    """Triples from which the vocabulary ``style`` extracts the same draft."""
-    return encoded(HEADER + "".join(_statements(draft, *_STYLES[style])))
+    """A draft as Turtle in the vocabulary ``style``. Extraction gives the same draft back."""
+    return with_prefixes("".join(_statements(draft, *_STYLES[style])))
 
 
 def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[str]:
@@ -56,7 +66,7 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
 
 
 def draft_of(poset: Poset) -> Draft:
-    """What would build this poset again, with every edge as is-a."""
+    """A draft that builds this poset again, with every edge as is-a."""
     names, iris = poset.names, poset.names.iris
     children, parents, _ = poset.dag.edges()
     edges = [(iris[c], iris[p]) for c, p in zip(children.tolist(), parents.tolist(), strict=True)]

@@ -1,4 +1,4 @@
-"""Which queries read a source's hierarchy, and what they are asked of."""
+"""Vocabularies: the sets of queries that extract a hierarchy, and choosing one for a source."""
 
 from __future__ import annotations
 
@@ -22,30 +22,32 @@ from ontokit.util.messages import listing, quote, suggestion
 SAMPLE_EDGES = 5_000
 
 
-class Asker(Protocol):
-    """A store or an endpoint. A row holds terms, with ``value`` and perhaps ``language``."""
+class Queryable(Protocol):
+    """A local store or an endpoint. A row holds terms, with ``value`` and maybe ``language``."""
 
     def rows(self, query: str) -> Iterable[Any]:
-        """Every row."""
+        """All the rows of a SELECT query."""
 
-    def first(self, query: str, most: int) -> list[Any]:
-        """Any few rows, at little cost."""
+    def first(self, query: str, limit: int) -> list[Any]:
+        """At most ``limit`` rows, in any order, at little cost."""
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalStore:
+    """An Oxigraph store in this process, as a ``Queryable``."""
+
     store: ox.Store
 
     def rows(self, query: str) -> Iterable[Any]:
         return cast(Iterable[Any], self.store.query(query))
 
-    def first(self, query: str, most: int) -> list[Any]:
-        return list(self.rows(f"{query}\nLIMIT {most}"))
+    def first(self, query: str, limit: int) -> list[Any]:
+        return list(self.rows(f"{query}\nLIMIT {limit}"))
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A folder of queries, with ``queries/common`` for those that it lacks."""
+    """The queries in one directory of ``queries/``, with ``queries/common`` as the fallback."""
 
     name: str
     folder: str
@@ -54,6 +56,7 @@ class Vocabulary:
 
     @classmethod
     def shipped(cls, name: str, options: Options) -> Vocabulary:
+        """One of the vocabularies in ``queries/vocabularies``."""
         pos = options.pos or "noun"
         parameters = {
             "language": templates.literal(options.language),
@@ -64,61 +67,59 @@ class Vocabulary:
         }
         return cls(name, f"vocabularies/{name}", parameters)
 
-    def query(self, part: str, **parameters: str) -> str | None:
-        if part in self.own_queries:
-            return self.own_queries[part]
-        text = templates.find_query(part, self.folder, "common")
-        return text and templates.filled(text, {**self.parameters, **parameters})
+    def query(self, query_name: str, **parameters: str) -> str | None:
+        """The text of a query with its parameters filled in, or None if there is none."""
+        if query_name in self.own_queries:
+            return self.own_queries[query_name]
+        text = templates.find_query(query_name, self.folder, "common")
+        return text and templates.fill(text, {**self.parameters, **parameters})
 
 
-def common(part: str) -> str:
-    return templates.filled(templates.find_query(part, "common") or "", {})
+def common_query(query_name: str) -> str:
+    """A query that is the same for every vocabulary."""
+    return templates.fill(templates.find_query(query_name, "common") or "", {})
 
 
-def choose(asker: Asker, options: Options, notes: list[str]) -> Vocabulary:
+def choose_vocabulary(source: Queryable, options: Options, notes: list[str]) -> Vocabulary:
     """The vocabulary that the user gave, or else the one with the most edges."""
     if options.predicate:
         name = options.predicate.removeprefix("^")
-        path = "|".join(map(templates.iri, properties_called(asker, "predicate", name)))
+        path = "|".join(map(templates.iri, properties_called(source, "predicate", name)))
         path = f"({path})" if name == options.predicate else f"^({path})"
         return Vocabulary(f"predicate {options.predicate}", "own", {"predicate": path})
     if options.edge_query:
-        return Vocabulary(
-            "own query", "own", {}, {"edges": _own_edges(options.edge_query), "closure": None}
-        )
+        queries = {"edges": _own_edges(options.edge_query), "closure": None}
+        return Vocabulary("own query", "own", {}, queries)
     if options.vocabulary:
         check_choice("vocabulary", options.vocabulary, templates.vocabularies())
         return Vocabulary.shipped(options.vocabulary, options)
 
     known = {name: Vocabulary.shipped(name, options) for name in templates.vocabularies()}
-    for part in ("edges", "concepts"):
-        queries = {name: text for name, v in known.items() if (text := v.query(part))}
-        counts = {name: 1 for name, text in queries.items() if asker.first(text, 1)}
+    for kind in ("edges", "concepts"):
+        texts = {name: text for name, v in known.items() if (text := v.query(kind))}
+        counts = {name: 1 for name, text in texts.items() if source.first(text, 1)}
         if len(counts) > 1:
-            counts = {name: len(asker.first(queries[name], SAMPLE_EDGES)) for name in counts}
+            counts = {name: len(source.first(texts[name], SAMPLE_EDGES)) for name in counts}
             if sorted(counts.values())[-2] == SAMPLE_EDGES:
-                counts = {name: sum(1 for _ in asker.rows(queries[name])) for name in counts}
+                counts = {name: sum(1 for _ in source.rows(texts[name])) for name in counts}
         if counts:
             best = max(counts, key=counts.__getitem__)
             if best == "wordnet":  # Its files come with their schema, which is OWL.
                 counts.pop("owl", None)
-            notes += [
-                f'It also has {count:,} {part} in the vocabulary {name}; vocabulary="{name}" '
-                "reads those."
-                for name, count in counts.items()
-                if name != best
-            ]
+            for name in (name for name in counts if name != best):
+                found = f"{counts[name]:,} {kind} in the vocabulary {name}"
+                notes.append(f'It also has {found}; vocabulary="{name}" reads those.')
             return known[best]
-    raise FileError(f"holds no hierarchy in a known vocabulary.{what_is_there(asker)}")
+    raise FileError(f"holds no hierarchy in a known vocabulary.{edges_hint(source)}")
 
 
-def what_is_there(asker: Asker) -> str:
-    """A sentence, led by a space, on where else edges might be."""
-    if not isinstance(asker, Local):  # Counting an endpoint's predicates could take hours.
-        if graphs := [row[0].value for row in asker.first(common("graphs"), 6)]:
+def edges_hint(source: Queryable) -> str:
+    """Advice on where else edges might be, to append to a message. It starts with a space."""
+    if not isinstance(source, LocalStore):  # Counting an endpoint's predicates could take hours.
+        if graphs := [row[0].value for row in source.first(common_query("graphs"), 6)]:
             return f" It has the graphs {listing(graphs)}; name one with graph= (--graph)."
         return " Check any graph=, or name its is-a predicate with predicate= (--predicate)."
-    counts = {row[0].value: int(row[1].value) for row in asker.rows(common("predicates"))}
+    counts = {row[0].value: int(row[1].value) for row in source.rows(common_query("predicates"))}
     if not counts:
         return " No triple in it joins two IRIs."
     commonest = sorted(counts, key=lambda predicate: (-counts[predicate], predicate))
@@ -126,20 +127,20 @@ def what_is_there(asker: Asker) -> str:
 
 
 def is_called(iri: str, name: str) -> bool:
+    """Whether a name is this IRI, its CURIE or its local name."""
     return name.strip("<>") in (iri, curie(iri), local_name(iri))
 
 
-def properties_called(asker: Asker, option: str, name: str) -> list[str]:
+def properties_called(source: Queryable, option: str, name: str) -> list[str]:
     """The IRIs that a name means: an IRI, a prefixed name, a CURIE, a local name or a label."""
 
     def key(text: str) -> str:
         return re.sub(r"[\W_]", "", text.casefold())
 
     prefix, _, rest = name.strip("<>").partition(":")
-    if isinstance(asker, Local) and any(
-        asker.store.quads_for_pattern(ox.NamedNode(relation_iri(name)), None, None)
-    ):
-        return [relation_iri(name)]
+    named = ox.NamedNode(relation_iri(name))  # As a table or a networkx graph names a relation.
+    if isinstance(source, LocalStore) and any(source.store.quads_for_pattern(named, None, None)):
+        return [named.value]
     if prefix in PREFIXES:
         return [PREFIXES[prefix] + rest]
     if rest.startswith("//") or prefix == "urn":
@@ -154,9 +155,10 @@ def properties_called(asker: Asker, option: str, name: str) -> list[str]:
             keys[iri] |= {key(label or iri), key(local_name(iri))}
         return sorted(iri for iri in keys if keys[iri] & {key(name), key(rest or name)})
 
-    names = [(row[0].value, row[1] and row[1].value) for row in asker.rows(common("properties"))]
-    if not matching() and isinstance(asker, Local):
-        names += [(row[0].value, None) for row in asker.rows(common("predicates"))]
+    rows = source.rows(common_query("properties"))
+    names = [(iri.value, label and label.value) for iri, label in rows]
+    if not matching() and isinstance(source, LocalStore):
+        names += [(row[0].value, None) for row in source.rows(common_query("predicates"))]
     if found := matching():
         return found
     offered = sorted({label or local_name(iri) for iri, label in names})
@@ -167,6 +169,7 @@ def properties_called(asker: Asker, option: str, name: str) -> list[str]:
 
 
 def _own_edges(text: str) -> str:
+    """Check the user's ``edge_query``, and wrap it so that it can be a subquery."""
     check_local(text, PREFIXES)
     try:
         result = ox.Store().query(text, prefixes=PREFIXES)
@@ -174,14 +177,12 @@ def _own_edges(text: str) -> str:
         raise malformed(text, error) from None
     except RuntimeError as error:
         raise QueryError(f"edge_query cannot run: {error}.") from None
-    selected = (
-        {v.value for v in result.variables} if isinstance(result, ox.QuerySolutions) else set()
-    )
-    if not selected >= {"child", "parent"}:
+    selected = result.variables if isinstance(result, ox.QuerySolutions) else []
+    if not {variable.value for variable in selected} >= {"child", "parent"}:
         raise QueryError("edge_query must SELECT ?child and ?parent.")
     undeclared = (p for p in PREFIXES if not re.search(rf"PREFIX\s*{p}:", text, re.IGNORECASE))
     prologue = "".join(f"PREFIX {prefix}: <{PREFIXES[prefix]}> " for prefix in undeclared)
-    query = templates.wrapped("query", prologue + text, "own")
+    query = templates.wrap("query", prologue + text, "own")
     try:
         ox.Store().query(query)
     except SyntaxError:

@@ -1,6 +1,4 @@
-"""A hierarchy out, as OWL, SKOS or a table of edges; and its nearest neighbours as Turtle."""
-
-from __future__ import annotations
+"""Exporting a hierarchy as OWL, SKOS or a table, and its nearest neighbours as Turtle."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,33 +19,21 @@ from ontokit.util.checks import check_choice
 from ontokit.util.messages import prefix_errors, warn
 
 TABLES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet", ".xlsx")
-SYNTAXES = {
-    extension + packed: syntax
-    for extension, syntax in {
-        ".ttl": ox.RdfFormat.TURTLE,
-        ".nt": ox.RdfFormat.N_TRIPLES,
-        ".jsonld": ox.RdfFormat.JSON_LD,
-        ".owl": ox.RdfFormat.RDF_XML,
-        ".rdf": ox.RdfFormat.RDF_XML,
-    }.items()
-    for packed in ("", ".gz")
-}
+RDF_FILES = [e + gz for e in (".ttl", ".nt", ".jsonld", ".owl", ".rdf") for gz in ("", ".gz")]
 
 
 def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -> None:
-    extension = table_format(path, (*SYNTAXES, *TABLES))
+    """Write a hierarchy in the form ``to``. If None, the extension decides, or ``default``."""
+    extension = table_format(path, (*RDF_FILES, *TABLES))
     is_table = extension in TABLES
     to = to or ("table" if is_table else "owl" if extension.startswith(".owl") else default)
     check_choice("form", to, ("owl", "skos", "table"))
     if (to == "table") != is_table:
-        raise OptionError(
-            f"{path}: for {to}, use one of {', '.join(TABLES if to == 'table' else SYNTAXES)}."
-        )
+        extensions = ", ".join(TABLES if to == "table" else RDF_FILES)
+        raise OptionError(f"{path}: for {to}, use one of {extensions}.")
     if poset.dag.relations.any():
-        warn(
-            f"{path}: edges of {', '.join(poset.relations[1:])} are written as is-a, to keep the "
-            "order."
-        )
+        others = ", ".join(poset.relations[1:])
+        warn(f"{path}: edges of {others} are written as is-a, to keep the order.")
     if poset.partial:
         warn(f"{path}: the hierarchy is partial, and the file does not say so.")
     if is_table:
@@ -55,8 +41,9 @@ def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -
         return
     triples = ox.parse(turtle_of(draft_of(poset), to), ox.RdfFormat.TURTLE, lenient=True)
     by_subject = sorted((quad.triple for quad in triples), key=lambda triple: str(triple.subject))
-    data = ox.serialize(by_subject, format=SYNTAXES[extension], prefixes=PREFIXES) or b""
-    if SYNTAXES[extension] == ox.RdfFormat.RDF_XML:
+    syntax = ox.RdfFormat.from_extension(extension.split(".")[1].replace("owl", "rdf"))
+    data = ox.serialize(by_subject, format=syntax, prefixes=PREFIXES) or b""
+    if syntax == ox.RdfFormat.RDF_XML:
         with prefix_errors(f"{path}: a name holds a character that XML cannot. Write .ttl instead"):
             checked_xml(data)
     with output(path) as stream:
@@ -66,31 +53,22 @@ def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -
 def _edge_table(poset: Poset) -> pd.DataFrame:
     """A row for each concept and parent. A root has one row, with no parent."""
     names = poset.names
-    columns: dict[str, list[str | None]] = {
-        "label": [label or None for label in names.labels],
-        "iri": list(names.iris),
-    }
+    columns: dict[str, list[str | None]] = {"label": [label or None for label in names.labels]}
+    columns["iri"] = list(names.iris)
     for kind, title in LIST_COLUMNS.items():
         texts = defaultdict(list)
         for position, text in names.further(kind):
             texts[position].append(text)
         if texts:
             columns[title] = [join_list(texts[position]) for position in range(len(poset))]
-    rows = [
-        (p, parent)
-        for p, concept in enumerate(names.ids)
-        for parent in poset.parents(concept) or [""]
-    ]
-    table = {
-        "id": [names.ids[p] for p, _ in rows],
-        "parent": [parent or None for _, parent in rows],
-    }
-    return pd.DataFrame(
-        table | {title: [cells[p] for p, _ in rows] for title, cells in columns.items()}
-    )
+    rows = [(i, up) for i, id_ in enumerate(names.ids) for up in poset.parents(id_) or [""]]
+    table = {"id": [names.ids[i] for i, _ in rows], "parent": [up or None for _, up in rows]}
+    table |= {title: [cells[i] for i, _ in rows] for title, cells in columns.items()}
+    return pd.DataFrame(table)
 
 
 def write_nearest(sim: Similarity, path: StrPath, k: int, concepts: Iterable[str] | None) -> None:
+    """Write each concept's ``k`` nearest neighbours, with scores and ranks, as Turtle."""
     table_format(path, (".ttl", ".ttl.gz"))
     iris, measure = list(map(iri, sim.poset.names.iris)), literal(sim.measure)
     nearest = sim.neighbours(concepts, k)
@@ -98,8 +76,6 @@ def write_nearest(sim: Similarity, path: StrPath, k: int, concepts: Iterable[str
     with output(path) as stream:
         stream.write(f"@prefix ok: <{PREFIXES['ok']}> .\n".encode())
         for a, b, score, rank in zip(*ends, nearest["score"], nearest["rank"], strict=True):
-            about = (
-                f"ok:concept {iris[b]} ; ok:score {score:.6e} ; ok:rank {rank} ; ok:measure "
-                f"{measure}"
-            )
+            about = f"ok:concept {iris[b]} ; ok:score {score:.6e} ; ok:rank {rank}"
+            about += f" ; ok:measure {measure}"
             stream.write(f"{iris[a]} ok:near {iris[b]} ; ok:neighbour [ {about} ] .\n".encode())

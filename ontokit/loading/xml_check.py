@@ -1,10 +1,8 @@
 """Making XML safe for the fast parsers.
 
-They take a truncated document for a whole one, abort on nested entities, and read only UTF-8.
-So expat checks each document first, and they get it as UTF-8 with its entities expanded.
+They take a truncated file for a whole one, abort on nested entities, and read only UTF-8.
+So expat checks each file first, and they get it as UTF-8 with its entities expanded.
 """
-
-from __future__ import annotations
 
 import re
 from contextlib import suppress
@@ -17,17 +15,21 @@ from ontokit.util.messages import quote
 MAX_ENTITY = 10_000
 MAX_NESTING = 10_000
 
+_TRUNCATION_CODES = (3, 5, 6)  # expat's "no element found", "unclosed token", "partial character".
 _DECLARATION = re.compile(rb"\s*<\?xml[^>]*\?>")
 _USE = re.compile(rb"<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|&([^#;&\s]+);", re.DOTALL)
 _REFERENCE = re.compile(r"&([^#;&\s]+);")
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
-    """A text in UTF-8, without a byte-order mark."""
+    """Text in any supported encoding as UTF-8 without a byte-order mark.
+
+    Text that is not valid UTF-8 is read in the encoding that its XML declaration states, if any.
+    """
     declaration = _DECLARATION.match(data)
     stated = declaration and re.search(rb"encoding\s*=\s*[\"']([\w.-]+)", declaration[0])
     if b"\0" not in data[:4]:  # UTF-16 without a byte-order mark can pass for UTF-8.
-        with suppress(UnicodeDecodeError):  # Valid UTF-8 is that, whatever the file says.
+        with suppress(UnicodeDecodeError):  # Valid UTF-8 wins over the declaration.
             if not data.isascii():
                 data.decode()
             return data.removeprefix(b"\xef\xbb\xbf")
@@ -35,14 +37,13 @@ def as_utf8(name: str, data: bytes) -> bytes:
             try:
                 return data.decode(stated[1].decode()).encode()
             except (LookupError, UnicodeError) as error:
-                raise FileError(
-                    f"{name}: cannot be read in its stated encoding: {error}."
-                ) from None
+                problem = f"cannot be read in its stated encoding: {error}"
+                raise FileError(f"{name}: {problem}.") from None
     return decode(name, data).encode()
 
 
 def checked_xml(data: bytes) -> bytes:
-    """The same UTF-8 document, proved whole, with no DOCTYPE, own entities or CDATA."""
+    """Check that UTF-8 XML is complete, and return it with no DOCTYPE, own entities or CDATA."""
     if declaration := _DECLARATION.match(data):
         data = b"\n" * declaration[0].count(b"\n") + data[declaration.end() :]
     parser = expat.ParserCreate("utf-8")
@@ -50,11 +51,11 @@ def checked_xml(data: bytes) -> bytes:
     depth, root_at = 0, -1
 
     def declare(name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-        place = f"line {parser.CurrentLineNumber}: the entity {quote(name)}"
+        location = f"line {parser.CurrentLineNumber}: the entity {quote(name)}"
         if value is None or is_parameter:
-            raise FileError(f"{place} is external or a parameter entity, and is not read.")
+            raise FileError(f"{location} is external or a parameter entity, and is not read.")
         entities[name] = value
-        _expand(name, entities, place)
+        _expand(name, entities, location)
 
     def start(*_: object) -> None:
         nonlocal depth, root_at
@@ -78,35 +79,28 @@ def checked_xml(data: bytes) -> bytes:
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
-        if "amplification" in expat.ErrorString(error.code):
-            raise LimitError(
-                f"line {error.lineno}: entities expand the file over 100 times."
-            ) from None
-        hint = " The file may have been cut short." if error.code in (3, 5, 6) else ""
-        raise FileError(
-            f"line {error.lineno}, column {error.offset + 1}: "
-            f"not valid XML ({expat.ErrorString(error.code)}).{hint}"
-        ) from None
+        line, problem = f"line {error.lineno}", expat.ErrorString(error.code)
+        if error.code == expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]:
+            raise LimitError(f"{line}: entities expand the file over 100 times.") from None
+        hint = " The file may have been cut short." if error.code in _TRUNCATION_CODES else ""
+        position = f"{line}, column {error.offset + 1}"
+        raise FileError(f"{position}: not valid XML ({problem}).{hint}") from None
     if b"<!DOCTYPE" not in data[:root_at] and b"<![CDATA[" not in data:
         return data
-    values = {
-        name.encode(): value.replace('"', "&quot;")
-        .replace("'", "&apos;")
-        .replace("\n", "&#10;")
-        .encode()
-        for name, value in entities.items()
-    }
+    escapes = str.maketrans({'"': "&quot;", "'": "&apos;", "\n": "&#10;"})
+    values = {name.encode(): value.translate(escapes).encode() for name, value in entities.items()}
     lines = b"\n" * data.count(b"\n", 0, root_at)  # Later errors still give the right line.
 
-    def plain(use: re.Match[bytes]) -> bytes:
+    def expand(use: re.Match[bytes]) -> bytes:
         if use[1] is None:
             return values.get(use[2], use[0])
         return use[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
 
-    return lines + _USE.sub(plain, data[root_at:])
+    return lines + _USE.sub(expand, data[root_at:])
 
 
-def _expand(name: str, entities: dict[str, str], place: str) -> None:
+def _expand(name: str, entities: dict[str, str], location: str) -> None:
+    """Replace the references in an entity's value, within the limit on its size."""
     for _ in range(20):
         value = entities[name]
         inner = [entities[other] for other in _REFERENCE.findall(value) if other in entities]
@@ -115,4 +109,4 @@ def _expand(name: str, entities: dict[str, str], place: str) -> None:
         if not inner:
             return
         entities[name] = _REFERENCE.sub(lambda m: entities.get(m[1], m[0]), value)
-    raise LimitError(f"{place} refers to itself, or expands to over {MAX_ENTITY:,} characters.")
+    raise LimitError(f"{location} refers to itself, or expands to over {MAX_ENTITY:,} characters.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
@@ -18,46 +18,40 @@ from ontokit.similarity import Similarity
 from ontokit.similarity.context import MeetName
 from ontokit.similarity.information import STRUCTURAL
 from ontokit.similarity.measures import MEASURES
-from ontokit.similarity.partial_scorer import PartialScorer
+from ontokit.similarity.partial_scorer import PartialScorer, key_in
 from ontokit.similarity.scorer import Scorer
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.checks import check_choice
-from ontokit.util.messages import listing, plural, warn
+from ontokit.util.messages import collect_warnings, listing, plural, warn
 
-# A concept that is scored so often gets its whole row worked out at once.
+# Once a concept has been scored this often, its scores with all concepts are computed at once.
 CALLS_FOR_A_ROW = 16
 MAX_ROW_CELLS = 1 << 25
 
 _NUMERIC = re.compile(r".*#(decimal|double|float|int|long|short|.*[iI]nteger)")
 
 
-class Node(NamedTuple):
+class ConceptIri(NamedTuple):
+    """A function's result that is a concept, not a number."""
+
     iri: str
 
 
-Value: TypeAlias = bool | int | float | Node | None
+Value: TypeAlias = bool | int | float | ConceptIri | None
 
 
 class Functions:
-    """Engines swallow a function's exception, so faults are kept, and ``finish`` reports them."""
+    """The ``ok:`` functions of one query.
 
-    # Each function, with how many concepts it takes, and whether a measure's name may follow.
-    NAMES: Mapping[str, tuple[int, bool]] = {
-        "similarity": (2, True),
-        "lca": (2, False),
-        "distance": (2, False),
-        "depth": (1, False),
-        "ic": (1, True),
-        "isA": (2, False),
-    }
+    Engines swallow a function's exception, so errors are kept here, and ``finish`` raises them.
+    """
 
     def __init__(
         self, poset: Poset, scorers: Mapping[str, Scorer], built: dict[str, Similarity]
     ) -> None:
-        """``built`` holds the plain measures from one query to the next."""
-        if not isinstance(scorers, Mapping) or not all(
-            hasattr(s, "matrix") for s in scorers.values()
-        ):
+        """``built`` caches the measures with default settings from one query to the next."""
+        given = scorers.values() if isinstance(scorers, Mapping) else [None]
+        if not all(hasattr(scorer, "matrix") for scorer in given):
             raise OptionError('scorers must be a dict such as {"name": Similarity(...)}.')
         self._poset, self._scorers, self._built = poset, scorers, built
         self._nodes: dict[str, int] = {}
@@ -68,49 +62,43 @@ class Functions:
         self._rows: dict[tuple[str, int], Floats] = {}
 
     def call(self, name: str, arguments: Sequence[str]) -> Value:
-        """None leaves the result unbound."""
+        """Call a function by name. A result of None leaves the variable unbound."""
         if self._error:
             return None
         try:
-            count, takes_measure = self.NAMES[name]
-            if not count <= len(arguments) <= count + takes_measure:
-                more = " and perhaps a measure's name" if takes_measure else ""
-                raise QueryError(
-                    f"ok:{name} takes {plural(count, 'concept')}{more}, not {len(arguments)} "
-                    "arguments."
-                )
-            measure = list(arguments[count:]) or (["default"] if takes_measure else [])
-            if measure:
-                scorer = (self._scorer if name == "similarity" else self._informer)(measure[0])
-                if isinstance(scorer, PartialScorer):
-                    return self._by_terms(scorer, arguments[:count])
+            function, count, find_measure = self.SIGNATURES[name]
+            if not count <= len(arguments) <= (count + 1 if find_measure else count):
+                takes = plural(count, "concept")
+                if find_measure:
+                    takes += " and perhaps a measure's name"
+                raise QueryError(f"ok:{name} takes {takes}, not {len(arguments)} arguments.")
+            measure = (arguments[count:] or ["default"]) if find_measure else []
+            if find_measure and isinstance(scorer := find_measure(self, *measure), PartialScorer):
+                return self._by_terms(scorer, arguments[:count])
             nodes = list(map(self._node, arguments[:count]))
-            result: Value = (
-                None if -1 in nodes else getattr(self, f"_{name.lower()}")(*nodes, *measure)
-            )
+            return None if -1 in nodes else function(self, *nodes, *measure)
         except BaseException as error:  # Ctrl-C too.
-            self._error, result = error, None
-        return result
+            self._error = error
+            return None
 
     def text_of(self, value: str, datatype: str | None) -> str:
-        """A term as a name. A number has lost its zeros, so it may not pass for a code."""
+        """An argument as a concept's name. A number may have lost zeros, so most are refused."""
         is_number = datatype and _NUMERIC.fullmatch(datatype)
         is_safe = value.isdecimal() and not self._poset.names.leading_zero
         return f"the number {value}" if is_number and not is_safe else value
 
     def finish(self) -> None:
+        """Raise any error that a function met, and warn of unknown concepts."""
         if isinstance(self._error, OntokitError):
             raise QueryError(str(self._error))
         if self._error:
             raise self._error
         if self._unknown:
-            warn(
-                f"The ok: functions left their result unbound for "
-                f"{plural(len(self._unknown), 'unknown concept')}: {listing(self._unknown, 3)}."
-            )
+            names = f"{plural(len(self._unknown), 'unknown concept')}: {listing(self._unknown, 3)}"
+            warn(f"The ok: functions left their result unbound for {names}.")
 
     def _node(self, name: str) -> int:
-        """By IRI, id or label, or by a code as data holds it; -1 for none."""
+        """The position of a concept given by IRI, id, label or raw code; -1 if unknown."""
         if (node := self._nodes.get(name)) is None:
             found = self._poset.names.candidates(name)
             node = found[0] if len(found) == 1 else matcher_for(self._poset).by_code(name).position
@@ -122,9 +110,9 @@ class Functions:
     def _scorer(self, name: str) -> Scorer:
         if name in self._scorers:
             return self._scorers[name]
-        return self._plain("ps" if name == "default" else name)
+        return self._unconfigured("ps" if name == "default" else name)
 
-    def _plain(self, name: str) -> Similarity:
+    def _unconfigured(self, name: str) -> Similarity:
         if name not in self._built:
             check_choice("measure", name, {**MEASURES, **self._scorers})
             self._built[name] = Similarity(self._poset, name)
@@ -154,31 +142,31 @@ class Functions:
         return _number(row[x + y - frequent])
 
     def _by_terms(self, scorer: PartialScorer, names: Sequence[str]) -> float | None:
-        """Text reaches a scorer of words as it stands. Only an IRI becomes a concept's id."""
+        """Score words or terms. Text is passed as it is, and an IRI as its concept's id."""
         own = self._poset.names
         terms = [own.ids[own.by_iri[name]] if name in own.by_iri else name for name in names]
-        keys = [key for term in terms if (key := scorer._key(term)) is not None]
-        if len(keys) < 2:
-            self._unknown |= {term: None for term in terms if scorer._key(term) is None}
-            return None
-        return _number(scorer._pairs(keys[:1], keys[1:])[0])
+        with collect_warnings():  # The query warns once, in ``finish``.
+            score = _number(scorer.pairs(terms[:1], terms[1:])[0])
+        if score is None:
+            self._unknown |= {term: None for term in terms if key_in(scorer, term) is None}
+        return score
 
-    def _ranked(self, meet: MeetName, x: int, y: int) -> tuple[int, int, int]:
-        engine = self._plain("ps").engine
+    def _best_meet(self, meet: MeetName, x: int, y: int) -> tuple[int, int, int]:
+        engine = self._unconfigured("ps").engine
         return engine.ranked_ancestors(engine.context.meet(meet), x, y)[0]
 
-    def _lca(self, x: int, y: int) -> Node | None:
-        node = self._ranked("deepest", x, y)[2]
-        return Node(self._poset.names.iris[node]) if node < len(self._poset) else None
+    def _lca(self, x: int, y: int) -> ConceptIri | None:
+        node = self._best_meet("deepest", x, y)[2]
+        return ConceptIri(self._poset.names.iris[node]) if node < len(self._poset) else None
 
     def _distance(self, x: int, y: int) -> int:
-        return self._ranked("shortest", x, y)[1]
+        return self._best_meet("shortest", x, y)[1]
 
     def _depth(self, x: int) -> int:
         return self._poset.depth(self._poset.names.ids[x])
 
-    def _informer(self, name: str) -> Similarity:
-        """What ``ok:ic`` reads: a configured Similarity, or a structural source."""
+    def _ic_source(self, name: str) -> Similarity:
+        """The Similarity that ``ok:ic`` reads: the user's, or one with a structural source."""
         if isinstance(scorer := self._scorers.get(name), Similarity):
             return scorer
         source = "seco" if name == "default" else name
@@ -188,10 +176,21 @@ class Functions:
         return self._built[key]
 
     def _ic(self, x: int, source: str) -> float:
-        return self._informer(source).ic(self._poset.names.ids[x])
+        return self._ic_source(source).ic(self._poset.names.ids[x])
 
-    def _isa(self, x: int, y: int) -> bool:
+    def _is_a(self, x: int, y: int) -> bool:
         return y in self._poset.dag.climb(x)
+
+    # Each function's method, how many concepts it takes, and, if the name of a measure may follow
+    # those, the method that looks that name up.
+    SIGNATURES: Mapping[str, tuple[Callable[..., Value], int, Callable[..., Scorer] | None]] = {
+        "similarity": (_similarity, 2, _scorer),
+        "lca": (_lca, 2, None),
+        "distance": (_distance, 2, None),
+        "depth": (_depth, 1, None),
+        "ic": (_ic, 1, _ic_source),
+        "isA": (_is_a, 2, None),
+    }
 
 
 def _number(score: np.float32) -> float | None:

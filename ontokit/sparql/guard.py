@@ -5,8 +5,6 @@ can find the clause reliably. The parser itself can. Misspell every "service" in
 string, IRI or name stays valid, and only the keyword breaks.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 
@@ -17,12 +15,11 @@ from ontokit.errors import QueryError
 _ESCAPED_LETTER = re.compile(r"\\(?:u|U0000)00([4-7][0-9A-Fa-f])")
 _SERVICE = re.compile(r"(s)e(rvice)", re.IGNORECASE)
 _FROM = re.compile(r"(f)r(om)", re.IGNORECASE)
-_UPDATE = re.compile(
-    r"^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|WITH|MOVE|COPY|ADD)\b", re.I | re.M
-)
+_UPDATE = re.compile(r"(?im)^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|WITH|MOVE|COPY|ADD)\b")
 
 
 def check_local(text: str, prefixes: Mapping[str, str]) -> None:
+    """Raise QueryError if a query has a SERVICE clause."""
     plain = _ESCAPED_LETTER.sub(_letter, text)
     if not _SERVICE.search(plain):
         return
@@ -36,7 +33,7 @@ def check_local(text: str, prefixes: Mapping[str, str]) -> None:
 
 
 def dataset_clauses(text: str, prefixes: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    """The IRIs after FROM, and after FROM NAMED. Whether there are any is found as for SERVICE."""
+    """The IRIs after FROM, and those after FROM NAMED. FROM is detected as SERVICE is."""
     check_local(text, prefixes)
     plain = _ESCAPED_LETTER.sub(_letter, text)
     if not _FROM.search(plain) or _syntax_error(_FROM.sub(r"\1q\2", plain), prefixes) is None:
@@ -51,12 +48,12 @@ def dataset_clauses(text: str, prefixes: Mapping[str, str]) -> tuple[list[str], 
         clauses = []
     if not clauses:
         raise QueryError("Write FROM with a space and the IRI of a local graph.")
-    return [str(c.default) for c in clauses if c.default], [
-        str(c.named) for c in clauses if c.named
-    ]
+    default = [str(clause.default) for clause in clauses if clause.default]
+    return default, [str(clause.named) for clause in clauses if clause.named]
 
 
 def malformed(text: str, error: SyntaxError) -> QueryError:
+    """The error to raise for a query that Oxigraph cannot parse."""
     if update := _UPDATE.search(text):
         return QueryError(f"{update[1].upper()} is not allowed: queries only read.")
     detail = " ".join(str(error).split())

@@ -1,4 +1,4 @@
-"""The one door for SPARQL."""
+"""Running SPARQL on an ontology's Oxigraph store, with the ``ok:`` functions and triples."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -17,7 +18,7 @@ from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
 from ontokit.errors import QueryError
 from ontokit.poset import Poset
-from ontokit.sparql.functions import Functions, Node
+from ontokit.sparql.functions import ConceptIri, Functions
 from ontokit.sparql.guard import check_local, malformed
 from ontokit.sparql.templates import OK, PREFIXES, XSD, iri, needed_bindings, text_bindings
 from ontokit.util.lazy import lazy
@@ -28,7 +29,7 @@ T = TypeVar("T")
 HIERARCHY = ox.NamedNode(OK + "hierarchy")
 
 _OWN_PREFIX = re.compile(r"(?i:PREFIX)\s*ok:\s*<urn:ontokit:>")
-_USES_HIERARCHY = re.compile(rf"(ok:|urn:ontokit:)(?!({'|'.join(Functions.NAMES)})\b)")
+_USES_HIERARCHY = re.compile(rf"(ok:|urn:ontokit:)(?!({'|'.join(Functions.SIGNATURES)})\b)")
 _CONVERTERS: dict[str, Any] = {
     XSD + "boolean": {"true": True, "1": True, "false": False, "0": False}.__getitem__,
     **{XSD + name: float for name in ("decimal", "double", "float")},
@@ -36,7 +37,7 @@ _CONVERTERS: dict[str, Any] = {
 }
 
 
-def as_graph(store: ox.Store) -> rdflib.Graph:
+def _as_graph(store: ox.Store) -> rdflib.Graph:
     return rdflib.Graph(OxigraphStore(store=store), identifier=DATASET_DEFAULT_GRAPH_ID)
 
 
@@ -51,11 +52,13 @@ class Querier:
 
     @lazy
     def graph(self) -> rdflib.Graph:
-        return as_graph(self.store)
+        """The store as an rdflib Graph."""
+        return _as_graph(self.store)
 
     def run(
         self, text: str, bind: Mapping[str, object], data: ox.Store | None, functions: Functions
     ) -> pd.DataFrame | bool | rdflib.Graph:
+        """Run a query with its variables bound. ``data`` holds more triples for this query."""
         values = {name.lstrip("?$"): value for name, value in bind.items()}
         if missing := [name for name in needed_bindings(text) if name not in values]:
             raise QueryError(
@@ -76,24 +79,24 @@ class Querier:
         data: ox.Store | None = None,
         dataset: Mapping[str, Any] | None = None,
     ) -> T:
-        """What ``consume`` makes of the result. ``dataset`` takes the place of the usual graphs."""
+        """Run a query, and return ``consume(result)``. ``dataset`` overrides the graphs used."""
         check_local(text, PREFIXES)
-        with self._beside(data) as graphs:
+        with self._temporary_graph(data) as graphs:
             if _USES_HIERARCHY.search(_OWN_PREFIX.sub("", text)):
                 self._add_hierarchy()
                 graphs.append(HIERARCHY)
-            usual: dict[str, Any] = {}
+            defaults: dict[str, Any] = {}
             if graphs or self._has_hierarchy:
-                usual["named_graphs"] = self._own_graphs
+                defaults["named_graphs"] = self._own_graphs
             if graphs:
-                usual["default_graph"] = [ox.DefaultGraph(), *graphs]
+                defaults["default_graph"] = [ox.DefaultGraph(), *graphs]
             try:
                 result = self.store.query(
                     text,
                     prefixes=PREFIXES,
                     substitutions=dict(substitutions or {}),
                     custom_functions=_for_oxigraph(functions),
-                    **(dataset or usual),
+                    **(dataset or defaults),
                 )
                 # Oxigraph aborts if a result is read on another thread, so read it all here.
                 converted = consume(result)
@@ -105,7 +108,7 @@ class Querier:
         return converted
 
     def _binding(self, name: str, value: object) -> tuple[ox.Variable, Any]:
-        """Values go in as terms and never as text, so they cannot change the query."""
+        """A variable and its RDF term. A term, unlike text, cannot change the query."""
         with prefix_errors(f"?{name}"):
             try:
                 return ox.Variable(name), self._term(value)
@@ -120,9 +123,7 @@ class Querier:
             return ox.Literal(str(value), datatype=datatype, language=value.language)
         if isinstance(value, str):
             if "://" in value and value not in self.poset:
-                raise ValueError(
-                    "it is no concept. Pass another IRI as a URIRef (in a shell, <IRI>)."
-                )
+                raise ValueError("it is no concept. Pass an IRI as a URIRef (in a shell, <IRI>).")
             return _node(self.poset.iri(value))
         if isinstance(value, bool | int | float):
             return ox.Literal(value)
@@ -148,7 +149,7 @@ class Querier:
             yield ox.Quad(nodes[child], has_parent, nodes[parent], HIERARCHY)
 
     @contextmanager
-    def _beside(self, data: ox.Store | None) -> Iterator[list[ox.NamedNode]]:
+    def _temporary_graph(self, data: ox.Store | None) -> Iterator[list[ox.NamedNode]]:
         """Hold a user's triples in a graph of their own, for one query."""
         if data is None:
             yield []
@@ -156,7 +157,7 @@ class Querier:
         graph, default = ox.NamedNode(f"urn:uuid:{uuid.uuid4()}"), ox.DefaultGraph()
         try:
             quads = data.quads_for_pattern(None, None, None, default)
-            fresh = (quad for quad in quads if quad not in self.store)  # Or rows come twice.
+            fresh = (quad for quad in quads if quad not in self.store)  # Else rows would repeat.
             self.store.extend([ox.Quad(q.subject, q.predicate, q.object, graph) for q in fresh])
             yield [graph]
         finally:
@@ -164,7 +165,7 @@ class Querier:
 
 
 def _node(text: str) -> ox.NamedNode:
-    """An IRI as the source has it, even if that is not a valid one."""
+    """An IRI as a node, even if it is invalid, as a lenient parse lets some be."""
     try:
         return ox.NamedNode(text)
     except ValueError:
@@ -174,39 +175,36 @@ def _node(text: str) -> ox.NamedNode:
         return node
 
 
+def _call(functions: Functions, name: str, *terms: Any) -> ox.NamedNode | ox.Literal | None:
+    """Call an ``ok:`` function with Oxigraph's terms."""
+    texts = [
+        functions.text_of(term.value, term.datatype.value)
+        if isinstance(term, ox.Literal)
+        else getattr(term, "value", "")
+        for term in terms
+    ]
+    result = functions.call(name, texts)
+    if isinstance(result, ConceptIri):
+        return _node(result.iri)
+    return None if result is None else ox.Literal(result)
+
+
 def _for_oxigraph(functions: Functions) -> dict[ox.NamedNode, Any]:
-    def adapted(name: str) -> Any:
-        def call(*terms: Any) -> ox.NamedNode | ox.Literal | None:
-            texts = [
-                functions.text_of(term.value, term.datatype.value)
-                if isinstance(term, ox.Literal)
-                else getattr(term, "value", "")
-                for term in terms
-            ]
-            result = functions.call(name, texts)
-            if isinstance(result, Node):
-                return _node(result.iri)
-            return None if result is None else ox.Literal(result)
-
-        return call
-
-    return {ox.NamedNode(OK + name): adapted(name) for name in Functions.NAMES}
+    return {ox.NamedNode(OK + n): partial(_call, functions, n) for n in Functions.SIGNATURES}
 
 
-def _convert(
-    result: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples,
-) -> pd.DataFrame | bool | rdflib.Graph:
+def _convert(result: Any) -> pd.DataFrame | bool | rdflib.Graph:
     if isinstance(result, ox.QueryBoolean):
         return bool(result)
     if isinstance(result, ox.QueryTriples):
         store = ox.Store()
         store.extend([ox.Quad(t.subject, t.predicate, t.object) for t in result])
-        return as_graph(store)
+        return _as_graph(store)
     columns = [variable.value for variable in result.variables]
-    return pd.DataFrame([list(map(_plain, row)) for row in result], columns=columns)
+    return pd.DataFrame([list(map(_python_value, row)) for row in result], columns=columns)
 
 
-def _plain(term: Any) -> object:
+def _python_value(term: Any) -> object:
     """A term as a Python string, number or bool."""
     if isinstance(term, ox.NamedNode):
         return term.value

@@ -1,24 +1,24 @@
 """The ``ok:`` functions on a user's own rdflib Graph.
 
 rdflib has one table of functions for the whole process. Its entries here only pass the call on
-to the functions of the query under way, so two graphs can use two hierarchies.
+to the functions of the running query, so two graphs can use two hierarchies.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from decimal import Decimal
 from functools import partial
+from traceback import walk_tb
 from typing import Any
 
 import rdflib
+from rdflib.plugins.sparql.evaluate import evalOrderBy
 from rdflib.plugins.sparql.operators import register_custom_function
 from rdflib.plugins.sparql.sparql import SPARQLError
 
 from ontokit.errors import OptionError, QueryError
-from ontokit.sparql.functions import Functions, Node
+from ontokit.sparql.functions import ConceptIri, Functions
 from ontokit.sparql.templates import OK
 from ontokit.util.checks import check_choice
 
@@ -27,31 +27,30 @@ _current: ContextVar[Functions | None] = ContextVar("functions", default=None)
 
 def _call(name: str, *terms: Any) -> rdflib.URIRef | rdflib.Literal:
     if (functions := _current.get()) is None:
-        raise QueryError(
-            f"ok:{name} is not registered on this graph. Call ontology.register(graph)."
-        )
-    result = functions.call(
-        name, [functions.text_of(str(t), str(getattr(t, "datatype", ""))) for t in terms]
-    )
+        remedy = "Call ontology.register(graph)."
+        raise QueryError(f"ok:{name} is not registered on this graph. {remedy}")
+    texts = [functions.text_of(str(term), str(getattr(term, "datatype", ""))) for term in terms]
+    result = functions.call(name, texts)
     if result is None:
         raise SPARQLError("unbound")
-    if isinstance(result, Node):
+    if isinstance(result, ConceptIri):
         return rdflib.URIRef(result.iri)
     # rdflib compares a double with the decimal 0.7 exactly, and would find 0.7 less than 0.7.
     return rdflib.Literal(Decimal(repr(result)) if isinstance(result, float) else result)
 
 
 def register(graph: rdflib.Graph, fresh_functions: Callable[[], Functions]) -> None:
+    """Make ``graph.query`` know the ``ok:`` functions, with new ``Functions`` for each query."""
     if not isinstance(graph, rdflib.Graph):
         raise OptionError(f"Expected an rdflib Graph, not a {type(graph).__name__}.")
-    for name in Functions.NAMES:
+    for name in Functions.SIGNATURES:
         register_custom_function(rdflib.URIRef(OK + name), partial(_call, name), override=True)
     graph.bind("ok", OK)
 
     def query(*arguments: Any, **options: Any) -> Any:
         # rdflib would take a misspelt function for one that is always unbound.
         for name in re.findall(r"(?<![\w:/#])ok:(\w+)\(", str(arguments[0]) if arguments else ""):
-            check_choice("function", name, Functions.NAMES)
+            check_choice("function", name, Functions.SIGNATURES)
         functions = fresh_functions()
         token = _current.set(functions)
         try:
@@ -61,12 +60,11 @@ def register(graph: rdflib.Graph, fresh_functions: Callable[[], Functions]) -> N
             len(result)  # rdflib evaluates lazily, and this makes it finish.
         except TypeError as error:
             functions.finish()
-            if "NoneType" not in str(error):
+            *_, (innermost, _) = walk_tb(error.__traceback__)
+            if innermost.f_code is not evalOrderBy.__code__:
                 raise
-            raise QueryError(
-                "rdflib cannot sort by a function that is unbound. BIND it, and sort by the "
-                "variable."
-            ) from None
+            problem = "rdflib cannot sort by a function that is unbound."
+            raise QueryError(f"{problem} BIND it, and sort by the variable.") from None
         finally:
             _current.reset(token)
         functions.finish()

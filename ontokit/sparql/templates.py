@@ -1,6 +1,4 @@
-"""The SPARQL texts in ``queries/``."""
-
-from __future__ import annotations
+"""Finding the SPARQL files in ``queries/``, and filling in their parameters safely."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -38,26 +36,27 @@ def shipped_queries() -> dict[str, Path]:
 
 
 def vocabularies() -> list[str]:
+    """The names of the vocabularies that ship, such as ``owl`` and ``skos``."""
     return sorted(
-        path.name for path in (package_data("queries") / "vocabularies").iterdir() if path.is_dir()
+        p.name for p in (package_data("queries") / "vocabularies").iterdir() if p.is_dir()
     )
 
 
-def find_query(part: str, *folders: str) -> str | None:
+def find_query(name: str, *folders: str) -> str | None:
     """The query of this name in the first folder that has one."""
     for folder in folders:
-        if (path := package_data("queries") / folder / f"{part}.rq").is_file():
+        if (path := package_data("queries") / folder / f"{name}.rq").is_file():
             return path.read_text("utf-8")
     return None
 
 
 def literal(text: str) -> str:
-    """Text as a string of SPARQL or Turtle, where it can only be a value."""
+    """Text as a quoted string of SPARQL or Turtle, escaped so that it cannot change a query."""
     return encode_basestring(text)
 
 
 def iri(text: str) -> str:
-    """An IRI as SPARQL or Turtle writes it, likewise."""
+    """An IRI in angle brackets for SPARQL or Turtle, escaped so that it cannot change a query."""
     return f"<{_NOT_IN_IRI.sub(_escaped, text)}>"
 
 
@@ -65,33 +64,31 @@ def _escaped(character: re.Match[str]) -> str:
     return f"\\u{ord(character[0]):04X}"
 
 
-def filled(text: str, parameters: Mapping[str, str]) -> str:
-    """Put SPARQL text in the place of each ``$name``. The comments at the top go."""
+def fill(text: str, parameters: Mapping[str, str]) -> str:
+    """Replace each ``$name`` with its SPARQL text, and drop the comments at the top."""
     return re.sub(r"\$(\w+)", lambda m: parameters.get(m[1], m[0]), re.sub(r"\A(#.*\n)+", "", text))
 
 
-def wrapped(name: str, inner: str, folder: str = "wrappers", /, **parameters: str) -> str:
+def wrap(name: str, inner: str, folder: str = "wrappers", /, **parameters: str) -> str:
     """A shipped query with ``inner`` as its subquery."""
     wrapper, prologue = find_query(name, folder), _PROLOGUE.match(inner)
     assert wrapper
     assert prologue
-    return f"{prologue[0]}\n" + filled(
-        wrapper, parameters | {"query": inner[prologue.end() :] + "\n"}
-    )
+    parameters["query"] = inner[prologue.end() :] + "\n"
+    return f"{prologue[0]}\n{fill(wrapper, parameters)}"
 
 
 def variables_of(text: str) -> list[str]:
-    """What a shipped SELECT query selects."""
+    """The variables that a shipped SELECT query selects, each with its ``?``."""
     selection = re.search(r"SELECT (.*) WHERE", text)
     assert selection
     return re.findall(r"\?\w+", selection[1])
 
 
-def restricted(text: str, variable: str, iris: Iterable[str]) -> str:
+def restrict(text: str, variable: str, iris: Iterable[str]) -> str:
     """A shipped query for only these values of a variable."""
-    return text.replace(
-        "WHERE {", f"WHERE {{ VALUES {variable} {{ {' '.join(map(iri, iris))} }}", 1
-    )
+    values = " ".join(map(iri, iris))
+    return text.replace("WHERE {", f"WHERE {{ VALUES {variable} {{ {values} }}", 1)
 
 
 def query_text(query: StrPath) -> str:
@@ -103,9 +100,7 @@ def query_text(query: StrPath) -> str:
     known = shipped_queries()
     if (name := query.removesuffix(".rq").replace("_", "-")) in known and not Path(query).is_file():
         return read_text(known[name])
-    if re.match(
-        r"\s*(#|(SELECT|ASK|CONSTRUCT|DESCRIBE|PREFIX|BASE|LOAD|CLEAR|DROP)\s)", query, re.I
-    ):
+    if re.match(r"(?i)\s*(#|(SELECT|ASK|CONSTRUCT|DESCRIBE|PREFIX|BASE|LOAD|CLEAR|DROP)\s)", query):
         return query
     if len(query) < 250 and (Path(query).exists() or query.endswith((".rq", ".sparql"))):
         return read_text(query)
@@ -116,12 +111,12 @@ def query_text(query: StrPath) -> str:
 
 
 def needed_bindings(text: str) -> list[str]:
-    """The variables that a ``# Needs:`` comment says must be bound."""
+    """The variables that must be bound, as listed in a ``# Needs:`` comment."""
     return _listed("Needs", text)
 
 
 def text_bindings(text: str) -> set[str]:
-    """The variables for which, a ``# Text:`` comment says, a string is text and not a concept."""
+    """The variables whose values are text, not concepts, as listed in a ``# Text:`` comment."""
     return set(_listed("Text", text))
 
 

@@ -16,7 +16,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 import ontokit
-from ontokit.loading import http as requests
+from ontokit.io import http as requests
 from ontokit.loading.endpoints import client as endpoints
 from tests.helpers import PREFIXES, edges_of, pairs, subclasses
 from tests.loading.samples import EDGES, SAMPLES
@@ -76,6 +76,7 @@ def mock(server, monkeypatch):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             if self.path.startswith("/files"):
                 return self.send_error(405)
+            front.forms.append(parse_qs(body.decode()))
             real = urlopen(Request(server, body, {"Accept": "application/sparql-results+json"}))
             return self.answer(parse_qs(body.decode())["query"][0], real.read())
 
@@ -96,6 +97,7 @@ def mock(server, monkeypatch):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front:
         front.seen, front.pauses, front.change = [], [], lambda query, body: None
+        front.forms = []
         front.url = f"http://127.0.0.1:{front.server_port}"
         front.handle_error = lambda *_: None
         monkeypatch.setattr(requests, "sleep", front.pauses.append)
@@ -202,6 +204,8 @@ def test_all_250_edges_come_from_behind_a_cap_of_100(mock, turtle, status, heade
         (lambda q, body: (200, {}, b'{"results": 5}'), "not SPARQL results"),
         (lambda q, body: (200, {"Content-Length": len(body) + 9}, body), "connection broke"),
         (lambda q, body: (400, {}, b"Bad query"), "400.*Bad query"),
+        (lambda q, body: (401, {}, b""), "401.*auth="),
+        (lambda q, body: (500, {"Retry-After": 3600}, b"It's\ndown"), "It's down.*3,600 s"),
         (lambda q, body: (403, {}, b""), "403.*auth="),
         (lambda q, body: (503, {}, b""), "503"),
         (lambda q, body: (429, {"Retry-After": 3600}, b""), "pause of 3,600 s"),
@@ -209,10 +213,11 @@ def test_all_250_edges_come_from_behind_a_cap_of_100(mock, turtle, status, heade
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_fault_is_an_error_and_never_a_smaller_ontology(mock, change, message):
-    mock.change = change
+@pytest.mark.parametrize("auth", [None, "token"])
+def test_a_fault_is_an_error_and_never_a_smaller_ontology(mock, change, message, auth):
+    mock.change, timeout = change, 0.3 if "answer within" in message else 60
     with pytest.raises(ontokit.RemoteError, match=f"/sparql: .*{message}"):
-        ontokit.load(f"{mock.url}/sparql", timeout=0.3 if "answer within" in message else 60)
+        ontokit.load(f"{mock.url}/sparql", timeout=timeout, auth=auth)
 
 
 def test_retries_honour_retry_after(mock):
@@ -221,6 +226,25 @@ def test_retries_honour_retry_after(mock):
     assert len(ontokit.load(f"{mock.url}/sparql").poset) == 252
     assert mock.pauses == [7, 1]
     assert mock.seen[0]["User-Agent"].startswith("ontokit/")
+
+
+@pytest.mark.parametrize(("status", "pauses"), [(500, [0.5, 1, 2]), (404, [])])
+def test_only_a_transient_fault_is_retried(mock, status, pauses):
+    mock.change = lambda query, body: (status, {}, b"")
+    with pytest.raises(ontokit.RemoteError, match=f"answered {status}"):
+        ontokit.load(f"{mock.url}/sparql")
+    assert (mock.pauses, len(mock.seen)) == (pauses, len(pauses) + 1)
+
+
+def test_a_request_is_the_same_with_credentials_as_without(mock):
+    sent = []
+    for auth in (None, "token"):
+        mock.seen.clear()
+        mock.forms.clear()
+        ontokit.load(f"{mock.url}/sparql", graph="urn:skos", auth=auth)
+        headers = [mock.seen[0][name] for name in ("Accept", "User-Agent", "Content-Type")]
+        sent.append((headers, list(mock.forms)))
+    assert sent[0] == sent[1]
 
 
 @pytest.mark.parametrize("way", ["pair", "url", "setting", "token"])
@@ -243,6 +267,14 @@ def test_credentials_do_not_follow_a_redirect(mock):
     )
     assert edges_of(ontokit.load(f"{mock.url}/files/1.obo", auth="token")) == EDGES
     assert [headers["Authorization"] for headers in mock.seen] == ["Bearer token", None]
+
+
+@pytest.mark.parametrize("auth", ["token", ("ann", "s3cret")], ids=str)
+def test_credentials_do_not_follow_an_endpoints_redirect(mock, auth):
+    mock.change = lambda query, body: (302, {"Location": "/moved"}, b"") if query else None
+    with pytest.raises(ontokit.RemoteError, match="no endpoint"):
+        ontokit.load(f"{mock.url}/sparql", auth=auth)
+    assert ["Authorization" in headers for headers in mock.seen] == [True, False]
 
 
 @pytest.mark.parametrize("path", ["/sparql", "/files/x.obo"])

@@ -148,3 +148,12 @@ def test_a_number_names_no_code(icd, number):
     for run in (icd.query, graph.query):
         with pytest.warns(ontokit.OntokitWarning, match="the number"):
             assert not run(query)
+
+
+def test_rdflib_explains_a_sort_by_an_unbound_function(small):
+    graph = rdflib.Graph()
+    small.register(graph)
+    with pytest.warns(ontokit.OntokitWarning), pytest.raises(ontokit.QueryError, match="BIND it"):
+        graph.query('SELECT ?c { VALUES ?c { "a" "no" } } ORDER BY ok:depth(?c)')
+    with pytest.raises(TypeError, match="query_object"):
+        graph.query()

@@ -1,26 +1,33 @@
-"""Asking a remote SPARQL endpoint, so that a cut result is never taken for a whole one."""
+"""A client for SPARQL endpoints that never takes a truncated result for a complete one."""
 
-from __future__ import annotations
-
+import io
 import json
 import re
-from collections.abc import Callable, Iterable
-from functools import partial
+from ast import literal_eval
+from collections.abc import Iterable
 from typing import Any, NamedTuple
-from urllib.request import Request, urlopen
+from urllib.error import HTTPError
+from urllib.parse import urlencode
 
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
+from SPARQLWrapper.SPARQLExceptions import SPARQLWrapperException
 
 from ontokit.errors import RemoteError
-from ontokit.loading.http import ATTEMPTS, Address, RefusedError
-from ontokit.loading.sources import RDF_NAME, TABLE_NAME
+from ontokit.io.http import AGENT, ATTEMPTS, Address, RequestError
+from ontokit.loading.sources import has_ontology_extension, has_table_extension
 from ontokit.sparql import templates
 from ontokit.util.progress import progress
 
-# Up to so many rows are first asked for at once. Virtuoso sorts no more than a page.
+# A result of up to MAX_UNPAGED rows is first asked for in one request. Virtuoso refuses to sort
+# more than PAGE_ROWS.
 MAX_UNPAGED = 200_000
 PAGE_ROWS = 10_000
-OWN_PAGE_ROWS = 100_000  # From ontokit serve.
+OWN_PAGE_ROWS = 100_000  # For an endpoint that is ontokit serve.
+
+_TERM_AS_TEXT = (
+    'COALESCE(STR(?v), ""), "|", COALESCE(LANG(?v), ""), COALESCE(STR(DATATYPE(?v)), ""), "|"'
+)
+_ACCEPT = "application/sparql-results+json,application/json,text/javascript,application/javascript"
 
 
 class RdfTerm(NamedTuple):
@@ -34,45 +41,52 @@ Row = tuple[RdfTerm | None, ...]
 
 
 class Endpoint:
+    """A remote endpoint, as a ``Queryable``. ``cap`` is the most rows to ask for at once."""
+
     def __init__(self, address: Address, graph: str | None) -> None:
         self.address, self.graph = address, graph
         self.cap = MAX_UNPAGED
         self.is_ontokit = False  # Known after the first answer.
 
-    def is_there(self) -> bool:
+    def is_endpoint(self) -> bool:
         """Whether the URL is an endpoint and not a file."""
         name = self.address.name
-        if RDF_NAME.search(name) or TABLE_NAME.search(name) or name.endswith((".gz", ".zip")):
+        is_archive = name.endswith((".gz", ".zip"))
+        if is_archive or has_ontology_extension(name) or has_table_extension(name):
             return False
         if re.search(r"/(sparql|query)/?$", name, re.IGNORECASE):
             return True
-        probe = templates.filled(templates.find_query("probe", "wrappers") or "", {})
+        probe = templates.fill(templates.find_query("probe", "wrappers") or "", {})
         for attempts in (1, ATTEMPTS):  # A server of files may answer a POST with any error.
             try:
                 return "boolean" in self._ask(probe, attempts)
-            except RefusedError as error:
+            except RequestError as error:
+                if not error.status:
+                    raise
                 if error.status not in (429, 503):
                     break
             except _NotResultsError:
                 break
         return False
 
-    def first(self, query: str, most: int) -> list[Any]:
-        return self._select(self._wrapped("distinct", query, most), templates.variables_of(query))
+    def first(self, query: str, limit: int) -> list[Any]:
+        return self._select(self._wrap("distinct", query, limit), templates.variables_of(query))
 
     def rows(self, query: str) -> Iterable[Any]:
         """Every distinct row, checked against the server's own count."""
-        counting = templates.wrapped("count", self._wrapped("distinct", query, None))
+        counting = templates.wrap("count", self._wrap("distinct", query, None))
         try:
             (term,), *_ = self._select(counting, ["?ok_count"])
             count = int(term.value if term else "")
         except ValueError:
-            raise RemoteError(
-                "the endpoint gave no count, so its results cannot be checked."
-            ) from None
-        rows = set()
+            raise RemoteError("the endpoint gave no count to check its results by.") from None
+        rows = set[Row]()
         if 0 < count <= self.cap:
-            rows = set(self._within_limit(lambda: self.first(query, count + 1)) or ())
+            try:
+                rows = set(self.first(query, count + 1))
+            except RequestError as error:
+                if not self._is_too_large(error):
+                    raise
         if len(rows) < count:
             self.cap = len(rows) or self.cap
             rows = self._paged(query, count)
@@ -84,22 +98,19 @@ class Endpoint:
         return sorted(rows, key=str)
 
     def _paged(self, query: str, count: int) -> set[Row]:
+        """Fetch the rows a page at a time, ordered by a hash of each row."""
         variables = templates.variables_of(query)
-        texts = ", ".join(
-            f'COALESCE(STR({v}), ""), "|", COALESCE(LANG({v}), ""), COALESCE(STR(DATATYPE({v})), '
-            '""), "|"'
-            for v in variables
-        )
+        texts = ", ".join(_TERM_AS_TEXT.replace("?v", variable) for variable in variables)
         rows: set[Row] = set()
         after, size = "", OWN_PAGE_ROWS if self.is_ontokit else PAGE_ROWS
         with progress("Fetching rows", count, 1) as advance:
             while len(rows) <= count:
-                text = self._wrapped(
-                    "page", query, size, texts=texts, after=templates.literal(after)
-                )
-                fetch = partial(self._select, text, [*variables, "?ok_key"])
-                page, before = self._within_limit(fetch) if size > 100 else fetch(), len(rows)
-                if page is None:
+                text = self._wrap("page", query, size, texts=texts, after=templates.literal(after))
+                try:
+                    page, before = self._select(text, [*variables, "?ok_key"]), len(rows)
+                except RequestError as error:
+                    if size <= 100 or not self._is_too_large(error):
+                        raise
                     size //= 4
                     continue
                 rows.update(row[:-1] for row in page)
@@ -109,49 +120,50 @@ class Endpoint:
                 after = max((row[-1].value for row in page if row[-1]), default="")
         return rows
 
-    def _within_limit(self, fetch: Callable[[], list[Row]]) -> list[Row] | None:
-        """None if ontokit's server refuses the result for its size."""
-        try:
-            return fetch()
-        except RefusedError as error:
-            if self.is_ontokit and error.status == 422:
-                return None
-            raise
+    def _is_too_large(self, error: RequestError) -> bool:
+        """Whether ontokit's own server refused a result for its size."""
+        return self.is_ontokit and error.status == 422
 
-    def _wrapped(self, wrapper: str, query: str, limit: int | None, **parameters: str) -> str:
+    def _wrap(self, wrapper: str, query: str, limit: int | None, **values: str) -> str:
         variables = templates.variables_of(query)
-        tests = " && ".join(f"(!BOUND({v}) || !isBlank({v}))" for v in variables)
-        parameters |= {
-            "variables": " ".join(variables),
-            "tests": tests,
-            "limit": f"LIMIT {limit}" if limit else "",
-        }
-        return templates.wrapped(wrapper, query, **parameters)
+        values["tests"] = " && ".join(f"(!BOUND({v}) || !isBlank({v}))" for v in variables)
+        values["limit"] = f"LIMIT {limit}" if limit else ""
+        return templates.wrap(wrapper, query, variables=" ".join(variables), **values)
 
     def _select(self, query: str, variables: list[str]) -> list[Row]:
         try:
-            return [
-                tuple(_term(binding.get(variable[1:])) for variable in variables)
-                for binding in self._ask(query)["results"]["bindings"]
-            ]
+            bindings = self._ask(query)["results"]["bindings"]
+            return [tuple(_term(row.get(v[1:])) for v in variables) for row in bindings]
         except (KeyError, TypeError, AttributeError):
             raise RemoteError("the answer is JSON, but not SPARQL results.") from None
 
-    def _ask(self, query: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
-        client = SPARQLWrapper(self.address.url, returnFormat=JSON, defaultGraph=self.graph)
+    def _send(self, query: str) -> Any:
+        """POST a query, and return the open response."""
+        if self.address.has_credentials:
+            # SPARQLWrapper would send credentials on after a redirect, so make its request here.
+            form = dict.fromkeys(("format", "output", "results"), JSON) | {"query": query}
+            if self.graph:
+                form["default-graph-uri"] = self.graph
+            return self.address.open(_ACCEPT, urlencode(form).encode())
+        client: Any = SPARQLWrapper(self.address.url, None, JSON, self.graph, AGENT)
         client.setMethod(POST)
-        client.setQuery(query.encode())
+        client.setQuery(query)
         client.queryType = "SELECT"  # Its guess from the text can be misled by a comment.
-        # Its own query() drops the status and headers of a refusal, and forwards credentials.
-        request: Request = self.address.signed(client._createRequest())
-        response = self.address.fetch(
-            lambda: urlopen(request, timeout=self.address.timeout), attempts
-        )
+        client.timeout = self.address.timeout  # setTimeout would round it down to whole seconds.
+        try:
+            return client.query().response
+        except SPARQLWrapperException as error:
+            # It replaces the HTTPError of some statuses, and keeps the body only in its message.
+            cause: Any = error.__context__
+            body = io.BytesIO(literal_eval(str(error).partition("Response:\n")[2] or "b''"))
+            raise HTTPError(cause.url, cause.code, cause.reason, cause.headers, body) from None
+
+    def _ask(self, query: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
+        response = self.address.fetch(lambda: self._send(query), attempts)
         self.is_ontokit = templates.POSET_HEADER in response.headers
         if "X-SQL-State" in response.headers:
-            raise RemoteError(
-                "the endpoint stopped a query early. Fetch a part with root= or concepts=."
-            )
+            remedy = "Fetch a part with root= or concepts=."
+            raise RemoteError(f"the endpoint stopped a query early. {remedy}")
         try:
             answer = json.loads(response.body)
         except (ValueError, RecursionError):
@@ -159,22 +171,17 @@ class Endpoint:
         if not isinstance(answer, dict):
             raise _NotResultsError(
                 "the answer is not whole SPARQL results in JSON. The query may have timed out "
-                "there, "
-                "or the URL may be no endpoint. Try a part, with root= or concepts=."
+                "there, or the URL may be no endpoint. Try a part, with root= or concepts=."
             )
         return answer
 
 
 class _NotResultsError(RemoteError):
-    pass
+    """The response is not a JSON object."""
 
 
 def _term(binding: dict[str, Any] | None) -> RdfTerm | None:
     if binding is None:
         return None
-    return RdfTerm(
-        str(binding["value"]),
-        binding.get("xml:lang"),
-        binding.get("datatype"),
-        binding["type"] == "uri",
-    )
+    value, is_iri = str(binding["value"]), binding["type"] == "uri"
+    return RdfTerm(value, binding.get("xml:lang"), binding.get("datatype"), is_iri)

@@ -1,8 +1,7 @@
-"""A column of ids and a column of parents."""
-
-from __future__ import annotations
+"""The layout ``parents``: a column of ids and a column of parents."""
 
 import re
+from collections import defaultdict
 
 from ontokit.errors import FileError
 from ontokit.loading.layouts.columns import ColumnRoles
@@ -16,25 +15,25 @@ _NO_PARENT = {"-", "0", "-1", "na", "n/a", "#n/a", "nan", "none", "null", "nil",
 _THING = {"owl:Thing", PREFIXES["owl"] + "Thing"}
 
 
-def from_parents(name: str, columns: ColumnRoles) -> Draft:
+def from_parents(columns: ColumnRoles) -> Draft:
+    """The draft of a table with a row for each concept, or for each edge."""
     ids, parents = columns.cells(columns.id), columns.cells(columns.parent)
-    own_iris = columns.cells(
-        columns.named("iri", "uri") if columns.named("iri", "uri") != columns.id else None
-    )
+    iri_column = columns.named("iri", "uri")
+    own_iris = columns.cells(iri_column if iri_column != columns.id else None)
     draft, iris = Draft(), dict[str, str]()
     for row, (id_, iri) in enumerate(zip(ids, own_iris, strict=True)):
         if id_ is None and (parents[row] or columns.cells(columns.label)[row]):
-            raise FileError(f"{columns.place(row, columns.id)}: the id is empty.")
+            raise columns.error(row, columns.id, "the id is empty.")
         if id_ is not None and id_ not in iris:
             iris[id_] = draft.declare(id_, iri if iri and ":" in iri else None)
             if iris[id_] == id_ and not iri:  # An IRI as the id: name it as in an ontology.
                 del draft.notations[id_]
     if len(draft.declared) < len(iris):
-        raise FileError(f"column {quote(columns.named('iri', 'uri'))} gives two ids the same IRI.")
+        raise FileError(f"column {quote(iri_column)} gives two ids the same IRI.")
     rows = [iris[id_] if id_ else None for id_ in ids]
-    columns.describe(draft, rows)
+    columns.describe(draft, rows, f"parents in {listing(columns.parents)}")
 
-    finder = _Finder(columns, draft, iris)
+    resolver = _ParentResolver(columns, draft, iris)
     relations = columns.cells(columns.named("relation", "predicate"))
     draft.edges[IS_A] = []
     for column in columns.parents:
@@ -42,24 +41,22 @@ def from_parents(name: str, columns: ColumnRoles) -> Draft:
         for row, (child, cell, relation) in enumerate(cells):
             if child and cell:
                 edges = draft.edges.setdefault(relation_named(relation or IS_A), [])
-                edges += [(child, parent) for parent in finder.parents(cell, row)]
-    finder.report(name)
+                edges += [(child, parent) for parent in resolver.parents(cell, row)]
+    resolver.warn_of_guesses()
     if columns.levels:
-        _compare_with_levels(name, columns, draft, rows)
+        _compare_with_levels(columns, draft, rows)
     return draft
 
 
-class _Finder:
-    """From a parent cell to IRIs."""
+class _ParentResolver:
+    """Turns the text of a parent cell into IRIs. It may hold ids, labels or a list of them."""
 
     def __init__(self, columns: ColumnRoles, draft: Draft, iris: dict[str, str]) -> None:
         self.columns, self.draft, self.iris = columns, draft, iris
-        labelled = list(draft.labels.items())
-        self.holders = [iri for iri, _ in labelled]
-        self.by_label = index((place, label) for place, (_, label) in enumerate(labelled))
+        self.labelled_iris = list(draft.labels)
+        self.by_label = index(enumerate(draft.labels.values()))
         # A list of edges has no rows for its roots. A list of concepts has a row for each.
-        cells = columns.cells(columns.parent)
-        self.lists_concepts = bool(columns.label) or None in cells
+        self.lists_concepts = bool(columns.label) or None in columns.cells(columns.parent)
         self.by_number = {_number(id_): iri for id_, iri in iris.items() if _number(id_)}
         self.markers: set[str] = set()
         self.unknown: dict[str, int] = {}
@@ -79,24 +76,19 @@ class _Finder:
         if text in _THING:
             return None
         if len(found := self.by_label.get(text, ())) > 1:
-            raise FileError(
-                f"{self.columns.place(row, self.columns.parent)}: {quote(text)} is the label of "
-                f"{len(found)} rows. Give the parent's id."
-            )
+            problem = f"{quote(text)} is the label of {len(found)} rows. Give the parent's id."
+            raise self.columns.error(row, self.columns.parent, problem)
         if found:
-            return self.holders[found[0]]
+            return self.labelled_iris[found[0]]
         if text.removesuffix(".0") in self.iris:  # A column with gaps, saved as floats.
             return self.iris[text.removesuffix(".0")]
-        if twin := self.by_number.get(_number(text)):
-            raise FileError(
-                f"{self.columns.place(row, self.columns.parent)}: there is no id {quote(text)}, "
-                "but "
-                f"there is {quote(self.draft.notations[twin])}. Save the column as text, with its "
-                "zeros."
-            )
-        if text.lower().removesuffix(".0") in _NO_PARENT and (
-            self.columns.label or text.lower() in ("null", "-", "\\n")
-        ):
+        if other := self.by_number.get(_number(text)):
+            id_ = self.draft.notations[other]
+            problem = f"there is no id {quote(text)}, but there is {quote(id_)}."
+            remedy = "Save the column as text, with its zeros."
+            raise self.columns.error(row, self.columns.parent, f"{problem} {remedy}")
+        is_marker = text.lower().removesuffix(".0") in _NO_PARENT
+        if is_marker and (self.columns.label or text.lower() in ("null", "-", "\\n")):
             self.markers.add(text)
             return None
         if not self.lists_concepts:
@@ -108,56 +100,35 @@ class _Finder:
             self.draft.notations[iri_for(text)] = text
         return iri_for(text)
 
-    def report(self, name: str) -> None:
-        if self.markers:
-            warn(
-                f"{name}: took {listing(sorted(self.markers))} in {quote(self.columns.parent)} to "
-                "mean no parent."
-            )
-        if self.unknown and None in self.columns.cells(self.columns.parent):
-            place = self.columns.place(next(iter(self.unknown.values())), self.columns.parent)
-            warn(
-                f"{name}: {place}: no row has the id {listing(self.unknown, 3)}. Each is kept as "
-                "a root."
-            )
+    def warn_of_guesses(self) -> None:
+        name, column = self.columns.name, self.columns.parent
+        if markers := listing(sorted(self.markers)):
+            warn(f"{name}: took {markers} in {quote(column)} to mean no parent.")
+        if self.unknown and None in self.columns.cells(column):
+            where = f"{name}: {self.columns.location(next(iter(self.unknown.values())), column)}"
+            warn(f"{where}: no row has the id {listing(self.unknown, 3)}. Each is kept as a root.")
 
 
 def _number(text: str) -> str | None:
-    """The same for codes that are the same as numbers."""
+    """A key shared by codes that are equal as numbers, such as 08.50 and 8.5."""
     match = re.fullmatch(r"0*(\d+?)(?:\.(\d*?)0*)?", text) if len(text) < 30 else None
     return f"{match[1]}.{match[2] or ''}" if match else None
 
 
-def _compare_with_levels(
-    name: str, columns: ColumnRoles, draft: Draft, rows: list[str | None]
-) -> None:
-    paths = [
-        list(filter(None, cells)) for cells in zip(*map(columns.cells, columns.levels), strict=True)
-    ]
-    last = {iri: path[-1] for iri, path in zip(rows, paths, strict=True) if path}
-    above: dict[str, set[str | None]] = {}
+def _compare_with_levels(columns: ColumnRoles, draft: Draft, rows: list[str | None]) -> None:
+    """Warn of rows in which the parent column and the level columns disagree."""
+    levels = zip(*map(columns.cells, columns.levels), strict=True)
+    paths = [(iri, list(filter(None, cells))) for iri, cells in zip(rows, levels, strict=True)]
+    last_level = {iri: path[-1] for iri, path in paths if path}
+    above: dict[str, set[str | None]] = defaultdict(set)
     for child, parent in draft.edges[IS_A]:
-        above.setdefault(child, set()).update(
-            {last.get(parent), draft.labels.get(parent), local_name(parent)}
-        )
-    differing = [
-        draft.notations.get(iri, iri)
-        for iri, path in zip(rows, paths, strict=True)
-        if iri
-        and path
-        and (
-            above.get(iri, set()).isdisjoint(path[-2:])
-            if len(path) > 1
-            else _has_other_parent(above.get(iri), path[0])
-        )
-    ]
+        above[child] |= {last_level.get(parent), draft.labels.get(parent), local_name(parent)}
+    differing = []
+    for iri, path in paths:
+        # A row with one level and no parent is a root in both.
+        if iri and path and (len(path) > 1 or above[iri]) and above[iri].isdisjoint(path[-2:]):
+            differing.append(draft.notations.get(iri, iri))
     if differing:
-        warn(
-            f"{name}: {quote(columns.parent)} and the level columns disagree in "
-            f"{plural(len(differing), 'row')} (ids {listing(differing, 10)}). The parent column "
-            "wins."
-        )
-
-
-def _has_other_parent(names: set[str | None] | None, level: str) -> bool:
-    return bool(names) and level not in (names or ())
+        count = f"{plural(len(differing), 'row')} (ids {listing(differing, 10)})"
+        problem = f"{quote(columns.parent)} and the level columns disagree in {count}"
+        warn(f"{columns.name}: {problem}. The parent column wins.")

@@ -1,9 +1,7 @@
-"""Codes that extend their parent's code, with ranges such as 31-33 above some."""
-
-from __future__ import annotations
+"""The layout ``prefixes``: each code extends its parent's, and ranges like 31-33 group some."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import pairwise
 
 from ontokit.errors import FileError
@@ -14,58 +12,41 @@ from ontokit.util.messages import quote
 _RANGE = re.compile(r"([A-Za-z]*\d+)\s*[-\u2013]\s*([A-Za-z]*\d+)")
 
 
+def _is_range(first: str, last: str, codes: Container[str]) -> bool:
+    return len(first) == len(last) and first < last and first + "-" not in codes
+
+
 def parents_by_prefix(codes: Iterable[str]) -> dict[str, str]:
-    """Each code's longest prefix that is a code, or the narrowest range if that is more exact."""
+    """Each code's parent: its longest prefix that is a code, or a narrower range around it."""
     known = dict.fromkeys(codes)
-    ranges = {
-        code: (m[1], m[2])
-        for code in known
-        if (m := _RANGE.fullmatch(code))
-        and len(m[1]) == len(m[2])
-        and m[1] < m[2]
-        and m[1] + "-" not in known
-    }
+    ends = {code: (m[1], m[2]) for code in known if (m := _RANGE.fullmatch(code))}
+    ranges = {code: ends[code] for code in ends if _is_range(*ends[code], known)}
     if 2 * len(ranges) > len(known):  # Then the hyphen is part of the codes.
         ranges = {}
     # In an outline, 1.10 is a sibling of 1.1. In a code list, 345.10 is a child of 345.1.
     is_outline = any(code.count(".") > 1 or code.find(".") == 1 for code in known)
-    is_outline |= any(
-        re.fullmatch(r"\d+\.[2-9]", a) and b == a[:-1] + "10" for a, b in pairwise(known)
-    )
-    plain = {
-        (code if is_outline else code.replace(".", "")): code
-        for code in known
-        if code not in ranges
-    }
+    before_ten = (a for a, b in pairwise(known) if b == a[:-1] + "10")  # As 1.9 followed by 1.10.
+    is_outline |= any(re.fullmatch(r"\d+\.[2-9]", code) for code in before_ten)
+    plain = {c if is_outline else c.replace(".", ""): c for c in known if c not in ranges}
     if len(plain) + len(ranges) < len(known):
         plain = {code: code for code in known if code not in ranges}
     keys = {code: key for key, code in plain.items()}
     # Narrowest first: of nested ranges, that is the one that starts last, then ends first.
-    ordered = sorted(
-        sorted(ranges, key=lambda r: ranges[r][1]),
-        key=lambda r: (len(ranges[r][0]), ranges[r][0]),
-        reverse=True,
-    )
+    ordered = sorted(ranges, key=lambda code: ranges[code][1])
+    ordered.sort(key=lambda code: (len(ranges[code][0]), ranges[code][0]), reverse=True)
 
     parents = {}
     for code in known:
         low, high = ranges.get(code) or (keys[code], keys[code])
         prefixes = (low[:n] for n in range(len(low) - 1, 0, -1) if high.startswith(low[:n]))
-        whole = (
-            p
-            for p in prefixes
-            if not is_outline or "." in (low[len(p)], p[-1]) or not p[-1].isdigit()
-        )
-        prefix = next((p for p in whole if p in plain), "")
+        if is_outline:  # A prefix may not end inside a number.
+            prefixes = (p for p in prefixes if low[len(p)] == "." or not p[-1].isdigit())
+        prefix = next((p for p in prefixes if p in plain), "")
         for candidate in ordered:
             first, last = ranges[candidate]
             size = len(first)
-            if (
-                candidate != code
-                and len(prefix) < size <= len(low)
-                and first <= low[:size]
-                and high[:size] <= last
-            ):
+            fits = len(prefix) < size <= len(low) and first <= low[:size] and high[:size] <= last
+            if fits and candidate != code:
                 parents[code] = candidate
                 break
         else:
@@ -75,7 +56,10 @@ def parents_by_prefix(codes: Iterable[str]) -> dict[str, str]:
 
 
 def is_prefixed(cells: list[str | None]) -> bool:
-    """Whether most codes have a parent, and follow it. Row numbers have prefixes, but do not."""
+    """Whether most codes have a parent by prefix, and are listed right below it.
+
+    The second test rules out row numbers, which have prefixes too.
+    """
     codes = [cell for cell in cells if cell]
     parents = parents_by_prefix(codes)
     above: list[str] = []
@@ -91,16 +75,16 @@ def is_prefixed(cells: list[str | None]) -> bool:
 
 
 def from_prefixes(columns: ColumnRoles) -> Draft:
+    """The draft of a list of codes."""
     codes = columns.cells(columns.id)
     for row, (code, label) in enumerate(zip(codes, columns.cells(columns.label), strict=True)):
         if label and not code:
-            raise FileError(f"{columns.place(row, columns.id)}: {quote(label)} has no code.")
+            raise columns.error(row, columns.id, f"{quote(label)} has no code.")
     parents = parents_by_prefix(filter(None, codes))
     if not parents:
         raise FileError(f"no code in column {quote(columns.id)} starts with another.")
     draft = Draft()
-    columns.describe(draft, [draft.declare(code) if code else None for code in codes])
-    draft.edges[IS_A] = [
-        (draft.declare(code), draft.declare(parent)) for code, parent in parents.items()
-    ]
+    iris = [draft.declare(code) if code else None for code in codes]
+    columns.describe(draft, iris, "each code below its longest prefix")
+    draft.edges[IS_A] = [(draft.declare(c), draft.declare(parent)) for c, parent in parents.items()]
     return draft

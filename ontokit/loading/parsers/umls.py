@@ -1,21 +1,18 @@
-"""The UMLS Metathesaurus, from MRCONSO.RRF and MRREL.RRF, as SKOS. The files are streamed."""
-
-from __future__ import annotations
+"""The UMLS Metathesaurus: MRCONSO.RRF (names) and MRREL.RRF (relations), streamed, as SKOS."""
 
 import re
-from collections.abc import Iterator
+from itertools import chain
 
 from ontokit.errors import FileError, OptionError
 from ontokit.io.encoding import lines_of
 from ontokit.io.files import Stream
-from ontokit.loading.options import Options
-from ontokit.loading.triples import HEADER
+from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.poset.draft import OWN_IRI
 from ontokit.sparql.templates import iri, literal
 from ontokit.util.messages import listing, quote
 
 NAMES_FIELDS, RELATIONS_FIELDS = 18, 16
-STATEMENTS_AT_ONCE = 100_000
+BATCH_SIZE = 100_000
 
 _ROW = re.compile(rb"(?:\xef\xbb\xbf)?CL?\d{6,7}\|[^\r\n]*")
 _CUI = re.compile(r"CL?\d{6,7}")
@@ -25,16 +22,30 @@ _UPWARD = {("PAR", ""), ("PAR", "inverse_isa")}  # REL says what the second conc
 _DOWNWARD = {("CHD", ""), ("CHD", "isa")}
 
 
-def rrf_width(head: bytes) -> int | None:
-    """The number of fields, if this is the start of one of the two files."""
-    row = _ROW.match(head)
+def _field_count(stream: Stream) -> int | None:
+    """The number of fields in a row, or None if the stream is neither MRCONSO nor MRREL."""
+    row = _ROW.match(stream.peek(1 << 13))
     width = row[0].rstrip().count(b"|") if row else None
     return width if width in (NAMES_FIELDS, RELATIONS_FIELDS) else None
 
 
-def rrf_turtle(name: str, stream: Stream, width: int, options: Options) -> Iterator[bytes]:
-    """Turtle in parts. ``scheme`` names one source vocabulary, such as MSH."""
-    header, sources, statements = f"{HEADER}@prefix : <{OWN_IRI}> .\n", set(), []
+def _matches(file: SourceFile) -> bool:
+    return any(_field_count(stream) for _, stream in file.streams())
+
+
+def _read(files: list[SourceFile], sink: TripleSink) -> None:
+    widths = set()
+    for name, stream in chain.from_iterable(file.streams() for file in files):
+        if width := _field_count(stream):
+            widths.add(width)
+            _read_rows(name, stream, width, sink)
+    if len(widths) == 1:
+        raise FileError("The UMLS needs both MRCONSO.RRF and MRREL.RRF. Give their folder.")
+
+
+def _read_rows(name: str, stream: Stream, width: int, sink: TripleSink) -> None:
+    """Add one file's triples, in batches. The option ``scheme`` names one source, such as MSH."""
+    options, sources, statements = sink.options, set(), [f"@prefix : <{OWN_IRI}> .\n"]
     language = _LANGUAGES.get(options.language[:2].lower(), options.language.upper())
     for number, line in lines_of(name, stream):
         fields = line.rstrip().split("|")
@@ -50,14 +61,13 @@ def rrf_turtle(name: str, stream: Stream, width: int, options: Options) -> Itera
         if fields[-3] in ("O", "E", "Y") or (options.scheme or source) != source:
             continue  # Obsolete or suppressed, or of another vocabulary.
         statements.append(_name(fields, language) if width == NAMES_FIELDS else _edge(fields))
-        if len(statements) >= STATEMENTS_AT_ONCE:
-            yield (header + "".join(statements)).encode()
-            statements.clear()
+        if len(statements) >= BATCH_SIZE:
+            sink.add_turtle("".join(statements), "RRF")
+            del statements[1:]
     if options.scheme and width == NAMES_FIELDS and options.scheme not in sources:
-        raise OptionError(
-            f"scheme: {quote(options.scheme)} must be one of {listing(sorted(sources), 20)}."
-        )
-    yield (header + "".join(statements)).encode()
+        choices = listing(sorted(sources), 20)
+        raise OptionError(f"scheme: {quote(options.scheme)} must be one of {choices}.")
+    sink.add_turtle("".join(statements), "RRF")
 
 
 def _name(fields: list[str], language: str) -> str:
@@ -66,10 +76,8 @@ def _name(fields: list[str], language: str) -> str:
     if fields[1] != language:
         return concept + " .\n"
     is_preferred = (fields[2], fields[4], fields[6]) == ("P", "PF", "Y")
-    return (
-        f"{concept} ; {'skos:prefLabel' if is_preferred else 'rdfs:label'} {literal(fields[14])} "
-        ".\n"
-    )
+    predicate = "skos:prefLabel" if is_preferred else "rdfs:label"
+    return f"{concept} ; {predicate} {literal(fields[14])} .\n"
 
 
 def _edge(fields: list[str]) -> str:
@@ -77,3 +85,6 @@ def _edge(fields: list[str]) -> str:
     if first == second or relation not in _UPWARD | _DOWNWARD:
         return ""
     return f":{first} skos:{'broader' if relation in _UPWARD else 'narrower'} :{second} .\n"
+
+
+PARSERS.register(ReleaseParser("RRF", _matches, _read, r"MR(CONSO|REL)\.RRF"))

@@ -1,9 +1,7 @@
 """NLTK's copy of the WordNet database, as the triples of the VU's WordNet-RDF, with glosses.
 
-The two files of a part of speech are split here, as NLTK's reader takes ten times as long.
+The data and index files are parsed here, because NLTK's reader takes ten times as long.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Iterator
@@ -11,36 +9,42 @@ from pathlib import Path
 
 from ontokit.errors import FileError
 from ontokit.io.nltk_data import download_command, read_member
+from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
+from ontokit.loading.source_file import WordNetDatabase
 from ontokit.sparql.templates import literal
 
 HEADER = """\
 @prefix : <http://purl.org/vocabularies/princeton/wn30/> .
-@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix vu: <http://purl.org/vocabularies/princeton/wordnet/schema#> .
 @prefix w3c: <http://www.w3.org/2006/03/wn/wn20/schema/> .
 """
-FILES = ("data.noun", "index.noun", "data.verb", "index.verb")
 
 _UPWARD = {"@": "w3c:hyponymOf", "@i": "vu:instanceOf"}
 _ID_DIGIT = {"noun": 1, "verb": 2}
 _PUNCTUATION = re.compile(r"[^A-Za-z0-9-]")
 
 
-def wordnet_turtle(package: Path) -> bytes:
-    try:
-        statements = [line for pos in _ID_DIGIT for line in _statements(package, pos)]
-    except (LookupError, ValueError) as error:
-        if isinstance(error, FileError):
+def _matches(file: SourceFile) -> bool:
+    return isinstance(file, WordNetDatabase)
+
+
+def _read(files: list[SourceFile], sink: TripleSink) -> str:
+    for package in (file.content for file in files if isinstance(file, WordNetDatabase)):
+        try:
+            statements = [line for pos in _ID_DIGIT for line in _statements(package, pos)]
+        except FileError:  # It is a ValueError too, and already says what is wrong.
             raise
-        raise FileError(
-            f"{package}: the WordNet database is cut short or damaged (at {error}). Delete it, "
-            f"and get it again with: {download_command('wordnet')}"
-        ) from None
-    return (HEADER + "".join(statements)).encode()
+        except (LookupError, ValueError) as error:
+            raise FileError(
+                f"{package}: the WordNet database is cut short or damaged (at {error}). Delete it, "
+                f"and get it again with: {download_command('wordnet')}"
+            ) from None
+        sink.add_turtle(HEADER + "".join(statements), "Turtle")
+    return "Turtle"
 
 
 def _records(package: Path, member: str) -> list[str]:
-    """The lines below the licence, which is indented."""
+    """The lines of a database file, without the indented licence at its top."""
     lines = read_member(package, member).decode().splitlines()
     return [line for line in lines if line and not line.startswith(" ")]
 
@@ -78,3 +82,7 @@ def _statements(package: Path, pos: str) -> Iterator[str]:
             f"w3c:senseLabel {', '.join(labels)} ; "
             f"w3c:containsWordSense :wordsense-{', :wordsense-'.join(names)} .\n"
         )
+
+
+# Before the others, whose tests would try to open a directory as a file.
+PARSERS.register(ReleaseParser("WordNet", _matches, _read, order=-1))

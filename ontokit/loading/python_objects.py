@@ -1,6 +1,4 @@
-"""Hierarchies that are Python objects, as documents. No library is imported just to test for it."""
-
-from __future__ import annotations
+"""Serialising a source that is a Python object, so that it can be read and cached as a file."""
 
 import io
 import sys
@@ -13,18 +11,17 @@ from ontokit.poset.draft import IS_A, Draft, relation_named
 from ontokit.util.messages import quote
 
 
-def serialised(source: object) -> tuple[str, bytes]:
-    """A name for messages, and the bytes of a file that says the same."""
-    for module, classes, write in (
+def serialise(source: object) -> tuple[str, bytes]:
+    """A name for messages, and the bytes of a file that holds the same hierarchy."""
+    for library, classes, write in (
         ("rdflib", ["Graph"], _rdflib),
         ("pandas", ["DataFrame"], _pandas),
         ("networkx", ["Graph"], _networkx),
         ("owlready2", ["Ontology", "World"], _owlready2),
     ):
-        if module in sys.modules and isinstance(
-            source, tuple(getattr(sys.modules[module], c) for c in classes)
-        ):
-            return f"{module} {type(source).__name__}", write(source)
+        module = sys.modules.get(library)  # No library is imported just to test for it.
+        if module and isinstance(source, tuple(getattr(module, name) for name in classes)):
+            return f"{library} {type(source).__name__}", write(source)
     if isinstance(source, Poset | HasPoset):
         return type(source).__name__, turtle_of(draft_of(poset_of(source)))
     raise OptionError(
@@ -34,10 +31,9 @@ def serialised(source: object) -> tuple[str, bytes]:
 
 
 def _rdflib(graph: Any) -> bytes:
+    syntax = "nquads" if graph.context_aware else "nt"
     try:
-        return bytes(
-            graph.serialize(format="nquads" if graph.context_aware else "nt", encoding="utf-8")
-        )
+        return bytes(graph.serialize(format=syntax, encoding="utf-8"))
     except Exception as error:  # rdflib raises a bare Exception for an invalid IRI.
         raise FileError(f"The rdflib Graph cannot be read: {error}") from None
 
@@ -56,7 +52,10 @@ def _pandas(frame: Any) -> bytes:
 
 
 def _networkx(graph: Any) -> bytes:
-    """Edges run from child to parent. A ``relation``, or a multigraph's key, names any but is-a."""
+    """A DiGraph, with edges from child to parent, as Turtle.
+
+    An edge is is-a unless its ``relation`` attribute, or its key in a multigraph, names another.
+    """
     if not graph.is_directed():
         raise OptionError("The graph must be a DiGraph, with edges from child to parent.")
     draft, iris = Draft(), {}

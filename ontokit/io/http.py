@@ -1,0 +1,149 @@
+"""HTTP requests to a URL that the user named: credentials, time-outs and retries."""
+
+import base64
+import os
+import time
+from collections.abc import Callable
+from email.message import Message
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException, HTTPResponse, IncompleteRead
+from time import sleep
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import quote as percent_encode
+from urllib.parse import unquote, urlsplit, urlunsplit
+from urllib.request import Request, urlopen
+
+from tenacity import Retrying, retry_if_exception_type
+
+from ontokit._version import __version__
+from ontokit.errors import OptionError, RemoteError
+from ontokit.util.memory import check_memory
+
+AGENT = f"ontokit/{__version__} (Python library for hierarchies)"
+ATTEMPTS = 4
+FIRST_PAUSE, MAX_PAUSE = 0.5, 120  # In seconds.
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+
+class RequestError(RemoteError):
+    """A request failed. ``status`` is the server's, or 0 if it gave none.
+
+    ``attempts`` is how many tries this kind of failure deserves in all, and ``pause`` the seconds
+    that the server asked us to wait.
+    """
+
+    def __init__(self, message: str, status: int = 0, attempts: int = 1, pause: float = 0) -> None:
+        super().__init__(message)
+        self.status, self.attempts, self.pause = status, attempts, pause
+
+
+class Address:
+    """A URL, kept apart from its credentials. Those go in a header, and in no message or file.
+
+    They come from ``auth`` (a user and password, or a token), else the URL, else ONTOKIT_AUTH.
+    """
+
+    def __init__(self, url: str, auth: str | tuple[str, str] | None, timeout: float) -> None:
+        try:
+            parts = urlsplit(url)
+            _ = parts.port
+        except ValueError:
+            raise OptionError("The URL is malformed: check its host and port.") from None
+        path, query = (percent_encode(text, "%/:@!$&'()*+,;=?") for text in parts[2:4])
+        self.url = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, query, ""))
+        self.name = self.url.partition("?")[0]  # For messages. The query may hold an API key.
+        if auth is None and parts.username:
+            auth = unquote(parts.username), unquote(parts.password or "")
+        if auth is None and (setting := os.environ.get("ONTOKIT_AUTH")):
+            user, colon, password = setting.partition(":")
+            auth = (user, password) if colon else setting
+        self._auth, self.has_credentials, self.timeout = auth, auth is not None, timeout
+
+    def open(self, accept: str, form: bytes | None = None) -> Any:
+        """Send a GET, or a POST of a form. The credentials are not sent on after a redirect."""
+        request = Request(self.url, form, {"Accept": accept, "User-Agent": AGENT})
+        if isinstance(self._auth, str):
+            request.add_unredirected_header("Authorization", f"Bearer {self._auth.strip()}")
+        elif self._auth:
+            pair = base64.b64encode(":".join(self._auth).encode()).decode()
+            request.add_unredirected_header("Authorization", f"Basic {pair}")
+        return urlopen(request, timeout=self.timeout)
+
+    def fetch(self, send: Callable[[], HTTPResponse], attempts: int = ATTEMPTS) -> Response:
+        """Call ``send`` and read the whole response. Retry transient failures, with backoff."""
+
+        def stop(state: Any) -> Any:
+            return state.attempt_number >= min(attempts, state.outcome.exception().attempts)
+
+        def wait(state: Any) -> Any:
+            backoff = FIRST_PAUSE * 2 ** (state.attempt_number - 1)
+            return max(backoff, state.outcome.exception().pause)
+
+        retry = retry_if_exception_type(RequestError)
+        return Retrying(sleep, stop, wait, retry, reraise=True)(self._fetch_once, send)
+
+    def _fetch_once(self, send: Callable[[], HTTPResponse]) -> Response:
+        try:
+            with send() as response:
+                return Response(response.status, response.headers, _whole_body(response))
+        except HTTPError as error:
+            with error:
+                raise _status_error(error) from None
+        except (OSError, HTTPException, UnicodeError) as error:
+            cause = getattr(error, "reason", error)
+        if isinstance(cause, TimeoutError):
+            problem = f"no answer within {self.timeout:g} s. Raise timeout= (--timeout)."
+            raise RequestError(problem, attempts=2)
+        if isinstance(cause, IncompleteRead | ConnectionResetError):
+            raise RequestError("the connection broke before the whole answer came.", 0, ATTEMPTS)
+        raise RequestError(f"cannot be reached ({cause}).")
+
+
+def _whole_body(response: HTTPResponse) -> bytes:
+    chunks: list[bytes] = []
+    while chunk := response.read(1 << 24):
+        chunks.append(chunk)
+        check_memory(len(chunks) << 24, "The answer", "Load a part with root= or concepts=.")
+    if response.length:  # The bytes that Content-Length promised and that did not come.
+        raise IncompleteRead(b"")
+    return b"".join(chunks)
+
+
+def _status_error(error: HTTPError) -> RequestError:
+    problem = f"the server answered {error.code} ({error.reason}).{_advice(error)}"
+    if error.code not in TRANSIENT_STATUSES:
+        return RequestError(problem, error.code)
+    if (pause := _retry_after(error.headers.get("Retry-After", ""))) > MAX_PAUSE:
+        problem += f" It asks for a pause of {pause:,.0f} s; try again then."
+        return RequestError(problem, error.code)
+    return RequestError(problem, error.code, ATTEMPTS, pause)
+
+
+def _advice(error: HTTPError) -> str:
+    """A sentence to append to the message: the remedy, or else the server's own explanation."""
+    if error.code in (401, 403):
+        return " Pass auth=, or set ONTOKIT_AUTH to user:password or a token."
+    if error.code in (307, 308):
+        return f" Use the URL that it points to: {error.headers.get('Location')}"
+    try:
+        detail = " ".join(error.read(200).decode(errors="replace").split())
+    except (OSError, HTTPException):
+        return ""
+    return f" It says: {detail!r}" if detail and not detail.startswith("<") else ""
+
+
+def _retry_after(header: str) -> float:
+    """The seconds to wait, from a Retry-After header that holds seconds or a date."""
+    if header.strip().isdecimal():
+        return float(header)
+    try:
+        return parsedate_to_datetime(header).timestamp() - time.time()
+    except ValueError:
+        return 0

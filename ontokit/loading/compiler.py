@@ -1,0 +1,94 @@
+"""Compiling a source: parse its files and imports, extract a draft, and build the poset."""
+
+import json
+
+import pyoxigraph as ox
+
+from ontokit.errors import OptionError
+from ontokit.loading.cache import Entry
+from ontokit.loading.extraction import Extraction, edge_queries
+from ontokit.loading.imports import ImportResolver, is_standard
+from ontokit.loading.options import TABLE_OPTIONS
+from ontokit.loading.origin import Origin
+from ontokit.loading.reading import TripleReader
+from ontokit.loading.reasoning import add_inferences
+from ontokit.loading.vocabulary import LocalStore, choose_vocabulary, common_query, edges_hint
+from ontokit.poset import Poset
+from ontokit.poset.build import build
+from ontokit.poset.dag import Whole
+from ontokit.util.messages import collect_warnings, listing, prefix_errors, warn
+
+
+def compile_hierarchy(origin: Origin) -> tuple[Entry, ox.Store | None]:
+    """The cache entry, and the store unless a parser skipped some triples."""
+    options, given = origin.options, len(origin.documents)
+    may_use_any_triple = options.predicate or options.edge_query or options.relations
+    reader = TripleReader(options, hierarchy_only=not may_use_any_triple)
+    with collect_warnings() as warnings:
+        store = LocalStore(reader.read(origin.documents))
+        imports, missing = _read_imports(origin, reader)
+        with prefix_errors(origin.name):
+            unused = [name for name in TABLE_OPTIONS if getattr(options, name)]
+            if unused and "table" not in reader.syntaxes:
+                raise OptionError(f"{unused[0]}= is for tables, and this is {reader.syntaxes[0]}.")
+            vocabulary = choose_vocabulary(store, options, rivals := list[str]())
+            notes = origin.notes + reader.notes + rivals
+            if rivals and given > 1:  # Then one of the sources may have given nothing.
+                remedy = "`ontokit convert` can unify them."
+                warn(f"{origin.name}: read as {vocabulary.name}. {rivals[0]} {remedy}")
+            extraction = Extraction(store, vocabulary, options, notes)
+            draft = extraction.run(edge_queries(store, vocabulary, options))
+            _warn_of_lost_edges(origin.name, extraction)
+            if options.reason:
+                if vocabulary.name != "owl":
+                    raise OptionError(f"reason=True is for OWL, and this is {vocabulary.name}.")
+                add_inferences(reader.store, draft)
+            dag, names, relations, report = build(
+                draft,
+                iri_ids=options.ids == "iri",
+                root=options.root,
+                concepts=options.concepts,
+                reduce=options.reduce,
+                whole=Whole(options.root_count, options.max_depth) if options.concepts else None,
+            )
+    poset = Poset(dag, names, relations)
+    report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
+    report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
+    report.imports = [file.name for file in origin.documents[given:]]
+    report.notes, report.warnings = list(dict.fromkeys(notes)), warnings
+    report.missing_imports, report.fingerprint = missing, poset.fingerprint
+    entry = Entry(poset, json.dumps(report.to_dict()).encode(), imports)
+    return entry, None if reader.has_skipped else reader.store
+
+
+def _warn_of_lost_edges(name: str, extraction: Extraction) -> None:
+    draft, options = extraction.draft, extraction.options
+    if others := extraction.values("named-relations").difference(options.relations):
+        warn(f"{name}: left out the edges of {listing(sorted(others))}. relations= keeps them.")
+    has_edges = any(draft.edges.values()) or draft.equivalent or options.reason
+    if lost := sorted(extraction.values("lost-edges")):
+        warn(f"{name}: left out links from {listing(lost, 2)}, as the other end is not an IRI.")
+    elif len(draft.declared) > 1 and not has_edges:
+        warn(f"{name}: has concepts, but no edge between them.{edges_hint(extraction.source)}")
+
+
+def _read_imports(origin: Origin, reader: TripleReader) -> tuple[dict[str, str | None], list[str]]:
+    """Read the imports that are on disk. Returns each import's digest, and the missing imports."""
+
+    def pending() -> dict[str, bool]:
+        rows = LocalStore(reader.store).rows(common_query("imports"))
+        return {iri.value: declared.value == "true" for iri, declared in rows}
+
+    resolver, tried = ImportResolver(origin.documents), dict[str, str | None]()
+    while origin.options.imports and (untried := sorted(pending().keys() - tried.keys())):
+        file = resolver.resolve(untried[0])
+        tried[untried[0]] = file.digest() if file else None
+        if file and origin.add(file):
+            reader.read([file])
+    missing = sorted(iri for iri, declared in pending().items() if not (declared or tried.get(iri)))
+    if origin.options.imports and (needed := [iri for iri in missing if not is_standard(iri)]):
+        warn(
+            f"{origin.name}: found no file for the imports {listing(needed, 2)}, and nothing is "
+            "fetched. Put them beside it, or name them as further sources."
+        )
+    return tried, missing

@@ -1,0 +1,69 @@
+"""Text with a path on each line, such as ``1 - Food > Fruit``, with or without ids."""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+from unicodedata import normalize
+
+from ontokit.io.encoding import decode
+from ontokit.loading.layouts.columns import is_header
+from ontokit.loading.layouts.paths import common_separator, from_paths, split_path
+from ontokit.loading.options import Options
+from ontokit.poset.draft import Draft
+
+_LEADING_ID = r"([\w.:/-]+)(?: [-\u2013\u2014] |\s*[\t,;|]\s*|: )(.+)|([\w.-]*\d[\w.-]*) +(.+)"
+_HEADER = r"(?i)(full ?|category ?)?(path|category|categories|taxonomy|hierarchy|breadcrumbs?)"
+_DELIMITER = r"[\t,;|]"
+
+
+def from_path_lines(name: str, data: bytes, options: Options) -> Draft | None:
+    """The draft, or None if the text does not have a path on each line."""
+    whole = normalize("NFC", decode(name, data)).replace("\xa0", " ")
+    numbered = enumerate(re.split(r"\r\n?|\n", whole), 1)
+    lines = {n: text for n, line in numbered if (text := line.strip()) and not text.startswith("#")}
+    separator = common_separator(list(lines.values()), (" > ", ">", " \u203a ", " \u00bb "))
+    if not separator:
+        return None
+    above = takewhile(lambda text: separator not in text, lines.values())
+    if any(len(cells := re.split(_DELIMITER, text)) > 1 and is_header(cells) for text in above):
+        return None
+    trailing_id = re.compile(rf"(.+){_DELIMITER}(\d+)")
+    if all(matches := list(map(trailing_id.fullmatch, lines.values()))):
+        lines = {n: f"{m[2]}\t{m[1]}" for n, m in zip(lines, matches, strict=True) if m}
+    deep = [text for text in lines.values() if separator in text]
+    if all(re.fullmatch(r'"[^"]*"|[^",]*', text) for text in deep):  # Saved as one column of CSV.
+        lines = {n: text.strip('"') for n, text in lines.items()}
+    splits = dict(zip(lines, map(re.compile(_LEADING_ID).fullmatch, lines.values()), strict=True))
+    ids = [m and (m[1] or m[3]) for n, m in splits.items() if separator in lines[n]]
+    has_ids = all(id_ and (re.search(r"\d", id_) or "\t" in deep[0]) for id_ in ids)
+    if 2 * len(set(ids)) <= len(ids) or _is_first_step(deep, lines.values(), separator):
+        has_ids = False
+    entries = {
+        n: (m[1] or m[3], (m[2] or m[4]).strip('"')) if has_ids and m else (None, lines[n])
+        for n, m in splits.items()
+    }
+    tops = {text.split(separator)[0].strip() for _, text in entries.values() if separator in text}
+    for n, (id_, text) in list(entries.items()):  # A line above the first path may be a header.
+        if separator in text or text in tops:
+            break
+        may_be_header = not has_ids or re.search(_HEADER, lines[n])
+        if may_be_header and re.search(_DELIMITER, lines[n]) and not re.search(r"\d", id_ or ""):
+            if has_ids or re.search(r"[\t;|]|,\S", lines[n]):
+                return None  # The header of a table with several columns.
+        elif re.fullmatch(_HEADER, text) or (has_ids and not id_):
+            del entries[n]
+    if separator == ">" and any("<" in text for text in deep):
+        return None
+    rows = []
+    for n, (id_, text) in entries.items():
+        lacks_spaces = separator not in text and text.split(">")[0].strip() in tops  # Food>Veg
+        rows.append((split_path(text, ">" if lacks_spaces else separator, f"line {n}"), id_))
+    draft = from_paths(name, rows, options.same_label or "separate")[0]
+    draft.notes.insert(0, "Read as a path on each line.")
+    return draft
+
+
+def _is_first_step(deep: list[str], lines: Iterable[str], separator: str) -> bool:
+    """Whether what looks like an id, as in ``3D Printers > Resin``, is part of a top concept."""
+    tops = [text.split(separator)[0].strip() for text in deep]
+    return len(set(tops)) < len(tops) or not set(tops).isdisjoint(lines)

@@ -1,0 +1,50 @@
+"""The RDF store that parsers add their triples to."""
+
+import re
+
+from ontokit.errors import FileError
+from ontokit.loading.options import Options
+from ontokit.loading.triples import turtle_of, with_prefixes
+from ontokit.poset.draft import Draft
+
+# Relative IRIs resolve against this, so that no result depends on where a file is stored.
+BASE_IRI = "http://ontokit.invalid/"
+
+
+class TripleSink:
+    """A store that is being filled, with the options of the load and the notes for its report.
+
+    If ``hierarchy_only``, a parser may skip comments and cross-references, which the hierarchy
+    does not depend on. It then sets ``has_skipped``.
+    """
+
+    def __init__(self, options: Options, hierarchy_only: bool = False) -> None:
+        from pyoxigraph import Store
+
+        self.options, self.hierarchy_only, self.has_skipped = options, hierarchy_only, False
+        self.store, self.notes = Store(), list[str]()
+
+    def add_rdf(
+        self, data: bytes, extension: str, syntax: str, base: str | None = BASE_IRI
+    ) -> None:
+        """Add RDF in the syntax of a file ``extension``, such as "ttl". Errors name ``syntax``."""
+        from pyoxigraph import RdfFormat
+
+        try:
+            # Lenient, as official releases have spaces in IRIs and language tags such as en_US.
+            self.store.load(data, RdfFormat.from_extension(extension), base_iri=base, lenient=True)
+        except (SyntaxError, ValueError, MemoryError) as error:
+            line = getattr(error, "lineno", None)
+            position = f"line {line}, column {getattr(error, 'offset', 1)}: " if line else ""
+            message = getattr(error, "msg", str(error))
+            detail = re.sub(r"^Parser error (at|between) [^:]*: ", "", message)
+            raise FileError(f"{position}not valid {syntax}: {detail[:200]}") from None
+
+    def add_turtle(self, statements: str, syntax: str) -> None:
+        """Add Turtle that a parser wrote. The usual prefixes need no declaration."""
+        self.add_rdf(with_prefixes(statements), "ttl", syntax)
+
+    def add_draft(self, draft: Draft) -> None:
+        """Add the concepts, edges and names of a draft."""
+        self.notes += draft.notes
+        self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)
