@@ -1,10 +1,7 @@
-"""The first day's features, from tables of events that DuckDB scans and never holds."""
-
-from __future__ import annotations
+"""The features of an ICU stay's first 24 hours, computed in DuckDB from the tables of events."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,16 +14,15 @@ from ontokit.datasets import mimic_items as items
 from ontokit.datasets.event_files import scan
 from ontokit.datasets.mimic_items import Reading
 from ontokit.errors import FileError
-from ontokit.io.tables import find_column
-from ontokit.io.tables.columns import places_of
+from ontokit.io.tables.columns import find_column, places_of
 from ontokit.util.messages import listing, quote, warn
 
 MEMORY_LIMIT = "1GB"
-COMMON_SHARE = 0.9
+COMMON_SHARE = 0.9  # The share of a feature's readings that must be in one unit.
 
-Step = tuple[str, str, int, int]  # table, step, rows removed, rows left
+Step = dict[str, Any]  # One filter's effect on a table: see ``add_step``.
 
-# Spellings of a unit. Sodium, potassium and bicarbonate are as many mmol as mEq.
+# Normalises the spelling of a unit. For sodium, potassium and bicarbonate, 1 mmol is 1 mEq.
 _UNIT = """
     CASE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
         WHEN 'mmol/l' THEN 'meq/l' WHEN 'cc' THEN 'ml' WHEN 'beats/min' THEN 'bpm'
@@ -34,7 +30,7 @@ _UNIT = """
         ELSE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
     END
 """
-# Text such as ___ is no number. One with a digit may be a number in another notation.
+# Parses a number. Text such as ___ is missing, but 3,5 may be a real value, so it is an error.
 _NUMBER = """
     CASE WHEN try_cast({0} AS DOUBLE) IS NULL AND regexp_matches({0}, '^[-+0-9.,]*[0-9][.,0-9]*$')
             AND NOT regexp_matches({0}, $range)
@@ -44,6 +40,7 @@ _NUMBER = """
 """
 _RANGE = r"^\s*(\d+\.?\d*)\s*(?:-|to)\s*(\d+\.?\d*)\s*$"
 
+# The readings of the wanted items that fall in a stay's time window.
 _WINDOWED = """
     CREATE OR REPLACE TEMP TABLE windowed AS
     WITH wanted AS (
@@ -70,6 +67,18 @@ _WINDOWED = """
     WHERE w.time BETWEEN s.intime - to_hours(w.hours_before) AND s.intime + INTERVAL 24 HOURS
         AND (w.stay IS NULL OR w.stay = s.stay_id)
 """
+_CREATE_AVERAGED = """
+    CREATE TEMP TABLE averaged
+    (stay_id BIGINT, name VARCHAR, time TIMESTAMP, value DOUBLE, is_intubated BOOLEAN)
+"""
+# The commonest unit of each feature. Readings in Fahrenheit already count as Celsius here.
+_UNITS = """
+    CREATE OR REPLACE TEMP TABLE units AS
+    SELECT name, arg_max(unit, n) AS unit, max(n) / sum(n) AS share FROM (
+        SELECT name, unit, count(*) AS n FROM windowed
+        WHERE unit != '' AND NOT is_mislabelled GROUP BY ALL
+    ) GROUP BY name
+"""
 _AVERAGED = """
     INSERT INTO averaged
     SELECT stay_id, name, time,
@@ -82,6 +91,7 @@ _EXTREMES = """
     SELECT stay_id, name, min(value) AS low, max(value) AS high, fsum(value) AS total
     FROM averaged GROUP BY ALL
 """
+# The lowest Glasgow Coma Scale total. An intubated patient counts as 15, as in mimic-code.
 _GCS = f"""
     WITH charted AS (
         SELECT stay_id, time,
@@ -104,68 +114,60 @@ _GCS = f"""
 """
 
 
+def add_step(steps: list[Step], table: str, name: str, left: int) -> None:
+    """Record that ``left`` rows of a table remain after a step, and how many the step removed."""
+    before = steps[-1]["left"] if steps and steps[-1]["table"] == table else left
+    steps.append({"table": table, "step": name, "removed": before - left, "left": left})
+
+
 def first_day(
     files: dict[str, Path], stays: pd.DataFrame, readings: Sequence[Reading], steps: list[Step]
 ) -> pd.DataFrame:
-    """The features, by ``stay_id``. What each step removed is added to ``steps``."""
-    with _connection() as db:
+    """The first day's features, indexed by ``stay_id``. Each filter is recorded in ``steps``."""
+    settings: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "preserve_insertion_order": False}
+    settings["autoinstall_known_extensions"] = False
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        duckdb.connect(config=settings | {"temp_directory": scratch}) as db,
+    ):
+        db.execute("SET enable_progress_bar = false")
         db.register("stays", pa.table(stays[["subject_id", "stay_id", "intime"]]))
-        db.execute(
-            "CREATE TEMP TABLE averaged "
-            "(stay_id BIGINT, name VARCHAR, time TIMESTAMP, value DOUBLE, is_intubated BOOLEAN)"
-        )
+        db.execute(_CREATE_AVERAGED)
         for table in dict.fromkeys(reading.table for reading in readings):
             _scan(db, table, files[table], [r for r in readings if r.table == table])
-            steps += _clean(db, table)
+            _clean(db, table, steps)
         extremes, gcs = db.execute(_EXTREMES).df(), db.execute(_GCS).df()
     features = {"mingcs": gcs.set_index("stay_id")["mingcs"]}
     for name, rows in extremes.set_index("stay_id").groupby("name"):
-        features |= {
-            f"{name}_min": rows["low"],
-            f"{name}_max": rows["high"],
-            str(name): rows["total"],
-        }
+        features |= {f"{name}_min": rows["low"], f"{name}_max": rows["high"]}
+        features[str(name)] = rows["total"]
     frame = pd.DataFrame(features).reindex(index=stays["stay_id"], columns=list(items.FEATURES))
     if empty := [name for name in frame.columns if frame[name].isna().all()]:
         warn(f"No stay has a value for {listing(empty, 18)}.")
-    return frame.astype(float).round(6)  # Sums in parallel differ in their last bits.
-
-
-@contextmanager
-def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
-    with tempfile.TemporaryDirectory() as scratch:
-        settings: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": scratch}
-        settings |= {"preserve_insertion_order": False, "autoinstall_known_extensions": False}
-        with duckdb.connect(config=settings) as db:
-            db.execute("SET enable_progress_bar = false")
-            yield db
+    return frame.astype(float).round(6)  # Parallel sums vary in their last bits.
 
 
 def _scan(db: duckdb.DuckDBPyConnection, table: str, path: Path, readings: list[Reading]) -> None:
-    rows = [
-        (r.name, i, r.above, r.below, r.hours_before, r.unit) for r in readings for i in r.items
-    ]
-    names = ["name", "item", "above", "below", "hours_before", "item_unit"]
-    db.register("readings", pa.table(dict(zip(names, zip(*rows, strict=True), strict=True))))
+    """Fill the table ``windowed`` with these readings from one file of events."""
+    rows = [r._asdict() | {"item": i, "item_unit": r.unit} for r in readings for i in r.items]
+    db.register("readings", pa.Table.from_pylist(rows).drop_columns(["table", "items", "unit"]))
     scan(db, path, partial(_select, db, table, path))
 
 
 def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[str]) -> None:
     def column(*options: str, needed: bool = False) -> str:
+        """SQL for the first of these columns that the file has, as trimmed text."""
         name = next((n for n in options if places_of(header, n)), options[0] if needed else None)
         quoted = name and find_column(header, name).replace('"', '""')
         return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
 
-    def number(text: str) -> str:
-        return f"cast({text} AS BIGINT)"
-
     is_output = table == "outputevents"
     text = column("value", needed=is_output)
     parts = {
-        "subject": number(column("subject_id", needed=True)),
-        "item": number(column("itemid", needed=True)),
+        "subject": f"cast({column('subject_id', needed=True)} AS BIGINT)",
+        "item": f"cast({column('itemid', needed=True)} AS BIGINT)",
         "time": column("charttime", needed=True),
-        "stay": number(column("icustay_id", "stay_id")),
+        "stay": f"cast({column('icustay_id', 'stay_id')} AS BIGINT)",
         "text": text,
         "number": "NULL::DOUBLE" if is_output else _NUMBER.format(column("valuenum", needed=True)),
         "unit": _UNIT.format(column("valueuom", needed=True)),
@@ -176,34 +178,30 @@ def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[
     db.execute(_WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(items.INTUBATED)})
 
 
-def _clean(db: duckdb.DuckDBPyConnection, table: str) -> list[Step]:
-    def count(query: str) -> int:
-        return int(db.execute(query).fetchall()[0][0])
+def _clean(db: duckdb.DuckDBPyConnection, table: str, steps: list[Step]) -> None:
+    """Delete the invalid readings from ``windowed``, and add the rest to ``averaged``."""
 
-    left = count("SELECT count(*) FROM windowed")
-    steps = [(table, "readings of the features in the first day", 0, left)]
+    def count(query: str, parameters: object = None) -> int:
+        return int(db.execute(query, parameters).fetchall()[0][0])
 
     def remove(step: str, condition: str) -> None:
         removed = count(f"DELETE FROM windowed WHERE {condition}")
-        steps.append((table, step, removed, steps[-1][3] - removed))
+        add_step(steps, table, step, steps[-1]["left"] - removed)
 
+    total = count("SELECT count(*) FROM windowed")
+    add_step(steps, table, "readings of the features in the first day", total)
     remove("marked as an error", "is_error")
     remove("with no number", "value IS NULL OR NOT isfinite(value)")
-    # A reading that states no unit is in its item's. Those in Fahrenheit already count as Celsius.
-    db.execute(
-        "CREATE OR REPLACE TEMP TABLE units AS SELECT name, arg_max(unit, n) AS unit, "
-        "max(n) / sum(n) AS share FROM (SELECT name, unit, count(*) AS n FROM windowed "
-        "WHERE unit != '' AND NOT is_mislabelled GROUP BY ALL) GROUP BY name"
-    )
+    db.execute(_UNITS)
     for name, unit, share in db.execute("FROM units").fetchall():
         if share < COMMON_SHARE:
             raise FileError(
                 f"{table}: only {share:.0%} of the readings of {name} are in its commonest unit, "
                 f"{quote(unit)}, and the rule needs {COMMON_SHARE:.0%}. Convert them to one unit."
             )
+    # A reading with no unit is taken to be in its item's usual unit.
     usual = "(SELECT unit FROM units WHERE units.name = windowed.name)"
     remove("in a unit other than that of 90%", f"is_mislabelled OR unit NOT IN ('', {usual})")
     remove("outside the valid range", "value <= above OR value >= below")
     parameters = {"irrigant": items.IRRIGANT_IN, "intubated": list(items.INTUBATED)}
-    left = int(db.execute(_AVERAGED, parameters).fetchall()[0][0])
-    return [*steps, (table, "averaged with another at the same time", steps[-1][3] - left, left)]
+    add_step(steps, table, "averaged with another at the same time", count(_AVERAGED, parameters))

@@ -1,34 +1,34 @@
-"""Where MIMIC records each measurement. Ids, ranges and windows are those of MIT's mimic-code."""
-
-from __future__ import annotations
+"""The item ids, valid ranges and time windows of MIMIC's measurements, from MIT's mimic-code."""
 
 import math
 from typing import NamedTuple
 
 
 class Reading(NamedTuple):
-    """A value counts if it is over ``above`` and under ``below``, in the unit of its item."""
+    """Where one measurement is recorded, and which of its values count.
+
+    A value is valid if it is over ``above`` and under ``below``, in its item's unit. The time
+    window runs from ``hours_before`` the ICU stay to 24 hours into it.
+    """
 
     name: str
     table: str
     items: tuple[int, ...]
     above: float = -math.inf
     below: float = math.inf
-    hours_before: int = 0  # The window runs from so long before the ICU stay to 24 hours into it.
+    hours_before: int = 0
     unit: str = ""
 
 
-IRRIGANT_IN = 227488  # It comes out again with the urine, so it is subtracted.
+IRRIGANT_IN = 227488  # Bladder irrigant drains with the urine, so it is subtracted from it.
 INTUBATED = ("1.0 ET/Trach", "No Response-ETT")
-GCS_HOURS = 6
+GCS_HOURS = 6  # How long a part of the Glasgow Coma Scale is carried forward.
+_VITALS = ("heartrate", "sysbp", "tempc")
+_LABS = ("bun", "wbc", "potassium", "sodium", "bicarbonate")
 FEATURES = (
-    *(f"{name}_{end}" for name in ("heartrate", "sysbp", "tempc") for end in ("min", "max")),
+    *(f"{name}_{end}" for name in _VITALS for end in ("min", "max")),
     "urineoutput",
-    *(
-        f"{name}_{end}"
-        for name in ("bun", "wbc", "potassium", "sodium", "bicarbonate")
-        for end in ("min", "max")
-    ),
+    *(f"{name}_{end}" for name in _LABS for end in ("min", "max")),
     "mingcs",
 )
 
@@ -40,21 +40,24 @@ _CAREVUE_URINE = (
 
 
 def readings(version: int) -> list[Reading]:
-    """For MIMIC-III (3) or MIMIC-IV (4)."""
+    """The measurements behind the features, for MIMIC-III (3) or MIMIC-IV (4).
+
+    Below, ``old`` item ids are used only in MIMIC-III, and ``new`` ones in both.
+    """
 
     def chart(
         name: str, old: tuple[int, ...], new: tuple[int, ...], *valid: float, unit: str = ""
     ) -> Reading:
         above, below = valid or (-math.inf, math.inf)
-        items = old + new if version == 3 else new
-        return Reading(name, "chartevents", items, above, below, 6 * (version == 4), unit)
+        items, hours_before = (old + new, 0) if version == 3 else (new, 6)
+        return Reading(name, "chartevents", items, above, below, hours_before, unit)
 
     def lab(name: str, old: tuple[int, ...], item: int, most: float) -> Reading:
         items = (*old, item) if version == 3 else (item,)
         return Reading(name, "labevents", items, 0, math.nextafter(most, math.inf), 6)
 
     pressures = (220050, 220179) if version == 3 else (220050, 220179, 225309)
-    urine = _METAVISION_URINE + _CAREVUE_URINE * (version == 3)
+    urine = _METAVISION_URINE + _CAREVUE_URINE if version == 3 else _METAVISION_URINE
     return [
         chart("heartrate", (211,), (220045,), 0, 300),
         chart("sysbp", (51, 442, 455, 6701), pressures, 0, 400),

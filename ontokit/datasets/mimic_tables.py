@@ -1,6 +1,4 @@
-"""The tables in a folder of MIMIC-III or MIMIC-IV."""
-
-from __future__ import annotations
+"""Finding the tables in a folder of MIMIC-III or MIMIC-IV, and reading the small ones."""
 
 import os
 import re
@@ -11,34 +9,28 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import FileError
-from ontokit.io.files import StrPath
+from ontokit.io.files import StrPath, expand_home
 from ontokit.io.tables import as_text, find_column, place_of, read_table
+from ontokit.io.tables.columns import places_of
 from ontokit.util.messages import listing, prefix_errors, quote
 
-TABLES = (
-    "patients",
-    "admissions",
-    "icustays",
-    "diagnoses_icd",
-    "chartevents",
-    "labevents",
-    "outputevents",
-)
+EVENT_TABLES = ("chartevents", "labevents", "outputevents")
+TABLES = ("patients", "admissions", "icustays", "diagnoses_icd", *EVENT_TABLES)
 
-_ENDINGS = (".parquet", ".csv", ".csv.gz")  # Where there are several, the quickest to read.
+_ENDINGS = (".parquet", ".csv", ".csv.gz")  # In order of preference: the fastest to read first.
 
 
 def find_tables(folder: StrPath) -> dict[str, Path]:
-    """Each table's file, at any depth and in any case. ``chartevents_x`` will do if need be."""
-    top = Path(os.path.expanduser(folder))  # noqa: PTH111
+    """Find each table's file below a folder, at any depth and in upper or lower case.
+
+    If no file has a table's exact name, one with a suffix, such as ``chartevents_x``, is taken.
+    """
+    top = expand_home(folder)
     if not top.is_dir():
         raise FileError(f"{folder}: no such folder. Give the one that holds MIMIC's tables.")
-    files = [
-        Path(where, name)
-        for where, _, names in os.walk(top, followlinks=True)
-        for name in sorted(names)
-        if name.lower().endswith(_ENDINGS)
-    ]
+    walk = os.walk(top, followlinks=True)
+    paths = (Path(directory, name) for directory, _, names in walk for name in sorted(names))
+    files = [path for path in paths if path.name.lower().endswith(_ENDINGS)]
     found = {}
     for table in TABLES:
         exact = [file for file in files if file.name.lower().partition(".")[0] == table]
@@ -49,34 +41,27 @@ def find_tables(folder: StrPath) -> dict[str, Path]:
         if ranked := [f for ending in _ENDINGS for f in near if f.name.lower().endswith(ending)]:
             found[table] = ranked[0]
     if missing := [table for table in TABLES if table not in found]:
-        raise FileError(
-            f"{folder}: found no table {', '.join(missing)} (as .csv, .csv.gz or .parquet, in "
-            "either case, here or in a folder below)."
-        )
+        where = "as .csv, .csv.gz or .parquet, in upper or lower case, here or in a folder below"
+        raise FileError(f"{folder}: found no table {', '.join(missing)} ({where}).")
     return found
 
 
 def read_columns(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """These columns, by our names for them, as whole numbers, times or text."""
+    """Read these columns as integers, times or text. They are renamed to the spelling given."""
     table = read_table(path, columns, only=True, also=optional)
-    typed = {}
+    names = [name for name in (*columns, *optional) if places_of(list(table.columns), name)]
     with prefix_errors(path):
-        for name in (*columns, *optional):
-            try:
-                column = table[find_column(table.columns, name)]
-            except FileError:
-                continue
-            typed[name] = _typed(name, column)
+        typed = {name: _typed(name, table[find_column(table.columns, name)]) for name in names}
     return pd.DataFrame(typed, table.index)
 
 
 def _typed(name: str, column: pd.Series) -> pd.Series:
+    """Convert a column to the type that its name implies, and check every cell."""
     text = as_text(column)
     if name.startswith("icd"):
         if name.endswith("code") and not all(isinstance(c, str) for c in column.dropna()):
-            raise FileError(
-                f"column {quote(name)} holds numbers, which lose zeros. Store it as text."
-            )
+            problem = "holds numbers, which lose zeros. Store it as text"
+            raise FileError(f"column {quote(name)} {problem}.")
         return text
     values: pd.Series
     if is_time := name.endswith(("time", "dob")):
@@ -89,10 +74,7 @@ def _typed(name: str, column: pd.Series) -> pd.Series:
     may_be_empty = text.isna() & (name in ("seq_num", "intime"))
     if len(bad := np.flatnonzero(values.isna() & ~may_be_empty)):
         kind = "a time such as 2101-10-20 19:08:00" if is_time else "a whole number"
-        cell = text.iloc[bad[0]]
-        raise FileError(
-            f"{place_of(column, int(bad[0]))}: expected "
-            f"{'0 or 1' if name.endswith('flag') else kind}, "
-            f"not {'an empty cell' if pd.isna(cell) else quote(cell)}."
-        )
+        expected, cell = "0 or 1" if name.endswith("flag") else kind, text.iloc[bad[0]]
+        found = "an empty cell" if pd.isna(cell) else quote(cell)
+        raise FileError(f"{place_of(column, int(bad[0]))}: expected {expected}, not {found}.")
     return values if is_time or name == "seq_num" else values.astype(np.int64)

@@ -1,45 +1,34 @@
-"""Reading gzip, bzip2, xz and zip, with a limit on how far they may expand."""
+"""Reading compressed files and zip archives, with limits against compression bombs."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
+from types import SimpleNamespace
 from typing import IO, Any
 
-from ontokit.errors import FileError, LimitError
-from ontokit.io.files import (
-    Stream,
-    StrPath,
-    in_memory,
-    open_file,
-    reason_of,
-)
+from ontokit.errors import FileError, LimitError, OntokitError
+from ontokit.io.files import Stream, StrPath, open_file, reason_of, seekable
 from ontokit.util.messages import listing
 
-# Past FREE_BYTES, unpacked data may be MAX_RATIO times its packed size. Real RDF stays under 100.
+# Beyond FREE_BYTES, data may expand to MAX_RATIO times its compressed size. RDF stays under 100.
 FREE_BYTES = 256 << 20
 MAX_RATIO = 500
-MAX_WRAPPERS = 3
+MAX_NESTING = 3  # Layers of compression, as in a .gz file inside a .zip file.
 
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+WORKBOOK_MEMBER = "[Content_Types].xml"  # A zip archive that has it is an xlsx workbook.
 
 
-class _Unpacking(io.RawIOBase):
-    """Reads from a decompressor, turns its faults into ours, and stops a compression bomb."""
+class _GuardedReader(io.RawIOBase):
+    """Reads from a decompressor, turns its errors into ours, and stops a compression bomb.
 
-    def __init__(self, name: str, inner: IO[bytes], packed: Callable[[], int]) -> None:
-        self._name, self._inner, self._packed, self._size = name, inner, packed, 0
+    ``consumed`` gives the number of bytes read so far from the outermost, compressed stream.
+    """
+
+    def __init__(self, name: str, inner: IO[bytes], consumed: Callable[[], int]) -> None:
+        self._name, self._inner, self._consumed, self._size = name, inner, consumed, 0
 
     def readable(self) -> bool:
         return True
@@ -50,81 +39,88 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._inner.read(len(buffer))
-        except _DAMAGE as error:
+        except (OntokitError, MemoryError):
+            raise
+        except Exception as error:  # Each of xopen's decompressors has its own error class.
             raise FileError(
                 f"{self._name}: the compressed data is cut short or damaged after "
                 f"{self._size:,} unpacked bytes ({reason_of(error)}). Fetch the file again."
             ) from None
         self._size += len(data)
-        if self._size > FREE_BYTES and self._size > MAX_RATIO * self._packed():
-            raise LimitError(
-                f"{self._name}: unpacks to over {MAX_RATIO} times its size, which real data "
-                "does not. If you trust the file, unpack it first."
-            )
+        _check_expansion(self._name, self._size, self._consumed())
         buffer[: len(data)] = data
         return len(data)
 
 
-def unpack(name: str, stream: Stream) -> Iterator[tuple[str, Stream]]:
-    """The files in a stream, with gzip, bzip2, xz and zip undone, told by their first bytes.
+def _check_expansion(name: str, size: int, compressed_size: int) -> None:
+    if size > max(FREE_BYTES, MAX_RATIO * compressed_size):
+        problem = f"unpacks to over {MAX_RATIO} times its size, which real data does not"
+        raise LimitError(f"{name}: {problem}. If you trust the file, unpack it first.")
 
-    An xlsx workbook is one file. Read each stream before asking for the next.
+
+def unpack(name: str, stream: Stream) -> Iterator[tuple[str, Stream]]:
+    """The name and decompressed stream of each file in a stream, which may hold just one.
+
+    gzip, bzip2, xz, Zstandard and zip are detected from the content. An xlsx workbook counts as
+    one file. Read each stream before asking for the next.
     """
-    if not stream.seekable():
-        stream = in_memory(stream.read())
-    return _unpack(name, stream, stream.tell, MAX_WRAPPERS)
+    stream = seekable(stream)
+    return _unpack(name, stream, stream.tell, 0)
 
 
 def _unpack(
-    name: str, stream: Stream, packed: Callable[[], int], wrappers: int
+    name: str, stream: Stream, consumed: Callable[[], int], depth: int
 ) -> Iterator[tuple[str, Stream]]:
-    def deeper(name: str, inner: IO[bytes]) -> Iterator[tuple[str, Stream]]:
-        if not wrappers:
-            raise LimitError(f"{name}: packed over {MAX_WRAPPERS} times. Unpack it first.")
-        reader = io.BufferedReader(_Unpacking(name, inner, packed), 1 << 20)
-        return _unpack(name, reader, packed, wrappers - 1)
+    from xopen import xopen
 
+    def nested(name: str, inner: IO[bytes]) -> Iterator[tuple[str, Stream]]:
+        if depth == MAX_NESTING:
+            raise LimitError(f"{name}: compressed over {MAX_NESTING} times. Unpack it first.")
+        reader = io.BufferedReader(_GuardedReader(name, inner, consumed), 1 << 20)
+        return _unpack(name, reader, consumed, depth + 1)
+
+    # Given a file's name, xopen would trust its extension over its content.
+    methods = ("read", "readinto", "readable", "peek")
+    unnamed: Any = SimpleNamespace(**{method: getattr(stream, method) for method in methods})
     head = stream.peek(16)
-    for magic, decompress in _DECOMPRESSORS.items():
-        if head.startswith(magic):
-            yield from deeper(name, decompress(stream))
-            return
+    is_text = head.startswith(b"BZh") and head[4:10] != b"1AY&SY"  # xopen would take it for bzip2.
+    if not is_text and (inner := xopen(unnamed, "rb", threads=0)) is not unnamed:
+        yield from nested(name, inner)
+        return
     if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield name, stream
         return
-    if not stream.seekable():
-        stream = in_memory(stream.read())
+    stream = seekable(stream)
     try:
         archive = zipfile.ZipFile(stream)
-        if "[Content_Types].xml" in archive.namelist():
-            size = stream.seek(0, os.SEEK_END)
-            if sum(m.file_size for m in archive.infolist()) > max(FREE_BYTES, MAX_RATIO * size):
-                raise LimitError(f"{name}: unpacks to over {MAX_RATIO} times its size.")
+        if WORKBOOK_MEMBER in archive.namelist():
+            size = sum(member.file_size for member in archive.infolist())
+            _check_expansion(name, size, stream.seek(0, os.SEEK_END))
             stream.seek(0)
             yield name, stream
             return
         for member in sorted(archive.namelist()):
             parts = PurePosixPath(member).parts
             if not member.endswith("/") and not any(p.startswith((".", "__MACOSX")) for p in parts):
-                yield from deeper(f"{name}/{member}", archive.open(member))
-    except (*_DAMAGE, RuntimeError, UnicodeDecodeError) as error:  # RuntimeError: a password.
-        raise FileError(
-            f"{name}: the zip archive is cut short, damaged or locked ({reason_of(error)})."
-        ) from None
+                yield from nested(f"{name}/{member}", archive.open(member))
+    # zipfile raises RuntimeError for a member that needs a password.
+    except (OSError, EOFError, zipfile.BadZipFile, RuntimeError, UnicodeDecodeError) as error:
+        problem = f"the zip archive is cut short, damaged or locked ({reason_of(error)})"
+        raise FileError(f"{name}: {problem}.") from None
 
 
 @contextmanager
 def open_single_file(path: StrPath) -> Iterator[Stream]:
-    """The one file at a path, unpacked."""
+    """Open a file and decompress it. An archive must hold exactly one file."""
     with open_file(path) as stream:
         members = unpack(str(path), stream)
         if (first := next(members, None)) is None:
             raise FileError(f"{path}: the archive is empty.")
-        if stream.seekable() and first[0] != str(path) and len(names := _listed(path)) > 1:
+        if stream.seekable() and first[0] != str(path) and len(names := _member_names(path)) > 1:
             raise FileError(f"{path}: the archive holds {listing(names)}. Unpack the one you want.")
         yield first[1]
 
 
-def _listed(path: StrPath) -> list[str]:
+def _member_names(path: StrPath) -> list[str]:
     with open_file(path) as stream:
         return [name.removeprefix(f"{path}/") for name, _ in unpack(str(path), stream)]

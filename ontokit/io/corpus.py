@@ -1,17 +1,15 @@
-"""A user's corpus as a stream of documents."""
-
-from __future__ import annotations
+"""Reading a corpus of text as a stream of documents."""
 
 import json
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ontokit.errors import FileError, OptionError
-from ontokit.io.compression import unpack
+from ontokit.io.compression import WORKBOOK_MEMBER, unpack
 from ontokit.io.encoding import lines_of, preview
 from ontokit.io.files import Stream, StrPath, expand_home, files_below, open_file, split_sheet
 from ontokit.io.table_formats import is_binary_table, readable_extensions
@@ -25,19 +23,22 @@ ID_FIELDS = ("id", "pmid", "doc_id", "note_id", "row_id")
 
 _COMPRESSED = r"(\.(gz|bz2|xz|zip))*$"
 _JSON = re.compile(rf"\.(jsonl|ndjson|json){_COMPRESSED}", re.IGNORECASE)
-_ABOUT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
+_NOT_A_DOCUMENT = re.compile(r"(readme|licen[cs]e|citation)(\.\w+)?", re.IGNORECASE)
 
 
 class Document(NamedTuple):
+    """One text of a corpus. Its id is a key, a file name, or a line or row number."""
+
     id: str
     text: str
 
 
 class Corpus:
-    """Documents from a file, a folder, an archive, or strings. It can be read again and again.
+    """Documents from a file, a folder, an archive, or strings. It can be iterated repeatedly.
 
-    A text file holds a document a line; in a folder, or an archive of several, each file is one.
-    JSON Lines and tables hold one a row, in ``column``. Empty documents are passed over.
+    In a single text file, each line is a document. In a folder, or an archive of several files,
+    each text file is one. In JSON Lines and tables, each row is one: ``column`` holds its text and
+    ``key`` its id. Empty documents are skipped.
     """
 
     def __init__(self, source: CorpusLike, column: str | None = None, key: str | None = None):
@@ -49,23 +50,22 @@ class Corpus:
 
     @property
     def name(self) -> str:
+        """What error messages call the corpus."""
         return str(self.source) if isinstance(self.source, str | os.PathLike) else "The corpus"
 
     def __iter__(self) -> Iterator[Document]:
         is_empty = True
-        for document in self._documents():
+        for document in self._documents(self.source):
             if document.text and not document.text.isspace():
                 is_empty = False
                 yield document
         if is_empty:
             raise FileError(f"{self.name}: holds no text.")
 
-    def _documents(self) -> Iterator[Document]:
-        if isinstance(self.source, str | os.PathLike):
-            return read_files(self.source, self.read_file)
-        return self._in_memory(self.source)
-
-    def _in_memory(self, texts: Any) -> Iterator[Document]:
+    def _documents(self, texts: Any) -> Iterator[Document]:
+        if isinstance(texts, str | os.PathLike):
+            yield from read_files(texts, self.read_file)
+            return
         if hasattr(texts, "columns"):
             yield from self._in_table(texts)
             return
@@ -135,12 +135,11 @@ def is_table(name: str) -> bool:
 
 def _record(line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line)
+        if isinstance(record := json.loads(line), dict):
+            return record
     except (ValueError, RecursionError) as error:
         raise FileError(f"not JSON Lines, with one object a line ({error}).") from None
-    if not isinstance(record, dict):
-        raise FileError("not JSON Lines, with one object a line.")
-    return record
+    raise FileError("not JSON Lines, with one object a line.")
 
 
 def _text_field(names: list[str]) -> str:
@@ -151,34 +150,42 @@ def _text_field(names: list[str]) -> str:
 
 
 def read_files(path: StrPath, read: Callable[[str, Stream, bool], Iterable[Any]]) -> Iterator[Any]:
-    """What ``read`` yields for each unpacked file at a path, which it is told is alone or not."""
-    import zipfile
+    """Call ``read(name, stream, is_one_of_many)`` for each file at a path, and yield its items.
 
+    The path is a file, a folder or an archive, and streams are decompressed. Among several files,
+    a README, licence or citation file is skipped.
+    """
     given = split_sheet(os.fspath(path))[0]
     top = expand_home(given)
     files = {given: top}
-    if is_many := top.is_dir():
+    if is_folder := top.is_dir():
         files = {file.relative_to(top).as_posix(): file for file in files_below([top], (".", "~"))}
     sizes = {name: file.stat().st_size if file.is_file() else 0 for name, file in files.items()}
     skipped = []
+    several = is_folder or (top.is_file() and _is_zip_of_several(top))
     with progress(f"Reading {top.name}", sum(sizes.values()) or 1, PROGRESS_DELAY) as advance:
         for name, file in files.items():
-            several = is_many
-            if not is_many and file.is_file() and zipfile.is_zipfile(file):
-                with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
-                    names = [n for n in archive.namelist() if not re.search(r"/$|^__|(^|/)\.", n)]
-                    several = len(names) > 1 and "[Content_Types].xml" not in names
-            with open_file(file if is_many else given) as raw:
+            with open_file(file if is_folder else given) as raw:
                 done = 0
                 for member, stream in unpack(name, raw):
-                    if several and _ABOUT.fullmatch(Path(member).name):
+                    if several and _NOT_A_DOCUMENT.fullmatch(Path(member).name):
                         skipped.append(member)
                         continue
                     shown = member.removeprefix(f"{given}/") if several else member
                     for count, item in enumerate(read(shown, stream, several)):
                         yield item
                         if count % 256 == 255 and raw.seekable():
-                            advance(-done + (done := raw.tell()))
+                            advance(raw.tell() - done)
+                            done = raw.tell()
                 advance(max(sizes[name] - done, 0))
     if len(skipped) > 1:
-        warn(f"{given}: passed over {plural(len(skipped), 'file')}: {listing(skipped, 3)}.")
+        warn(f"{given}: skipped {plural(len(skipped), 'file')}: {listing(skipped, 3)}.")
+
+
+def _is_zip_of_several(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not re.search(r"/$|^__|(^|/)\.", name)]
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return False
+    return len(names) > 1 and WORKBOOK_MEMBER not in names

@@ -26,10 +26,12 @@ def _codec(head: bytes) -> str:
         return _UTF_8
     from charset_normalizer import from_bytes
 
-    sample = re.sub(rb"[\xd8-\xdf]", b"?", head[:4])  # Half a surrogate pair would rule out UTF-16.
+    # The library would rule out UTF-16 for a sample that ends in half a unit or half a pair.
+    sample = re.sub(rb"[\xd8-\xdf]", b"?", head[:4] if len(head) >= 4 else head[:2])
     candidates = ["latin_1", "utf_16", "utf_16_le", "utf_16_be"]
     matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    # The library's own ranking is made for prose, and reads short tables of codes as Chinese.
+    # Its own ranking often takes a short text in the wrong byte order, which gives Chinese. So take
+    # the reading with the most Latin characters and the fewest nulls.
     best = max(matches, key=lambda m: sum(c <= "\xff" for c in str(m)) - 2 * str(m).count("\0"))
     return _UTF_8 if best.encoding == "latin_1" else best.encoding
 

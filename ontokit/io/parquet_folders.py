@@ -1,30 +1,28 @@
-"""A Parquet data set as parts of bounded size, each of which a worker reads for itself."""
+"""Splitting a Parquet file or folder into parts of bounded size, which workers read themselves."""
 
-from __future__ import annotations
-
-import os
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from ontokit.errors import FileError
-from ontokit.io.files import files_below
-from ontokit.io.tables import find_column
-from ontokit.io.tables.columns import places_of
-from ontokit.io.tables.reading import parquet_frame
+from ontokit.io.files import expand_home, files_below
+from ontokit.io.table_formats.parquet import parquet_frame
+from ontokit.io.tables.columns import find_column, places_of
 from ontokit.util.messages import prefix_errors, quote
 
-BESIDE = ("_", ".")  # What writers keep beside the data starts so: _SUCCESS, .crc files.
+HIDDEN = ("_", ".")  # Prefixes of the files that writers keep beside the data: _SUCCESS, .crc.
 PART_ROWS = 250_000
-ROW = "ontokit row"  # Each row's number in the whole data set.
+ROW = "ontokit row"  # The column that holds each row's number in the whole data set.
 
 
 @dataclass(frozen=True)
@@ -37,106 +35,117 @@ class Part:
     rows: int
     row_in_file: int
     row_in_all: int
-    from_folders: tuple[tuple[str, str | None], ...]  # Such as year=2010, as text.
+    hive_keys: tuple[tuple[str, str | None], ...]  # From directory names such as year=2010.
 
     def read(self, columns: Sequence[str]) -> pd.DataFrame:
-        """The columns by these names, and ``ROW``. The index has each row's number in its file."""
-        given = dict(self.from_folders)
+        """Read these columns, and add ``ROW``. The index holds each row's number in its file."""
+        keys = dict(self.hive_keys)
         try:
             with prefix_errors(self.path), pq.ParquetFile(self.path) as file:
-                header = [*file.schema_arrow.names, *given.keys() - set(file.schema_arrow.names)]
-                names = {name: find_column(header, name) for name in columns}
-                stored = [n for n in dict.fromkeys(names.values()) if n in file.schema_arrow.names]
+                header = file.schema_arrow.names
+                names = {c: find_column([*header, *keys.keys() - set(header)], c) for c in columns}
+                stored = [name for name in dict.fromkeys(names.values()) if name in header]
                 table = file.read_row_groups(self.groups, stored, use_threads=False)
         except (pa.ArrowException, OSError) as error:
-            raise FileError(
-                f"{self.path}: a worker cannot read it ({error}). Workers need the same files."
-            ) from None
+            problem = f"a worker cannot read it ({error}). Workers need the same files"
+            raise FileError(f"{self.path}: {problem}.") from None
         frame = parquet_frame(table.slice(self.skip, self.rows), self.row_in_file + 1)
         index = pd.RangeIndex(self.row_in_file + 1, self.row_in_file + 1 + self.rows, name="row")
-        found = {name: frame[n] if n in stored else given[n] for name, n in names.items()}
-        return pd.DataFrame(
-            found | {ROW: range(self.row_in_all, self.row_in_all + self.rows)}, index
-        )
+        found = {column: frame[n] if n in stored else keys[n] for column, n in names.items()}
+        numbers = range(self.row_in_all, self.row_in_all + self.rows)
+        return pd.DataFrame(found | {ROW: numbers}, index)
 
 
 @dataclass(frozen=True)
 class DataSet:
+    """The files of a Parquet data set, as described by their metadata.
+
+    ``header`` has the columns of all files, so that one which only some have is not overlooked.
+    ``stamps`` has each file's path, size and modification time. ``kinds`` gives, for each file,
+    the kind of value in each column.
+    """
+
     name: str
-    header: list[str]
-    parts: list[Part]
-    stamps: list[tuple[str, int, int]]  # Each file's path, size and time.
-    kinds: dict[str, dict[str, str | None]]  # For each file, what each of its columns holds.
+    header: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    stamps: list[tuple[str, int, int]] = field(default_factory=list)
+    kinds: dict[str, dict[str, str | None]] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
 
     def has(self, path: str, column: str) -> bool:
+        """Whether one of the files has this column."""
         return bool(places_of(list(self.kinds[path]), column))
 
     def check_alike(self, column: str) -> None:
-        """Rows from several files can meet in one only if their cells are of one kind."""
-        by_kind: dict[str | None, list[tuple[str, str]]] = {}
+        """Check that a column holds the same kind of value in all files, so that rows can merge."""
+        by_kind: dict[str, list[tuple[str, str]]] = {}
         for path in dict.fromkeys(part.path for part in self.parts):
             with prefix_errors(path):
-                name = find_column(list(self.kinds[path]), column)
-            by_kind.setdefault(self.kinds[path][name], []).append((path, name))
-        by_kind.pop(None, None)
+                name = find_column(self.kinds[path], column)
+            if kind := self.kinds[path][name]:
+                by_kind.setdefault(kind, []).append((path, name))
         if len(by_kind) < 2:
             return
-        # pandas stores a column with nothing in it as numbers.
-        firsts = {
-            kind: next((p for p, n in own if _is_filled(p, n)), None)
-            for kind, own in by_kind.items()
-        }
-        files = {kind: path for kind, path in firsts.items() if path}
-        if len(files) > 1:
-            found = ", but ".join(f"{kind} in {path}" for kind, path in files.items())
+        # pandas stores an empty column as numbers, so only files with values count.
+        firsts = {k: next((p for p, n in v if _has_values(p, n)), "") for k, v in by_kind.items()}
+        if len(examples := [f"{kind} in {path}" for kind, path in firsts.items() if path]) > 1:
+            found = ", but ".join(examples)
             raise FileError(f"Column {quote(column)} holds {found}. Give it one type in all files.")
 
 
 def data_set(name: str, size: int | None = None) -> DataSet:
-    """A file, a folder of files at any depth, or a pattern with ``*``, in natural order."""
-    top, size = Path(os.path.expanduser(name)).absolute(), size or PART_ROWS  # noqa: PTH111
-    files = sorted(files_below(_matches(top), BESIDE), key=natural)
+    """Split a file, a folder at any depth, or a glob into parts of at most ``size`` rows.
+
+    Files come in natural order. They are listed here because pyarrow's own listing skips broken
+    links in silence, and reads a file twice if two links lead to it.
+    """
+    top, size = expand_home(name).absolute(), size or PART_ROWS
+    files = sorted(files_below(_matches(top), HIDDEN), key=_natural_order)
     if not files:
         raise FileError(f"{name}: no such file, or no file in it.")
-    parts, header, done = [], list[str](), 0
-    kinds = {}
-    for path in files:
+    data, done = DataSet(name), 0
+    for file in files:
+        path, folders = str(file), (file.relative_to(top) if top.is_dir() else file).parts[:-1]
         try:
-            about = pq.read_metadata(path)
+            (fragment,) = ds.dataset(path, format="parquet").get_fragments()
+            starts = [0, *accumulate(group.num_rows for group in fragment.row_groups)]
+            keys = _hive_keys(folders)
         except (pa.ArrowException, OSError) as error:
-            raise FileError(
-                f"{path}: is not whole Parquet, which --scheduler needs ({error})."
-            ) from None
-        folders = _from_folders(path.relative_to(top) if top.is_dir() else path)
-        # Of all the files, so that a column which only some have is an error, and not passed over.
-        own = {field.name: _kind(field.type) for field in about.schema.to_arrow_schema()}
-        kinds[str(path)] = own = own | {key: "text" for key, _ in folders if key not in own}
-        header += [column for column in own if not places_of(header, column)]
-        sizes = [about.row_group(number).num_rows for number in range(about.num_row_groups)]
-        ends = list(accumulate(sizes))
-        for start in range(0, about.num_rows, size):
-            rows = min(size, about.num_rows - start)
-            groups = range(bisect_right(ends, start), bisect_left(ends, start + rows) + 1)
-            skip = start - (ends[groups[0]] - sizes[groups[0]])
-            parts.append(Part(str(path), tuple(groups), skip, rows, start, done + start, folders))
-        done += about.num_rows
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return DataSet(name, header, parts, stamps, kinds)
+            problem = f"is not whole Parquet, which --scheduler needs ({error})"
+            raise FileError(f"{path}: {problem}.") from None
+        kinds = {column.name: _kind(column.type) for column in fragment.physical_schema}
+        data.kinds[path] = kinds | {key: "text" for key, _ in keys if key not in kinds}
+        data.header.extend([c for c in data.kinds[path] if not places_of(data.header, c)])
+        data.stamps.append((path, file.stat().st_size, file.stat().st_mtime_ns))
+        for start in range(0, starts[-1], size):
+            rows = min(size, starts[-1] - start)
+            groups = range(bisect_right(starts, start) - 1, bisect_left(starts, start + rows))
+            skip = start - starts[groups[0]]
+            data.parts.append(Part(path, tuple(groups), skip, rows, start, done + start, keys))
+        done += starts[-1]
+    return data
 
 
-def _is_filled(path: str, column: str) -> bool:
+def _hive_keys(folders: Sequence[str]) -> tuple[tuple[str, Any], ...]:
+    """The keys and values in directory names. Values are declared as text, so 007 stays 007."""
+    keys = dict.fromkeys(unquote(name.partition("=")[0]) for name in folders if "=" in name)
+    hive = ds.HivePartitioning(pa.schema((key, pa.string()) for key in keys))
+    values = ds.get_partition_keys(hive.parse("/".join([*folders, ""])))
+    return tuple((key, values.get(key)) for key in keys)
+
+
+def _has_values(path: str, column: str) -> bool:
     with pq.ParquetFile(path) as file:
-        if column not in file.schema_arrow.names:  # It is a folder's name.
+        if column not in file.schema_arrow.names:  # It is a Hive key.
             return True
         return any(b[0].null_count < len(b) for b in file.iter_batches(columns=[column]))
 
 
 def _kind(stored: pa.DataType) -> str | None:
-    """None for a column that is all null, which goes with any."""
+    """An Arrow type in a user's words, such as "numbers". None for null, which fits any kind."""
     if hasattr(stored, "value_type"):
         inner = _kind(stored.value_type)
         return inner if pa.types.is_dictionary(stored) else f"lists of {inner or 'text'}"
@@ -146,23 +155,15 @@ def _kind(stored: pa.DataType) -> str | None:
 
 
 def _matches(top: Path) -> list[Path]:
+    """The path itself if it exists, or else the paths that it matches as a glob."""
     if top.exists():
         return [top]
     base = next(folder for folder in top.parents if folder.is_dir())
     found = (path.relative_to(base) for path in base.glob(str(top.relative_to(base))))
-    return [base / path for path in found if not any(p.startswith(BESIDE) for p in path.parts)]
+    return [base / path for path in found if not any(p.startswith(HIDDEN) for p in path.parts)]
 
 
-def _from_folders(path: Path) -> tuple[tuple[str, str | None], ...]:
-    pairs = (map(unquote, folder.split("=", 1)) for folder in path.parts[:-1] if "=" in folder)
-    return tuple(
-        (key, None if text == "__HIVE_DEFAULT_PARTITION__" else text) for key, text in pairs
-    )
-
-
-def natural(path: Path) -> list[object]:
-    """So that part.10 comes after part.9."""
-    return [
-        int(piece) if place % 2 else piece
-        for place, piece in enumerate(re.split(r"(\d+)", str(path)))
-    ]
+def _natural_order(path: Path) -> list[object]:
+    """A sort key that puts part.10 after part.9."""
+    pieces = re.split(r"(\d+)", str(path))
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

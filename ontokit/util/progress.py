@@ -3,17 +3,20 @@
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 PROGRESS_DELAY = 1.0  # Seconds of work before a call shows its progress.
 
+_bar_in_use = threading.Lock()
+
 
 def with_progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
-    """The items, with a progress bar if they take long and have a description."""
+    """Yield the items, with a progress bar if that takes long and there is a description."""
     if not description or total < 2:
         yield from items
         return
@@ -23,48 +26,37 @@ def with_progress(items: Iterable[T], total: int, description: str) -> Iterator[
             advance(1)
 
 
-_bar_shown = threading.Lock()
-
-
 @contextmanager
 def progress(description: str, total: int, delay: float = 0) -> Iterator[Callable[[int], None]]:
-    """Yields the function that advances a bar on standard error.
+    """Show a progress bar, and yield the function that advances it by a number of steps.
 
-    The bar shows after ``delay`` seconds, on a terminal, and only for the outermost work. A
-    notebook gets a percentage.
+    The bar appears after ``delay`` seconds, if standard error is a terminal or a notebook and no
+    other bar is in use. Until then tqdm is not imported.
     """
     is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
     is_watched = is_notebook or (sys.stderr and sys.stderr.isatty())
-    if not (is_watched and _bar_shown.acquire(blocking=False)):
+    if not (is_watched and _bar_in_use.acquire(blocking=False)):
         yield lambda steps: None
         return
-    start, done, bar = time.monotonic(), 0, None
-    line = ""
+    start, done = time.monotonic(), 0
+    bar: Any = None
 
     def advance(steps: int) -> None:
-        nonlocal done, bar, line
+        nonlocal done, bar
         done += steps
-        if is_notebook:
-            text = f"\r{description}: {done / max(total, 1):.0%}"
-            if text != line and time.monotonic() - start >= delay:
-                print(line := text, end="", file=sys.stderr, flush=True)
-        elif bar is None and time.monotonic() - start >= delay:
-            from rich.console import Console
-            from rich.markup import escape
-            from rich.progress import Progress
-
-            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            bar.add_task(escape(description), total=total)
-            bar.start()
         if bar is not None:
-            bar.update(bar.task_ids[0], completed=done)
+            bar.update(steps)
+        elif time.monotonic() - start >= delay:
+            # In a notebook without ipywidgets, tqdm warns and then draws its bar as text.
+            with warnings.catch_warnings(action="ignore"):
+                from tqdm.auto import tqdm
+            layout = "{l_bar}{bar}| {remaining} left"
+            bar = tqdm(desc=description, total=total, initial=done, leave=False, bar_format=layout)
 
     try:
         advance(0)
         yield advance
     finally:
-        _bar_shown.release()
-        if line:
-            print("\r" + " " * len(line), end="\r", file=sys.stderr, flush=True)
+        _bar_in_use.release()
         if bar is not None:
-            bar.stop()
+            bar.close()

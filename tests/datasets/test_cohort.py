@@ -50,6 +50,8 @@ def test_every_rule(tmp_path):
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("50-60,,", "50-60,___,").replace("40069,50,", "40069,40-60,"),
         lambda text: text.replace(",", ";"),
+        lambda text: text + "# Exported today\n",
+        lambda text: text.replace("\n", "\r\n", 2),
     ],
 )
 def test_files_as_people_save_them(tmp_path, save):
@@ -76,6 +78,7 @@ def changed(table, old, new):
         ),
         (changed("LABEVENTS", "3.5,3.5", '3.5,"3,5"'), "LABEVENTS.csv: valuenum holds 3,5"),
         (changed("LABEVENTS", ",mmol/L\n", ",a,b\n"), "LABEVENTS.csv: .*Line: 8"),
+        (changed("LABEVENTS", ",mmol/L\n", "\n"), "LABEVENTS.csv: .*Line: 8"),
         (changed("LABEVENTS", "mmol/L", "mg/dL"), "50% of the readings of potassium"),
         ({"LABEVENTS": gzip.compress(TABLES["LABEVENTS"].encode())[:-6]}, "cut short"),
     ],

@@ -53,12 +53,14 @@ def test_a_folder_has_a_document_a_file(write, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["csv", "tsv", "parquet"])
-def test_a_large_table_is_streamed(write, monkeypatch, kind):
+@pytest.mark.parametrize("save", [bytes, gzip.compress])
+def test_a_large_table_is_streamed(write, monkeypatch, kind, save):
     monkeypatch.setattr("ontokit.io.tables.reading.WHOLE_BYTES", 10_000)
     frame = pd.DataFrame(
         {"key": map(str, range(9000)), "note": [f'a "{n}"\nb' for n in range(9000)]}
     )
     content = frame.to_parquet() if kind == "parquet" else frame.to_csv(sep=",\t"[kind == "tsv"])
+    content = save(content if kind == "parquet" else content.encode())
     found = list(Corpus(write(f"a.{kind}", content), "note", "key"))
     assert found == list(zip(frame.key, frame.note, strict=True))
 

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -70,20 +69,20 @@ def parse_table(
 def table_parts(
     name: str, stream: Stream, columns: Sequence[str], sheet: str | None = None, only: bool = True
 ) -> Iterator[pd.DataFrame]:
-    """``read_table`` in parts, for a stream larger than memory. A workbook comes in one part."""
+    """``read_table`` in parts, for a stream larger than memory. The stream is closed at the end.
+
+    A small table or a workbook comes in one part.
+    """
     request = _request(name, columns, only and bool(columns), (), "skip", sheet)
-    head = stream.read(WHOLE_BYTES)
-    read_parts = detect_format(head).read_parts
-    if len(head) < WHOLE_BYTES or not read_parts:
-        yield _parse(head + stream.read(), request)
-        return
-    if stream.seekable():
-        stream.seek(-len(head), io.SEEK_CUR)
-    else:
-        stream = io.BufferedReader(_Rejoined(head, stream))
-    with prefix_errors(name):
-        # Where no columns are named, any filled row may be the header, even one that starts with #.
-        yield from read_parts(head, stream, request._replace(is_header=request.is_header or any))
+    with io.BufferedReader(stream, WHOLE_BYTES) as buffered:  # So that peek sees this many bytes.
+        head = buffered.peek()
+        if len(head) < WHOLE_BYTES or not (read_parts := detect_format(head).read_parts):
+            yield _parse(buffered.read(), request)
+            return
+        # If no columns are named, any filled row may be the header, even one that starts with #.
+        request = request._replace(is_header=request.is_header or any)
+        with prefix_errors(name):
+            yield from read_parts(head, buffered, request)
 
 
 def _parse(data: bytes, request: TableRequest) -> pd.DataFrame:
@@ -116,16 +115,3 @@ def _request(
         return True
 
     return TableRequest(name, choose, is_header if columns else None, empty_rows, sheet)
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream that cannot seek, with the bytes already read from it put back in front."""
-
-    def __init__(self, head: bytes, rest: Stream) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._head.readinto(buffer) or self._rest.readinto(buffer)
