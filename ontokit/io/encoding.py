@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from ontokit.errors import FileError
 from ontokit.io.files import Stream, StrPath, open_file
@@ -31,8 +32,8 @@ def _codec(head: bytes) -> str:
     candidates = ["latin_1", "utf_16", "utf_16_le", "utf_16_be"]
     matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
     # Its own ranking often takes a short text in the wrong byte order, which gives Chinese. So take
-    # the reading with the most Latin characters and the fewest nulls.
-    best = max(matches, key=lambda m: sum(c <= "\xff" for c in str(m)) - 2 * str(m).count("\0"))
+    # the reading with the most Latin characters, and of those the shortest, which has no nulls.
+    best = max(matches, key=lambda m: (sum("\0" < c <= "\xff" for c in str(m)), -len(str(m))))
     return _UTF_8 if best.encoding == "latin_1" else best.encoding
 
 
@@ -70,6 +71,10 @@ def read_text(path: StrPath) -> str:
 
 def decode_lines(stream: Stream, newline: str | None = None) -> Iterator[str]:
     """The lines of a stream, with their line ends. ``newline`` is as for ``open``."""
+    return chain.from_iterable(_blocks_of_lines(stream, newline))
+
+
+def _blocks_of_lines(stream: Stream, newline: str | None) -> Iterator[list[str]]:
     codec, count = _codec(stream.peek(4)), 0
     errors = "surrogateescape" if codec == _UTF_8 else "strict"
     text = io.TextIOWrapper(stream, codec, errors, newline)
@@ -80,7 +85,7 @@ def decode_lines(stream: Stream, newline: str | None = None) -> Iterator[str]:
             except UnicodeEncodeError:
                 lines = [line if line.isascii() else _repair(line) for line in lines]
             count += len(lines)
-            yield from lines
+            yield lines
     except UnicodeError as error:
         problem = f"not valid UTF-16 ({error}). The file is cut short or damaged"
         raise FileError(f"after line {count:,}: {problem}.") from None

@@ -172,6 +172,7 @@ class _Parser:
         width, cells = len(self.header), header.trimmed(row)
         # A table with one column writes a missing value as a quoted empty cell.
         if not cells and len(row) >= max(width, 1) and (self.keep_empty or width == 1):
+            row += [""] * (len(self.names) - len(row))
             return True
         if all(_RULED_LINE.fullmatch(cell) for cell in cells) or cells == self.header:
             if max(len(row), 1) >= width and cells != self.header:

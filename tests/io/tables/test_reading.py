@@ -100,6 +100,10 @@ def test_one_column(write):
     ]
 
 
+def test_a_missing_value_under_a_header_with_a_trailing_delimiter(write):
+    assert cells(read_table(write("t.csv", 'code,\n1,\n""\n2,\n'))) == [["1"], [None], ["2"]]
+
+
 def test_a_tsv_cell_may_begin_with_a_quotation_mark(write):
     assert cells(read_table(write("t.tsv", 'a\tb\n"Big" data\t1\n"x\t2\n'))) == [
         ['"Big" data', "1"],
