@@ -71,22 +71,23 @@ def unpack(name: str, stream: Stream) -> Iterator[tuple[str, Stream]]:
 def _unpack(
     name: str, stream: Stream, consumed: Callable[[], int], depth: int
 ) -> Iterator[tuple[str, Stream]]:
-    from xopen import xopen
-
     def nested(name: str, inner: IO[bytes]) -> Iterator[tuple[str, Stream]]:
         if depth == MAX_NESTING:
             raise LimitError(f"{name}: compressed over {MAX_NESTING} times. Unpack it first.")
         reader = io.BufferedReader(_GuardedReader(name, inner, consumed), 1 << 20)
         return _unpack(name, reader, consumed, depth + 1)
 
-    # Given a file's name, xopen would trust its extension over its content.
-    methods = ("read", "readinto", "readable", "peek")
-    unnamed: Any = SimpleNamespace(**{method: getattr(stream, method) for method in methods})
     head = stream.peek(16)
-    is_text = head.startswith(b"BZh") and head[4:10] != b"1AY&SY"  # xopen would take it for bzip2.
-    if not is_text and (inner := xopen(unnamed, "rb", threads=0)) is not unnamed:
-        yield from nested(name, inner)
-        return
+    # Plain text is kept from xopen, which is slow to import and takes any "BZh" for bzip2.
+    if not head[:2].isascii() or head[4:10] == b"1AY&SY":
+        from xopen import xopen
+
+        # Given a file's name, xopen would trust its extension over its content.
+        methods = ("read", "readinto", "readable", "peek")
+        unnamed: Any = SimpleNamespace(**{method: getattr(stream, method) for method in methods})
+        if (inner := xopen(unnamed, "rb", threads=0)) is not unnamed:
+            yield from nested(name, inner)
+            return
     if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield name, stream
         return
