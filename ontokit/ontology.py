@@ -1,16 +1,18 @@
-"""Ontology, and load()."""
+"""``load``, and the ``Ontology`` that it returns."""
 
 from __future__ import annotations
 
+import inspect
 import json
+import textwrap
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from ontokit.io.files import StrPath
-from ontokit.loading.options import Access, Options
+from ontokit.loading.options import LOAD_OPTIONS, Access, Options
 from ontokit.loading.pipeline import Origin, compiled
 from ontokit.loading.sources import document_again, documents_of
 from ontokit.poset import HasPoset, Poset, poset_of
@@ -32,86 +34,17 @@ if TYPE_CHECKING:
 
 MAX_WARNINGS = 10
 
-Several: TypeAlias = str | Iterable[str] | None
 
-
-def load(
-    source: object,
-    *,
-    root: Several = None,
-    concepts: Several = None,
-    relations: Several = None,
-    ids: str = "short",
-    language: str = "en",
-    pos: str | None = None,
-    reduce: bool = False,
-    vocabulary: str | None = None,
-    predicate: str | None = None,
-    edge_query: StrPath | None = None,
-    graph: str | None = None,
-    scheme: str | None = None,
-    imports: bool = True,
-    reason: bool = False,
-    layout: str | None = None,
-    id_column: str | None = None,
-    parent_column: str | None = None,
-    label_column: str | None = None,
-    level_columns: Several = None,
-    path_column: str | None = None,
-    same_label: str | None = None,
-    root_count: int | None = None,
-    max_depth: int | None = None,
-    auth: str | tuple[str, str] | None = None,
-    timeout: float = 60,
-    max_age: float | None = None,
-    cache: bool = True,
-) -> Ontology:
+def load(source: object, **options: Any) -> Ontology:
     """Load a hierarchy. The syntax, the vocabulary and a table's layout are detected.
 
     Parameters
     ----------
     source
-        A built-in name, a file, a folder, the URL of a file or a SPARQL endpoint, a DataFrame, an
-        rdflib Graph, a networkx DiGraph (edges from child to parent) or an owlready2 ontology.
-        A list of these, endpoints apart, is read as one ontology.
-    root
-        Keep only what lies at or below this concept, or these.
-    concepts
-        Keep only what lies at or above these. The poset is then partial.
-    relations
-        Further relations to follow upwards, such as ``"part_of"``.
-    ids
-        ``"short"`` names concepts by their codes, and ``"iri"`` by their IRIs.
-    language
-        The language of labels, where there is a choice.
-    pos
-        For a WordNet: ``"noun"`` (the default) or ``"verb"``.
-    reduce
-        Drop edges that others imply.
-    vocabulary, predicate, edge_query
-        In place of detection: ``"owl"``, ``"skos"``, ``"mesh"``, ``"wikidata"`` or ``"wordnet"``; a
-        predicate from child to parent (with ``^`` in front for the other way); or a query, as
-        text or a file, that selects ``?child`` and ``?parent``.
-    graph, scheme
-        Read only this named graph, or keep only this SKOS scheme.
-    imports
-        Read the ``owl:imports`` that lie on disk.
-    reason
-        Add what HermiT infers. It needs Java.
-    layout
-        A table's: ``"parents"``, ``"levels"``, ``"paths"`` or ``"prefixes"``.
-    id_column, parent_column, label_column, level_columns, path_column
-        A table's columns, where their headers do not make them plain.
-    same_label
-        Whether a label at several places in levels or paths is one concept (``"merge"``) or
-        several (``"separate"``).
-    root_count, max_depth
-        With ``concepts``, the whole hierarchy's values, for the measures that need them.
-    auth, timeout, max_age
-        For a URL: a ``(user, password)`` pair or a bearer token; the seconds to wait for an
-        answer; and the seconds for which an earlier answer may be used again.
-    cache
-        Use the compiled cache, which is keyed by the source's content.
+        A built-in name, a file, a directory, the URL of a file or a SPARQL endpoint, a DataFrame,
+        an rdflib Graph, a networkx DiGraph (edges from child to parent) or an owlready2 ontology.
+        A list of these is read as one ontology, but cannot include an endpoint.
+    {options}
 
     Examples
     --------
@@ -119,10 +52,15 @@ def load(
     >>> len(icd.poset), icd.poset.label("428.0")
     (17736, 'Congestive heart failure, unspecified')
     """
-    arguments = locals() | {"edge_query": edge_query and query_text(edge_query)}
-    options = Options.checked(**{name: arguments[name] for name in asdict(Options())})
-    origin = Origin.of(source, options, Access(auth, timeout, max_age if cache else None))
-    entry, store = compiled(origin, cache)
+    if unknown := [name for name in options if name not in LOAD_OPTIONS]:
+        raise TypeError(f"load() got an unexpected keyword argument {unknown[0]!r}")
+    access = {name: options.pop(name, each.default) for name, each in Access.declarations.items()}
+    if not access["cache"]:
+        access["max_age"] = None
+    if options.get("edge_query"):
+        options["edge_query"] = query_text(options["edge_query"])
+    origin = Origin.of(source, Options.checked(**options), Access(**access))
+    entry, store = compiled(origin, access["cache"])
     ontology = Ontology(entry.poset, entry.report, origin, store)
 
     messages = [f"{origin.name}: {message}" for message in ontology.report.repairs()]
@@ -134,31 +72,78 @@ def load(
     return ontology
 
 
+def _document_options(function: Any) -> None:
+    """Put the declared options in ``load``'s signature and docstring, in place of ``**options``."""
+    signature, entries = inspect.signature(function), []
+    parameters = [signature.parameters["source"]]
+    for name, each in LOAD_OPTIONS.items():
+        default, hint, text = each.default, each.hint, each.help
+        if each.is_list:
+            default, hint, text = None, str | Iterable[str] | None, f"{text} Give one or a list."
+        if each.choices:
+            text += f" One of: {', '.join(each.choices)}."
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, kind, default=default, annotation=hint))
+        entries += [name, *(f"    {line}" for line in textwrap.wrap(text, 92))]
+    function.__signature__ = signature.replace(parameters=parameters)
+    docstring = inspect.getdoc(function) or ""  # python -OO removes it.
+    function.__doc__ = docstring.replace("{options}", "\n".join(entries))
+
+
+_document_options(load)
+
+
 def as_poset(source: object) -> Poset:
     """The poset of an Ontology, a Poset, or anything that ``load`` takes."""
     return poset_of(source if isinstance(source, Poset | HasPoset) else load(source))
 
 
+class SparqlBackend:
+    """What an ontology's queries run on: its triple store and its ``ok:`` functions.
+
+    This is ``ontology.sparql``. It is for the layers above, such as the server, and is not public.
+    """
+
+    def __init__(self, poset: Poset, origin: Origin, store: ox.Store | None) -> None:
+        self._poset, self._origin, self._store = poset, origin, store
+        self._querier: Querier | None = None
+        self._similarities: dict[str, Similarity] = {}
+        self._lock = threading.Lock()
+
+    def querier(self) -> Querier:
+        """The runner of queries. After a cached load, the first call reads the source again."""
+        from ontokit.sparql.querying import Querier
+
+        with self._lock:
+            if self._querier is None:
+                store = self._origin.read_again() if self._store is None else self._store
+                self._querier = Querier(store, self._poset)
+            return self._querier
+
+    def functions(self, scorers: Mapping[str, Scorer] | None) -> Functions:
+        """The ``ok:`` functions for one query. All queries share the measures that they build."""
+        from ontokit.sparql.functions import Functions
+
+        return Functions(self._poset, scorers or {}, self._similarities)
+
+
 class Ontology(Immutable, format=1):
-    """A loaded hierarchy: its order, its triples, and the report of the load. See ``load``."""
+    """A loaded hierarchy: its is-a order, its triples, and a report on loading. See ``load``."""
 
     def __init__(
         self, poset: Poset, report: bytes, origin: Origin, store: ox.Store | None = None
     ) -> None:
-        self._poset, self._report, self._origin, self._store = poset, report, origin, store
-        self._querier: Querier | None = None
-        self._similarities: dict[str, Similarity] = {}
-        self._lock = threading.Lock()
+        self._poset, self._report, self._origin = poset, report, origin
+        self.sparql = SparqlBackend(poset, origin, store)
 
     def __repr__(self) -> str:
         return f"<Ontology {self._origin.name!r}: {len(self._poset):,} concepts>"
 
     def _repr_html_(self) -> str:
-        roots = self._poset.roots
-        items = [
-            f"<code>{escape(root)}</code> {escape(self._poset.label(root))}" for root in roots[:10]
-        ]
-        items += [f"and {len(roots) - 10:,} more roots"] * (len(roots) > 10)
+        roots, label = self._poset.roots, self._poset.label
+        items = [f"<code>{escape(root)}</code> {escape(label(root))}" for root in roots[:10]]
+        if len(roots) > 10:
+            items.append(f"and {len(roots) - 10:,} more roots")
         return (
             f'<div class="tex2jax_ignore"><b>{escape(self._origin.name)}</b>: {len(self._poset):,} '
             f"concepts, {self.report.max_depth} deep<ul><li>{'</li><li>'.join(items)}</li></ul>"
@@ -167,18 +152,18 @@ class Ontology(Immutable, format=1):
 
     @property
     def poset(self) -> Poset:
-        """The is-a order."""
+        """The is-a order of the concepts, with their ids and labels."""
         return self._poset
 
     @lazy
     def report(self) -> Report:
-        """What was read, merged, dropped or not found. Print it, or call ``to_dict``."""
+        """A report of what loading read, merged, dropped or missed. Print it, or ``to_dict`` it."""
         return replace(Report(**json.loads(self._report)), source=self._origin.name)
 
     @property
     def graph(self) -> rdflib.Graph:
-        """The source's triples. After a cached load, they are read when first asked for."""
-        return self._open().graph
+        """The source's triples. After a cached load, the first use reads the source again."""
+        return self.sparql.querier().graph
 
     def query(
         self,
@@ -188,7 +173,7 @@ class Ontology(Immutable, format=1):
         *,
         bind: Mapping[str, object] | None = None,
     ) -> pd.DataFrame | bool | rdflib.Graph:
-        """Run SPARQL, always locally: a DataFrame for SELECT, a bool for ASK, else a Graph.
+        """Run SPARQL locally. SELECT returns a DataFrame, ASK a bool, and other queries a Graph.
 
         A query that uses ``ok:`` also sees the extracted hierarchy, as ``ok:Concept``,
         ``ok:parent``, ``ok:id`` and ``ok:label``, and can call ``ok:similarity``, ``ok:lca``,
@@ -197,7 +182,7 @@ class Ontology(Immutable, format=1):
         Parameters
         ----------
         query
-            The text, a file, or the name of a shipped query.
+            SPARQL text, a file, or the name of a query that ships with ontokit.
         data
             More RDF (paths or a Graph) for this query alone. It does not change the hierarchy.
         scorers
@@ -215,19 +200,14 @@ class Ontology(Immutable, format=1):
 
         text = query_text(query)
         extra = None if data is None else TripleReader(Options()).read(documents_of(data, Access()))
-        return self._open().run(text, bind or {}, extra, self._functions(scorers))
+        return self.sparql.querier().run(text, bind or {}, extra, self.sparql.functions(scorers))
 
     def register(self, graph: rdflib.Graph, scorers: Mapping[str, Scorer] | None = None) -> None:
         """Let ``graph.query`` call the ``ok:`` functions on this hierarchy."""
         from ontokit.sparql.rdflib_functions import register
 
-        self._functions(scorers)
-        register(graph, lambda: self._functions(scorers))
-
-    def _functions(self, scorers: Mapping[str, Scorer] | None) -> Functions:
-        from ontokit.sparql.functions import Functions
-
-        return Functions(self._poset, scorers or {}, self._similarities)
+        self.sparql.functions(scorers)  # Refuse bad scorers now, and not in the first query.
+        register(graph, lambda: self.sparql.functions(scorers))
 
     def export_nearest(
         self,
@@ -253,9 +233,9 @@ class Ontology(Immutable, format=1):
         ancestors: bool = False,
         restore_zeros: bool = False,
     ) -> pd.DataFrame:
-        """Link values to concepts: by id, code without its point, short title, title or synonym.
+        """Link values to concepts: by id, code without its dot, short title, title or synonym.
 
-        Every input comes back as a row, with ``value``, ``concept``, ``label``, ``method`` and
+        The result has a row for each input, with ``value``, ``concept``, ``label``, ``method`` and
         ``candidates``. Where there is no concept, ``method`` is ``ambiguous``, ``conflicting``,
         ``unmatched`` or ``missing``.
 
@@ -264,17 +244,17 @@ class Ontology(Immutable, format=1):
         codes
             A list or Series of codes or titles. The result keeps a Series' index.
         titles
-            A title for each code, or a ``{code: title}`` dictionary. A title breaks ties, stands
-            in for an unknown code, and shows up a wrong one.
+            A title for each code, or a ``{code: title}`` dictionary. A title decides between
+            candidates, links a row whose code is unknown, and reveals a code that is wrong.
         by
-            ``"auto"`` uses both, ``"code"`` no titles, and ``"title"`` titles alone.
+            ``"auto"`` matches codes and titles, ``"code"`` only codes, and ``"title"`` only titles.
         fuzzy
-            Also take the most similar title, and add a ``score`` column. True asks for a score
-            of 0.85; or give the least score.
+            Also link to the most similar title, and add a ``score`` column. Give the minimum
+            score, or True for 0.85.
         ancestors
-            Link an unknown code to its nearest ancestor, its longest prefix that is a code.
+            Link an unknown code to its nearest ancestor: its longest prefix that is a known code.
         restore_zeros
-            Mend dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
+            Repair dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
 
         Examples
         --------
@@ -290,28 +270,18 @@ class Ontology(Immutable, format=1):
         return link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
 
     def convert(self, path: StrPath, to: str | None = None) -> None:
-        """Write the hierarchy, with its ids and names, so that it loads back the same.
+        """Write the hierarchy, with its ids and names, to a file that loads back unchanged.
 
         ``to`` is ``"owl"``, ``"skos"`` or ``"table"``. By default a table's extension gives a table
         and ``.owl`` gives OWL; other RDF is SKOS if the source was, and otherwise OWL.
         """
         from ontokit.loading.writing import write_hierarchy
 
-        write_hierarchy(
-            self._poset, path, to, "skos" if self.report.vocabulary == "skos" else "owl"
-        )
-
-    def _open(self) -> Querier:
-        from ontokit.sparql.querying import Querier
-
-        with self._lock:
-            if self._querier is None:
-                store = self._origin.read_again() if self._store is None else self._store
-                self._querier = Querier(store, self._poset)
-            return self._querier
+        default = "skos" if self.report.vocabulary == "skos" else "owl"
+        write_hierarchy(self._poset, path, to, default)
 
     def _state(self) -> dict[str, Any]:
-        """A store does not pickle, so the triples are read again from the source when needed."""
+        """The state holds the source and not its triples, as a triple store does not pickle."""
         origin = self._origin
         return {
             "poset": self._poset.__getstate__(),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from ontokit import Poset
-from ontokit.cli import app
+from ontokit.cli import create_app
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 FIXTURES = REPOSITORY / "tests" / "fixtures"
@@ -52,6 +52,6 @@ def python(script, *arguments, **options):
 def commands(group=None, name=""):
     """Each command by its words, such as 'evaluate pairs'."""
     found = {}
-    for word, command in getattr(group or get_command(app), "commands", {}).items():
+    for word, command in getattr(group or get_command(create_app()), "commands", {}).items():
         found |= {name + word: command} | commands(command, f"{name}{word} ")
     return found

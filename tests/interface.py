@@ -19,11 +19,11 @@ from tests.helpers import FIXTURES, REPOSITORY, commands
 
 RECORD = FIXTURES / "interface.txt"
 REFERENCE = REPOSITORY / "docs" / "reference.md"
-RETURNED = (Report, Explanation, Index, Mention)  # Users get these, and do not make them.
+RETURNED = (Report, Explanation, Index, Mention)  # Users receive these, but never construct them.
 
 
 def members():
-    """Each public name with its object. What a library's base class adds is that library's."""
+    """Each public name with its object, except members inherited from other libraries."""
     for name in ontokit.__all__:
         yield name, getattr(ontokit, name)
     for owner in (*(getattr(ontokit, name) for name in ontokit.__all__), *RETURNED):
@@ -70,16 +70,16 @@ def facts():
         yield f"python {name}"
         if inspect.isclass(value) and issubclass(value, BaseException):
             yield from (f"python {name} is a {base.__name__}" for base in value.__mro__[1:-2])
-        for place, p in enumerate(parameters(name, value) or ()):
+        for position, p in enumerate(parameters(name, value) or ()):
             default = "required" if p.default is p.empty else f"= {p.default!r}"
             yield f"python {name}: {p.name} {'any' if p.kind is p.VAR_KEYWORD else default}"
             if p.kind is p.POSITIONAL_OR_KEYWORD:
-                yield f"python {name}: {p.name} at {place}"
+                yield f"python {name}: {p.name} at {position}"
     for name, command in commands().items():
         yield f"command {name}"
-        for place, p in enumerate(p for p in command.params if p.param_type_name == "argument"):
+        for position, p in enumerate(p for p in command.params if p.param_type_name == "argument"):
             yield (
-                f"command {name}: argument {place} {p.metavar} "
+                f"command {name}: argument {position} {p.metavar} "
                 f"{'required' if p.required else 'optional'}"
             )
         for p in (p for p in command.params if p.param_type_name == "option"):
@@ -102,8 +102,8 @@ def reference():
     lines = [
         "# Reference",
         "",
-        "Made from the code. `help(ontokit.NAME)` and `ontokit COMMAND --help` describe each "
-        "argument.",
+        "Made from the code. `help(ontokit.NAME)` and `ontokit COMMAND --help-all` describe "
+        "each argument.",
     ]
     lines += ["", "## Python", "", "| name | what |", "|---|---|"]
     for name, value in sorted(members(), key=lambda member: member[0].lower()):
@@ -112,9 +112,8 @@ def reference():
         signature = "" if given is None else str(inspect.Signature(bare))
         if signature or hasattr(value, "__get__") or inspect.isclass(value):
             about = inspect.getdoc(value) or ""
-            lines += [f"| `{name}{signature}` | {cell(about)} |"] * (
-                not about.startswith("Alias for")
-            )
+            if not about.startswith("Alias for"):
+                lines.append(f"| `{name}{signature}` | {cell(about)} |")
     own = {name: c for name, c in commands().items() if not hasattr(c, "commands")}
     flags = {
         n: [p.opts[0] for p in c.params if p.param_type_name == "option"] for n, c in own.items()

@@ -1,76 +1,31 @@
-"""The command line: parse, call, print. Commands import what they need when they run."""
+"""The command line: parse, call, print.
 
-from __future__ import annotations
+A command is a function whose defaults are declarations (``util/declarations.py``), and whose
+docstring is its help. It imports heavy libraries only when it runs. To add one, list it below.
+"""
 
 import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
-from typing import Annotated
+from importlib import import_module
 
 import typer
 
 from ontokit._version import __version__
-from ontokit.cli import (
-    clinical,
-    embed,
-    evaluate,
-    link,
-    ontology,
-    plot,
-    serve,
-    sets,
-    similarity,
-    text,
-)
-from ontokit.cli.common import say
+from ontokit.cli.building import add_command
+from ontokit.cli.help import HelpGroup
+from ontokit.cli.output import say
 from ontokit.errors import OntokitError, OntokitWarning
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in (
-    embed.embed,
-    link.link,
-    similarity.sim,
-    similarity.nearest,
-    sets.nearest_sets,
-    similarity.measures,
-    ontology.info,
-    ontology.convert,
-    ontology.query,
-    text.annotate,
-    text.train,
-    clinical.cohort,
-    serve.serve,
-):
-    app.command()(command)
-
-
-def _add_group(name: str, about: str, example: str, *commands: Callable[..., None]) -> None:
-    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-    for member in commands:
-        group.command()(member)
-    app.add_typer(group, name=name, help=f"{about}\n\n\b\nExample:\n  ontokit {name} {example}")
-
-
-_add_group(
-    "evaluate",
-    "Measure a method against known answers.",
-    "pairs wordnet rg65.tsv",
-    *(evaluate.pairs, evaluate.categories, clinical.outcome),
-)
-_add_group(
-    "plot",
-    "Draw a pair, a heat map, a map of embeddings, or a part of the hierarchy.",
-    "explanation icd9cm 428.0 413.9 -o pair.png",
-    *(plot.explanation, plot.heatmap, plot.embedding, plot.hierarchy),
-)
+# {heading in --help: {module: its commands}}. A module with SUBCOMMANDS is a command itself.
+COMMANDS = {
+    "Features": {"embed": ["embed"], "link": ["link"]},
+    "Similarity": {"similarity": ["sim", "nearest", "measures"], "sets": ["nearest-sets"]},
+    "Hierarchies": {"ontology": ["info", "convert", "query"], "serve": ["serve"]},
+    "Text": {"text": ["annotate", "train"]},
+    "Studies": {"cohort": ["cohort"], "evaluate": ["evaluate"], "plot": ["plot"]},
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -79,18 +34,40 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option(False, "--version", callback=_print_version, help="Print the version.")
+
+
+def _root(version: bool = _VERSION) -> None:
     """Link codes to a hierarchy, measure their similarity, and turn them into features.
 
-    \b
-    Example:
-      ontokit embed icd9cm diagnoses.csv --column icd9_code --group-by stay -o stays.parquet
+    Examples:
+      ontokit sim icd9cm 428.0 413.9
+      ontokit embed icd9cm diagnoses.csv -c icd9_code --group-by stay -o out.csv
     """
+
+
+def create_app(only: str = "") -> typer.Typer:
+    """Build the application. If ``only`` names a command, skip the others, to start sooner."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    app.callback(cls=HelpGroup, no_args_is_help=True, context_settings=settings)(_root)
+    listed = {
+        name: (heading, module)
+        for heading, modules in COMMANDS.items()
+        for module, names in modules.items()
+        for name in names
+    }
+    for name in [only] if only in listed else listed:
+        heading, module_name = listed[name]
+        module = import_module(f"{__name__}.{module_name}")
+        if hasattr(module, "SUBCOMMANDS"):
+            group = typer.Typer(cls=HelpGroup, no_args_is_help=True, help=module.__doc__)
+            for function in module.SUBCOMMANDS:
+                add_command(group, function, "Commands")
+            app.add_typer(group, name=name, rich_help_panel=heading)
+        else:
+            add_command(app, getattr(module, name.replace("-", "_")), heading)
+    return app
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -100,11 +77,12 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None and threading.current_thread() is threading.main_thread():
         # Unwind when terminated, so that no partly written file is left behind.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    words = sys.argv[1:] if arguments is None else arguments
     with warnings.catch_warnings():
         warnings.simplefilter("always", OntokitWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            app(arguments, prog_name="ontokit")
+            create_app(words[0] if words else "")(arguments, prog_name="ontokit")
         except OntokitError as error:
             say(f"error: {error}")
             sys.exit(1)

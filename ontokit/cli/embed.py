@@ -1,152 +1,90 @@
-"""ontokit embed."""
+"""The command ``embed``."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from ontokit.cli.common import (
-    Cluster,
-    Source,
-    Versions,
-    argument,
-    check_paths,
-    grouped,
-    option,
-    say,
-)
-from ontokit.cli.link import RestoreZeros
-from ontokit.cli.scoring import Measure, Scoring
+from ontokit.cli.cluster import ClusterOptions
+from ontokit.cli.link import ON_UNMATCHED, RESTORE_ZEROS
+from ontokit.cli.output import check_paths, output_option, say
+from ontokit.cli.scoring import MeasureOptions, ScoringOptions
+from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.embedding.compressors import COMPRESSORS
 from ontokit.embedding.featurizers import AGGREGATES, METHODS, SPARSE_MEASURES
 from ontokit.errors import FileError, OptionError
+from ontokit.util.declarations import OptionGroup, argument, option, rare
 from ontokit.util.messages import plural, warn
 
 if TYPE_CHECKING:
     from ontokit.embedding.encoder import HierarchyEncoder
 
 
-@dataclass
-class Features:
-    """What a saved encoder fixes."""
+class TableOptions(OptionGroup, heading="Input table"):
+    """The options that say which cells of TABLE make a row of the output."""
 
-    method: Annotated[
-        Literal[*METHODS] | None,  # type: ignore[valid-type]
-        option("similarity (the default) is dense; ancestors is sparse, best written as .npz."),
-    ] = None
-    pool: Annotated[bool | None, option("Take all columns as one list of codes.", "--pool")] = None
-    aggregate: Annotated[
-        Literal[*AGGREGATES] | None,  # type: ignore[valid-type]
-        option("How a list's vectors combine (max)."),
-    ] = None
-    one_hot: Annotated[
-        bool | None, option("With ancestors, add a 0/1 column for each code.", "--one-hot")
-    ] = None
-    min_frequency: Annotated[
-        float | None,
-        option("Keep features that this many rows, or this share, support.", metavar="N"),
-    ] = None
-    dim: Annotated[
-        int | None,
-        option("Compress to this many columns. For concepts the default is 256.", metavar="N"),
-    ] = None
-    compression: Annotated[
-        Literal[*COMPRESSORS] | None,  # type: ignore[valid-type]
-        option("How --dim compresses (random)."),
-    ] = None
-    random_state: Annotated[int | None, option("The seed of the compression (0).", metavar="N")] = (
-        None
+    column: Sequence[str] = option(
+        "Column of codes. For several, write a,b or dx01..dx15 or 'dx*'."
     )
+    group_by: str | None = option("Write one row for each value of this column.", "KEY")
+    row_id: str | None = option("Column of row ids. Default: number rows from 0.", "KEY")
+    missing: Sequence[str] = rare("Text that marks an empty cell, such as NA.", "TEXT")
 
 
-@dataclass
-class Cells:
-    """How cells are linked, which may differ from file to file."""
+class CellOptions(OptionGroup, heading="Input table"):
+    """The options for linking cells. They may differ from those of a saved encoder."""
 
-    on_unmatched: Annotated[
-        Literal["error", "ancestor", "ignore"] | None,
-        option("What to do with a value that links to no concept (error)."),
-    ] = None
-    delimiter: Annotated[
-        str | None,
-        option("What parts several codes in one cell, if it is not plain.", metavar="TEXT"),
-    ] = None
-    restore_zeros: RestoreZeros = False
+    on_unmatched: str | None = option(
+        "What to do with a code that matches no concept. Default: error.", choices=ON_UNMATCHED
+    )
+    delimiter: str | None = rare("Delimiter between codes in one cell. Default: detect it.", "TEXT")
+    restore_zeros: bool = RESTORE_ZEROS
 
 
-def _given(*groups: object) -> dict[str, Any]:
-    values = {name: value for group in groups for name, value in vars(group).items()}
-    return {
-        name: value for name, value in values.items() if value is not None and value is not False
-    }
+class FeatureOptions(OptionGroup, heading="Features"):
+    """The options that define the features. They must agree with those of a saved encoder."""
+
+    method: str | None = option(
+        "Kind of features. similarity is dense; ancestors is sparse, and best written as .npz. "
+        "Default: similarity, if there is a TABLE.",
+        choices=METHODS,
+    )
+    pool: bool = option("Treat all columns as one list of codes.")
+    aggregate: str | None = rare("How to combine a list's codes. Default: max.", choices=AGGREGATES)
+    one_hot: bool = rare("With --method ancestors, add a 0/1 column for each code.")
+    min_frequency: float | None = rare("Keep features found in this many rows, or this share.")
+    dim: int | None = option("Compress to N columns. Default: 256 without TABLE and --method.")
+    compression: str | None = rare("Method for --dim. Default: random.", choices=COMPRESSORS)
+    random_state: int | None = rare("Random seed of the compression. Default: 0.")
 
 
-@grouped
 def embed(
-    source: Source,
-    *,
-    output: Annotated[
-        str,
-        option(
-            "A .parquet, .csv, .npz, .npy, or word2vec .txt or .vec file.",
-            "--output",
-            "-o",
-            metavar="FILE",
-        ),
-    ],
-    table: Annotated[
-        str | None,
-        argument(
-            "A CSV, TSV, xlsx or Parquet file. Without one, each concept gets a row.", "TABLE"
-        ),
-    ] = None,
-    more_columns: Annotated[
-        list[str] | None, argument("More columns, after --column.", "NAME")
-    ] = None,
-    column: Annotated[
-        list[str] | None,
-        option(
-            "A column of codes. Repeat it, or write a,b or dx01..dx15 or 'dx*'.",
-            "--column",
-            "-c",
-            metavar="NAME",
-        ),
-    ] = None,
-    group_by: Annotated[
-        str | None, option("Make one row for each value of this column.", metavar="KEY")
-    ] = None,
-    row_id: Annotated[
-        str | None,
-        option(
-            "The column that names the rows. Otherwise they count from 0.", "--id", metavar="KEY"
-        ),
-    ] = None,
-    features: Features,
-    measure: Measure,
-    scoring: Scoring,
-    cells: Cells,
-    versions: Versions,
-    cluster: Cluster,
-    missing: Annotated[
-        list[str] | None,
-        option("Text that marks an empty cell, such as NA. Repeatable.", metavar="TEXT"),
-    ] = None,
-    save_encoder: Annotated[str | None, option("Save the fitted encoder.", metavar="FILE")] = None,
-    encoder: Annotated[
-        str | None, option("Use a saved encoder, to get the same columns again.", metavar="FILE")
-    ] = None,
+    source: SourceOptions,
+    reading: TableOptions,
+    cells: CellOptions,
+    features: FeatureOptions,
+    measure: MeasureOptions,
+    scoring: ScoringOptions,
+    versions: VersionOptions,
+    cluster: ClusterOptions,
+    table: str | None = argument("Table of codes. Without it, each concept gets a row.", "TABLE"),
+    more_columns: Sequence[str] = argument("More columns of codes, after --column.", "NAME"),
+    output: str = output_option("A .parquet, .csv, .npz, .npy, or word2vec .txt or .vec file."),
+    save_encoder: str | None = output_option("Also save the fitted encoder."),
+    encoder: str | None = output_option("Use a saved encoder, to get the same columns again."),
 ) -> None:
-    """Write features for the rows of a table, for groups of rows, or for every concept.
+    r"""Turn a table's codes, or every concept, into numeric features.
 
-    \b
     Examples:
-      ontokit embed icd9cm examples/diagnoses.csv -c icd9_code --group-by stay -o stays.parquet
+      ontokit embed icd9cm examples/diagnoses.csv -c icd9_code --group-by stay \
+          -o stays.parquet
       ontokit embed icd9cm --dim 64 -o concepts.npz
     """
+    column, group_by, row_id = reading.column, reading.group_by, reading.row_id
     if group_by and row_id:
         raise OptionError("Give --group-by or --id, not both.")
-    if table is None and (column or group_by or row_id or missing):
+    if table is None and any(vars(reading).values()):
         raise OptionError("--column, --group-by, --id and --missing need a TABLE.")
     if more_columns and not column:
         raise OptionError(f"Unexpected argument {more_columns[0]!r}. Name columns with --column.")
@@ -154,10 +92,8 @@ def embed(
         raise OptionError("Name the column of codes with --column.")
     if features.compression and table and not (features.dim or encoder):
         raise OptionError("--compression needs --dim.")
-    check_paths(
-        [source.source, table, encoder, scoring.vectors, *measure.files],
-        [save_encoder, *([] if cluster.scheduler else [output, f"{output}.json"])],
-    )
+    outputs = [save_encoder] if cluster.scheduler else [save_encoder, output, f"{output}.json"]
+    check_paths([source.source, table, encoder, scoring.vectors, *measure.files], outputs)
 
     from ontokit.batch.embed import embed_concepts, embed_table
     from ontokit.embedding.encoder_files import write_encoder
@@ -172,25 +108,18 @@ def embed(
     else:
         export_format(output)
     if encoder:
-        transformer = _saved(encoder, source, _given(features, measure, scoring, versions))
+        fixed = features.given() | measure.given() | scoring.given() | versions.given()
+        transformer = _saved_encoder(encoder, source, fixed)
     else:
-        transformer = _new(source, features, measure, scoring, versions, table is None)
-    transformer.set_params(**_given(cells))
+        transformer = _new_encoder(source, features, measure, scoring, versions, table is None)
+    transformer.set_params(**cells.given())
 
     if table is None:
         rows = embed_concepts(transformer, output)
     else:
-        columns = [*(column or []), *(more_columns or [])]
-        key = group_by or row_id
-        found, rows_read, written = run(
-            transformer,
-            table,
-            columns,
-            output,
-            key=key,
-            grouped=bool(group_by),
-            missing=missing or [],
-        )
+        columns = [*column, *more_columns]
+        options = {"key": group_by or row_id, "grouped": bool(group_by), "missing": reading.missing}
+        found, rows_read, written = run(transformer, table, columns, output, **options)
         rows = written.rows
         if found not in (columns, [*columns, transformer.version_column]):
             say(f"Read the columns {', '.join(found)}.")
@@ -204,48 +133,48 @@ def embed(
         write_encoder(transformer, save_encoder)
 
 
-def _new(
-    source: Source,
-    features: Features,
-    measure: Measure,
-    scoring: Scoring,
-    versions: Versions,
+def _new_encoder(
+    source: SourceOptions,
+    features: FeatureOptions,
+    measure: MeasureOptions,
+    scoring: ScoringOptions,
+    versions: VersionOptions,
     for_concepts: bool,
 ) -> HierarchyEncoder:
+    """Build an unfitted encoder. ``for_concepts`` is true if there is no TABLE."""
     from ontokit.embedding.concepts import DEFAULT_DIM
     from ontokit.embedding.encoder import HierarchyEncoder
 
-    options = _given(features)
+    options = features.given()
     if for_concepts and "method" not in options:
         is_sparse = scoring.is_plain and (measure.measure or "ps") in SPARSE_MEASURES
-        options = {
-            "method": "ancestors" if is_sparse else "similarity",
-            "dim": DEFAULT_DIM,
-        } | options
+        options["method"] = "ancestors" if is_sparse else "similarity"
+        options.setdefault("dim", DEFAULT_DIM)
     if features.min_frequency and features.min_frequency.is_integer():
         options["min_frequency"] = int(features.min_frequency)
-    if posets := versions.sources(source):
+    if posets := versions.posets(source):
         if for_concepts or not scoring.is_plain:
             raise OptionError("Several versions need a TABLE, and neither --words nor --vectors.")
         sims = {version: measure.on(poset) for version, poset in posets.items()}
-        return HierarchyEncoder(
-            sims, version_column=versions.column, map_to=versions.map_to, **options
-        )
+        options |= {"version_column": versions.column, "map_to": versions.map_to}
+        return HierarchyEncoder(sims, **options)
     poset = source.load().poset
     if not scoring.is_plain:
         return HierarchyEncoder(scoring.on(poset, measure), **options)
-    if _given(measure).keys() - {"measure", "decay"}:
+    if measure.given().keys() - {"measure", "decay"}:
         return HierarchyEncoder(poset, measure.on(poset), **options)
-    return HierarchyEncoder(poset, **_given(measure), **options)
+    return HierarchyEncoder(poset, **measure.given(), **options)
 
 
-def _saved(path: str, source: Source, fixed: dict[str, Any]) -> HierarchyEncoder:
+def _saved_encoder(path: str, source: SourceOptions, fixed: dict[str, Any]) -> HierarchyEncoder:
+    """Read a saved encoder. Refuse it if it was fitted with other options than ``fixed``."""
     from ontokit.embedding.encoder_files import read_encoder
     from ontokit.embedding.export import fingerprint_of
+    from ontokit.words.similarity import WordSimilarity
 
     encoder = read_encoder(path)
     scorer = encoder.model_.variables[0].scorer
-    saved = encoder.get_params() | {"words": type(scorer).__name__ == "WordSimilarity"}
+    saved = encoder.get_params() | {"words": isinstance(scorer, WordSimilarity)}
     saved["measure"] = getattr(scorer, "measure", None)
     if changed := [name for name, value in fixed.items() if saved.get(name) != value]:
         flags = ", ".join("--" + name.replace("_", "-") for name in changed)

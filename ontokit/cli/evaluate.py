@@ -1,57 +1,62 @@
-"""ontokit evaluate pairs, and ontokit evaluate categories."""
+"""Evaluate a method against known answers.
+
+Example:
+  ontokit evaluate pairs wordnet rg65.tsv
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from ontokit.cli.common import Output, Source, argument, grouped, option, say
-from ontokit.cli.scoring import Measure, Relatives, Senses, load_model
+from ontokit.cli.link import ON_UNMATCHED
+from ontokit.cli.output import OutputOptions, check_paths, output_option, say
+from ontokit.cli.scoring import RELATIVES, SENSES, MeasureOptions, load_model
+from ontokit.cli.source import SourceOptions, VersionOptions
+from ontokit.embedding.compressors import COMPRESSORS
 from ontokit.errors import OptionError
+from ontokit.util.declarations import OptionGroup, argument, option, rare
+from ontokit.util.messages import warn
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ontokit.poset import Poset
 
-AsJson = Annotated[
-    bool, option("Print the first row as JSON, with every row under methods.", "--json")
-]
+AS_JSON = output_option("Print JSON: the first row, with all rows under 'methods'.", metavar="")
+BALANCES = ("smote", "weights", "none")  # models.network has them, but is slow to import.
+CURVES = "learning-curves.png"
 
 
-@dataclass
-class Methods:
-    senses: Senses = None
-    vectors: Annotated[
-        list[str] | None,
-        option("Also evaluate this model, or word2vec or GloVe file. Repeatable.", metavar="MODEL"),
-    ] = None
-    blend: Annotated[
-        bool, option("Also evaluate the mean of --vectors and the hierarchy.", "--blend")
-    ] = False
-    relatives: Relatives = False
+class MethodOptions(OptionGroup, heading="Words and vectors"):
+    """The options that choose the scorers to compare."""
 
-    def on(self, poset: Poset, measure: Measure, terms: Iterable[str]) -> dict[str, Any]:
-        """What the user asked for most particularly comes first."""
+    senses: str | None = SENSES
+    vectors: Sequence[str] = option("Also evaluate a trained, word2vec or GloVe model.", "MODEL")
+    blend: bool = option("Also evaluate the average of --vectors and the measure.")
+    relatives: bool = RELATIVES
+
+    def on(self, poset: Poset, measure: MeasureOptions, terms: Iterable[str]) -> dict[str, Any]:
+        """Build the scorers by name, from most to least specific: blend, vectors, measure."""
         from ontokit.similarity.blend import Blend
 
         if (self.blend or self.relatives) and not self.vectors:
             raise OptionError("--blend and --relatives need --vectors.")
-        paths, hierarchy = self.vectors or [], measure.on_words(poset, self.senses)
-        names = [Path(path).name for path in paths]
-        names = names if len({*names, hierarchy.measure, "blend"}) == len(names) + 2 else paths
-        scorers: dict[str, Any] = {
-            name: load_model(path, poset, terms, self.relatives)
-            for name, path in zip(names, paths, strict=True)
-        }
+        hierarchy = measure.on_words(poset, self.senses)
+        paths = {Path(path).name: path for path in self.vectors}
+        if len({*paths, hierarchy.measure, "blend"}) < len(self.vectors) + 2:  # Names clash.
+            paths = {path: path for path in self.vectors}
+        scorers = {n: load_model(path, poset, terms, self.relatives) for n, path in paths.items()}
         scorers[hierarchy.measure] = hierarchy
         return ({"blend": Blend(scorers.values())} if self.blend else {}) | scorers
 
 
-def report(results: pd.DataFrame, out: Output, as_json: bool, digits: int) -> None:
+def _report(results: pd.DataFrame, out: OutputOptions, as_json: bool, digits: int) -> None:
+    """Write or print the results. A printed table is rounded to ``digits``."""
     if not as_json:
         out.send(results if out.output else results.round(digits))
         return
@@ -61,73 +66,57 @@ def report(results: pd.DataFrame, out: Output, as_json: bool, digits: int) -> No
         out.send(results)
 
 
-@grouped
 def pairs(
-    source: Source,
-    ratings: Annotated[str, argument("A table of two terms and their rating.", "RATINGS")],
-    measure: Measure,
-    methods: Methods,
-    out: Output,
-    column: Annotated[
-        list[str] | None,
-        option("The two columns of terms, if not plain.", "--column", "-c", metavar="NAME"),
-    ] = None,
-    rating_column: Annotated[str | None, option("The column of ratings.", metavar="NAME")] = None,
-    distances: Annotated[
-        bool | None,
-        option("A lower rating is closer, as in a column called distance.", "--distances"),
-    ] = None,
-    as_json: AsJson = False,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    methods: MethodOptions,
+    out: OutputOptions,
+    ratings: str = argument("Table of two terms and their rating in each row.", "RATINGS"),
+    column: Sequence[str] = option("The two columns of terms. Default: detect them."),
+    rating_column: str | None = option("Column of ratings. Default: detect it."),
+    distances: bool = option("Lower ratings mean more similar, as in a 'distance' column."),
+    as_json: bool = AS_JSON,
 ) -> None:
-    """Correlate scores with people's ratings: Pearson and Spearman, with 95% intervals.
+    """Correlate similarity scores with people's ratings.
 
-    Terms are words, labels or ids, and the default measure is faith. Pairs that a method does not
-    cover are counted and left out. Compare methods by the rows marked shared.
+    It gives Pearson's and Spearman's correlations, with 95% intervals. Terms are words, labels or
+    ids, and are all scored as words. Pairs that a method cannot score are counted and left out, so
+    compare methods by the rows marked shared.
 
-    \b
     Example:
       ontokit evaluate pairs wordnet rg65.tsv --vectors glove.6B.50d.txt
     """
     from ontokit.evaluation.gold_files import read_ratings
     from ontokit.evaluation.pairs import correlations
 
-    out.check(source.source, ratings, *measure.files, *(methods.vectors or []))
-    table = read_ratings(ratings, column or [], rating_column, distances)
-    scorers = methods.on(
-        source.load().poset, measure, table.drop(columns="rating").to_numpy().ravel().tolist()
-    )
+    out.check(source.source, ratings, *measure.files, *methods.vectors)
+    table = read_ratings(ratings, list(column), rating_column, distances or None)
+    terms = table.drop(columns="rating").to_numpy().ravel().tolist()
+    scorers = methods.on(source.load().poset, measure, terms)
     if spare := [name[2:] for name in table.columns[3:]]:
         say(f"Where a term is not covered, ids from {', '.join(spare)} stand in for it.")
-    report(correlations(scorers, table), out, as_json, 3)
+    _report(correlations(scorers, table), out, as_json, 3)
 
 
-@grouped
 def categories(
-    source: Source,
-    table: Annotated[str, argument("A table of words and their categories.", "TABLE")],
-    measure: Measure,
-    methods: Methods,
-    out: Output,
-    column: Annotated[
-        str | None, option("The column of words.", "--column", "-c", metavar="NAME")
-    ] = None,
-    category_column: Annotated[str | None, option("That of categories.", metavar="NAME")] = None,
-    choose_senses: Annotated[
-        bool, option("Choose each word's sense from the other words.", "--choose-senses")
-    ] = False,
-    dim: Annotated[int | None, option("Compress to this many columns.", metavar="N")] = None,
-    compression: Annotated[
-        Literal["autoencoder", "svd", "random"] | None,
-        option("How --dim compresses (autoencoder)."),
-    ] = None,
-    seeds: Annotated[int, option("How many times to cluster.", metavar="N")] = 5,
-    as_json: AsJson = False,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    methods: MethodOptions,
+    out: OutputOptions,
+    table: str = argument("Table of words and their categories.", "TABLE"),
+    column: str | None = option("Column of words. Default: detect it."),
+    category_column: str | None = option("Column of categories. Default: detect it."),
+    choose_senses: bool = option("Give each word the sense that best fits the other words."),
+    dim: int | None = option("Compress the embeddings to this many columns."),
+    compression: str | None = rare("Method for --dim. Default: autoencoder.", choices=COMPRESSORS),
+    seeds: int = option("Number of times to cluster.", default=5),
+    as_json: bool = AS_JSON,
 ) -> None:
-    """Cluster the embeddings of words by k-means, and give the purity in percent.
+    """Cluster words, and compare the clusters with known categories.
 
-    That is the mean over the seeds, with the least and the greatest. The default measure is faith.
+    It runs k-means on the words' embeddings. The result is the purity in percent: its mean,
+    minimum and maximum over the seeds.
 
-    \b
     Example:
       ontokit evaluate categories wordnet ap.tsv --measure ps --senses 3
     """
@@ -136,14 +125,98 @@ def categories(
 
     if compression and not dim:
         raise OptionError("--compression needs --dim.")
-    out.check(source.source, table, *measure.files, *(methods.vectors or []))
+    out.check(source.source, table, *measure.files, *methods.vectors)
     words = read_categories(table, column, category_column)
-    results = evaluate_categories(
-        methods.on(source.load().poset, measure, words["word"].tolist()),
-        words,
-        choose_senses=choose_senses,
-        dim=dim,
-        compression=compression or "autoencoder",
-        seeds=seeds,
+    scorers = methods.on(source.load().poset, measure, words["word"].tolist())
+    options: dict[str, Any] = {"dim": dim, "compression": compression or "autoencoder"}
+    found = evaluate_categories(scorers, words, choose_senses=choose_senses, seeds=seeds, **options)
+    _report(found, out, as_json, 1)
+
+
+class OutcomeOptions(OptionGroup, heading="Input table"):
+    """The options that say how to read the codes, the other features and the outcome."""
+
+    column: Sequence[str] = option("Column of codes, or a range such as dx01..dx15.")
+    target: str | None = option("Column of the outcome.")
+    positive: str | None = option("Outcome value of the event. Default: 1, true or yes.", "VALUE")
+    numeric: Sequence[str] = option("Column of a numeric feature.")
+    primary_column: str | None = rare("Column of the main code. Default: use the first code.")
+    exclude: Sequence[str] = rare("Remove this code and its descendants.", "CODE")
+    on_unmatched: str | None = option(
+        "What to do with a code that matches no concept. Default: error, or ancestor for a cohort.",
+        choices=ON_UNMATCHED,
     )
-    report(results, out, as_json, 1)
+
+
+class ExperimentOptions(OptionGroup, heading="Experiment"):
+    """The options that choose what to compare."""
+
+    setting: Sequence[str] = option("single (main codes unseen in training) or multi (all codes).")
+    encoding: Sequence[str] = option(
+        "one-hot, ancestors, or a measure. Default: one-hot, wup, lch, ps, ancestors."
+    )
+    model: Sequence[str] = option("network or logistic. Default: both.")
+    balance: str = rare("How the network balances the classes.", default="smote", choices=BALANCES)
+    train_size: Sequence[int] = rare("Train on a sample of this many rows.")
+    seeds: int = option("Number of times to split and fit.", default=5)
+
+
+def outcome(
+    source: SourceOptions,
+    data: OutcomeOptions,
+    experiment: ExperimentOptions,
+    versions: VersionOptions,
+    out: OutputOptions,
+    table: str = argument("Table with a row for each person, or a MIMIC directory.", "TABLE"),
+    curves: str | None = output_option(f"Where to draw the learning curves. Default: {CURVES}."),
+    as_json: bool = AS_JSON,
+) -> None:
+    r"""Test whether the hierarchy helps to predict a binary outcome.
+
+    It compares encodings of the codes by recall, ROC AUC and average precision, in the network of
+    Mumtaz & Giese and in a logistic regression. TABLE may be the output of `ontokit cohort`. For
+    research, not for clinical decisions.
+
+    Examples:
+      ontokit evaluate outcome icd mimic-iv/
+      ontokit evaluate outcome icd9cm stays.csv -c dx01..dx15 \
+          --numeric age,sex --target died
+    """
+    from ontokit.evaluation.outcome import evaluate_outcome
+    from ontokit.plots.curves import plot_learning_curves
+    from ontokit.plots.figures import check_picture, save_figure
+
+    out.check(source.source, table)
+    if picture := curves or (find_spec("matplotlib") and CURVES):
+        check_picture(picture)
+        check_paths([source.source, table, out.output], [picture])
+    else:
+        warn('There will be no learning curves. They need: pip install "ontokit[plot]"')
+    options = data.given() | experiment.given() | versions.given()
+    for name in options.keys() & {"setting", "encoding", "model", "exclude"}:
+        options[name] = ",".join(options[name]).split(",")
+    for name in options.keys() & {"setting", "encoding", "model", "train_size"}:
+        options[f"{name}s"] = options.pop(name)
+    results = evaluate_outcome(versions.posets(source) or source.load().poset, table, **options)
+    figure = plot_learning_curves(results) if picture else None
+    results.attrs.clear()
+    is_table = out.format == "table" or (not out.format and sys.stdout.isatty())
+    if is_table and not (as_json or out.output):
+        results = _compact(results)
+    _report(results, out, as_json, 3)
+    if picture:
+        save_figure(figure, picture)
+        say(f"Saved the learning curves to {picture}.")
+
+
+def _compact(results: pd.DataFrame) -> pd.DataFrame:
+    """Put each mean and its interval in one column, so that the table fits a terminal."""
+    table = results.drop(columns=["test_rows"])
+    for name in [c.removesuffix("_low") for c in results.columns if c.endswith("_low")]:
+        cells = zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high"), strict=True)
+        texts = (f"{mean:.3f} ({low:.2f} to {high:.2f})" for mean, low, high in cells)
+        table[name] = [text.replace(" (nan to nan)", "").replace("0.", ".") for text in texts]
+    return table
+
+
+SUBCOMMANDS = (pairs, categories, outcome)

@@ -1,51 +1,35 @@
-"""ontokit link."""
+"""The command ``link``."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from ontokit.cli.common import Output, Source, Versions, argument, grouped, option, say
+from ontokit.cli.output import OutputOptions, say
+from ontokit.cli.source import SourceOptions, VersionOptions
+from ontokit.util.declarations import argument, option, rare
 from ontokit.util.messages import plural, prefix_errors
 
-RestoreZeros = Annotated[
-    bool, option("Mend dotted codes that have been numbers, such as 8.45.", "--restore-zeros")
-]
+ON_UNMATCHED = ("error", "ancestor", "ignore")  # linking.cells has them, but is slow to import.
+RESTORE_ZEROS = rare("Repair dotted codes that were stored as numbers, such as 8.45 for 008.45.")
 
 
-@grouped
 def link(
-    source: Source,
-    table: Annotated[str, argument("A CSV, TSV, xlsx or Parquet file.", "TABLE")],
-    column: Annotated[
-        str, option("The column of codes or titles.", "--column", "-c", metavar="NAME")
-    ],
-    out: Output,
-    versions: Versions,
-    title_column: Annotated[
-        str | None,
-        option("The column of titles; in the dictionary, if there is one.", metavar="NAME"),
-    ] = None,
-    dictionary: Annotated[
-        str | None, option("A table of codes and titles, such as D_ICD_DIAGNOSES.", metavar="FILE")
-    ] = None,
-    by: Annotated[
-        Literal["auto", "code", "title"], option("Match by code and title, or by one alone.")
-    ] = "auto",
-    fuzzy: Annotated[
-        bool, option("Also take the most similar title, with a score.", "--fuzzy")
-    ] = False,
-    min_score: Annotated[
-        float | None, option("The least score for --fuzzy, from 0 to 1 (0.85).", metavar="SCORE")
-    ] = None,
-    ancestors: Annotated[
-        bool, option("Link an unknown code to its nearest ancestor.", "--ancestors")
-    ] = False,
-    restore_zeros: RestoreZeros = False,
+    source: SourceOptions,
+    versions: VersionOptions,
+    out: OutputOptions,
+    table: str = argument("Table of codes or titles, such as a CSV file.", "TABLE"),
+    column: str = option("Column of the codes or titles to link."),
+    title_column: str | None = option("Column of titles, in --dictionary if given, else in TABLE."),
+    dictionary: str | None = option("Table of codes and titles, such as D_ICD_DIAGNOSES.", "FILE"),
+    by: str = option("What to match by.", default="auto", choices=("auto", "code", "title")),
+    fuzzy: bool = option("Also link to the most similar title, and give its score."),
+    min_score: float | None = option("Minimum score for --fuzzy, from 0 to 1. Default: 0.85."),
+    ancestors: bool = option("Link an unknown code to its nearest ancestor."),
+    restore_zeros: bool = RESTORE_ZEROS,
 ) -> None:
     """Link a column of codes or titles to concepts.
 
-    Every row comes back, with the method that linked it, or as ambiguous, conflicting,
-    unmatched or missing.
+    The output has every row of TABLE, with its concept and the method that found it. A row with no
+    concept is marked ambiguous, conflicting, unmatched or missing.
 
-    \b
     Example:
       ontokit link icd9cm examples/diagnoses.csv --column icd9_code
     """
@@ -55,7 +39,7 @@ def link(
     from ontokit.mixed_versions import link_versions
 
     out.check(source.source, table, dictionary)
-    posets = versions.sources(source)
+    posets = versions.posets(source)
     ontology = None if posets else source.load()
     own_titles = [title_column] if title_column and not dictionary else []
     frame = read_table(table, [column, *own_titles, *([versions.column] if posets else [])])
@@ -74,10 +58,9 @@ def link(
         if ontology:
             links = ontology.link(frame[column], titles, **options)
         else:
-            marks = frame[find_column(frame.columns, versions.column)]
-            links = link_versions(
-                posets, frame[column], marks, titles, map_to=versions.map_to, **options
-            )
+            row_versions = frame[find_column(frame.columns, versions.column)]
+            options["map_to"] = versions.map_to
+            links = link_versions(posets, frame[column], row_versions, titles, **options)
     out.send(joined(frame, links))
     methods = ", ".join(f"{n:,} {method}" for method, n in links["method"].value_counts().items())
     say(f"Linked {links['concept'].count():,} of {plural(len(links), 'row')} ({methods}).")

@@ -1,33 +1,21 @@
-"""ontokit info, ontokit convert, ontokit query."""
+"""The commands ``info``, ``convert`` and ``query``."""
 
 import json
 import re
 import sys
-from typing import Annotated, Literal
+from collections.abc import Sequence
 
-from ontokit.cli.common import (
-    Output,
-    Source,
-    argument,
-    assignments,
-    check_paths,
-    grouped,
-    option,
-    say,
-)
-from ontokit.cli.scoring import Measure, Scoring
+from ontokit.cli.output import OutputOptions, check_paths, output_option, say
+from ontokit.cli.scoring import MeasureOptions, ScoringOptions, assignments
+from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
+from ontokit.util.declarations import argument, option
 from ontokit.util.messages import plural
 
 
-@grouped
-def info(
-    source: Source,
-    as_json: Annotated[bool, option("Print the whole report as JSON.", "--json")] = False,
-) -> None:
-    """Show what a hierarchy holds, and what loading it merged or left out.
+def info(source: SourceOptions, as_json: bool = option("Print the full report as JSON.")) -> None:
+    """Describe a hierarchy, and what loading merged or left out.
 
-    \b
     Example:
       ontokit info icd9cm
     """
@@ -35,65 +23,45 @@ def info(
     print(json.dumps(report.to_dict(), indent=2, ensure_ascii=False) if as_json else report)
 
 
-@grouped
 def convert(
-    source: Source,
-    output: Annotated[
-        str,
-        option(
-            "A .ttl, .nt, .jsonld, .owl or .rdf file, or a .csv, .tsv, .xlsx or .parquet one.",
-            "--output",
-            "-o",
-            metavar="FILE",
-        ),
-    ],
-    to: Annotated[
-        Literal["owl", "skos", "table"] | None,
-        option("By default the extension and the source decide."),
-    ] = None,
+    source: SourceOptions,
+    output: str = output_option("RDF (.ttl, .nt, .jsonld, .owl, .rdf) or a table, such as .csv."),
+    to: str | None = option(
+        "What to write. Default: decide from the extension and the source.",
+        choices=("owl", "skos", "table"),
+    ),
 ) -> None:
-    """Write a hierarchy as OWL, SKOS or a table of edges that loads back the same.
+    """Write a hierarchy as OWL, SKOS or a table of edges.
 
-    \b
+    Loading the new file gives the same hierarchy.
+
     Example:
       ontokit convert icd9cm --to skos -o icd9cm.ttl
     """
-    check_paths([source.source, *(source.also or [])], [output])
+    check_paths([source.source, *source.also], [output])
     ontology = source.load()
     ontology.convert(output, to)
     say(f"Wrote {plural(len(ontology.poset), 'concept')} to {output}.")
 
 
-@grouped
 def query(
-    source: Source,
-    query: Annotated[
-        str, argument("SPARQL text, a file, or the name of a shipped query.", "QUERY")
-    ],
-    out: Output,
-    measure: Measure,
-    scoring: Scoring,
-    data: Annotated[
-        list[str] | None, option("More RDF, for this query alone.", metavar="FILE")
-    ] = None,
-    bind: Annotated[
-        list[str] | None, option("Set a variable to a concept or an <IRI>.", metavar="NAME=CONCEPT")
-    ] = None,
-    literal: Annotated[
-        list[str] | None,
-        option(
-            'Set a variable to a number or text. Put "quotes" round text made of digits.',
-            metavar="NAME=VALUE",
-        ),
-    ] = None,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    scoring: ScoringOptions,
+    out: OutputOptions,
+    query: str = argument("SPARQL text, a file, or the name of a built-in query.", "QUERY"),
+    data: Sequence[str] = option("More RDF, for this query only.", "FILE"),
+    bind: Sequence[str] = option("Set a variable to a concept or an <IRI>.", "NAME=CONCEPT"),
+    literal: Sequence[str] = option(
+        'Set a variable to a number or text. Put text made of digits in "quotes".', "NAME=VALUE"
+    ),
 ) -> None:
-    """Run a SPARQL query on the source, locally. CONSTRUCT gives Turtle.
+    """Run a SPARQL query on a hierarchy, locally.
 
-    A query can call ok:similarity, ok:lca, ok:distance, ok:depth, ok:ic and ok:isA. The shipped
-    queries are ancestors, descendants, closure, common-ancestors, lowest-common-ancestors,
-    nearest, similar-patients and roll-up.
+    A query can call ok:similarity, ok:lca, ok:distance, ok:depth, ok:ic and ok:isA. CONSTRUCT gives
+    Turtle. The built-in queries are ancestors, descendants, closure, common-ancestors,
+    lowest-common-ancestors, nearest, similar-patients and roll-up.
 
-    \b
     Example:
       ontokit query icd9cm lowest-common-ancestors --bind a=428.0 --bind b=413.9
     """
@@ -110,13 +78,11 @@ def query(
         value = json.loads(text, strict=False) if is_json else text
         values[name] = rdflib.Literal(value) if isinstance(value, str) else value
 
-    check_paths([source.source, *(data or [])], [out.output])
+    check_paths([source.source, *data], [out.output])
     ontology = source.load()
-    scorers = {}
-    if measure != Measure() or not scoring.is_plain:
-        sim = scoring.on(ontology.poset, measure)  # The default, and also known by its name.
-        scorers = with_other_measures({"default": sim, scoring.name_of(sim): sim})
-    result = ontology.query(query, data, scorers, bind=values)
+    if scorers := scoring.named(ontology.poset, measure):
+        scorers = with_other_measures({"default": next(iter(scorers.values())), **scorers})
+    result = ontology.query(query, data or None, scorers, bind=values)
     if isinstance(result, bool):
         text = f"{str(result).lower()}\n"
     elif isinstance(result, rdflib.Graph):

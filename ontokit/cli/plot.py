@@ -1,21 +1,28 @@
-"""ontokit plot explanation, heatmap, embedding and hierarchy."""
+"""Draw scores, embeddings or a part of the hierarchy.
+
+Example:
+  ontokit plot explanation icd9cm 428.0 413.9 -o pair.png
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
-from ontokit.cli.scoring import Measure, Scoring, load_model
+from ontokit.cli.output import check_paths, output_option, say
+from ontokit.cli.scoring import MeasureOptions, ScoringOptions, load_model
+from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
+from ontokit.util.declarations import argument, option
 from ontokit.util.messages import prefix_errors
 
 if TYPE_CHECKING:
     from ontokit.poset import Poset
 
-Picture = Annotated[str, option("A .png, .svg or .pdf file.", "--output", "-o", metavar="FILE")]
-Concepts = Annotated[list[str] | None, argument("Codes, ids or labels.", "CONCEPT")]
-Table = Annotated[str | None, option("Take them from a table, by --column.", metavar="TABLE")]
-Column = Annotated[str | None, option("Its column of codes.", "--column", "-c", metavar="NAME")]
+PICTURE = output_option("Picture to write: .png, .svg or .pdf.")
+CONCEPTS = argument("The concepts to draw: codes, ids or labels.", "CONCEPT")
+TABLE = option("Read the concepts from this table instead.", "TABLE")
+COLUMN = option("Column of codes in --table.")
 
 
 def _check(output: str, *inputs: str | None) -> None:
@@ -33,9 +40,9 @@ def _save(figure: Any, output: str) -> None:
 
 
 def _chosen(
-    poset: Poset | None, given: list[str] | None, table: str | None, column: str | None
+    poset: Poset | None, given: Sequence[str], table: str | None = None, column: str | None = None
 ) -> Any:
-    """Linked to the poset's ids, if there is one."""
+    """The names given or read from a table, or None. With a poset, they are linked to its ids."""
     import pandas as pd
 
     from ontokit.io.tables import as_text, find_column, read_table
@@ -46,7 +53,7 @@ def _chosen(
     if bool(table) != bool(column) or (table and given):
         raise OptionError("Name concepts, or give both --table and --column.")
     if not table or not column:
-        return given and (concepts_in(poset, pd.Series(given)) if poset else given)
+        return concepts_in(poset, pd.Series(given)) if poset and given else given or None
     rows = read_table(table, [column], only=True, also=[VERSION_COLUMN])
     warn_of_versions(rows, [column], ONE_VERSION)
     with prefix_errors(table):
@@ -54,18 +61,16 @@ def _chosen(
         return concepts_in(poset, cells) if poset else as_text(cells).tolist()
 
 
-@grouped
 def explanation(
-    source: Source,
-    a: Annotated[str, argument("A concept's id, IRI or label.", "A")],
-    b: Annotated[str, argument("Another.", "B")],
-    output: Picture,
-    measure: Measure,
-    words: Annotated[bool, option("Take words, by their best senses.", "--words")] = False,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    a: str = argument("A concept's id, IRI or label.", "A"),
+    b: str = argument("The concept to compare it with.", "B"),
+    output: str = PICTURE,
+    words: bool = option("Treat A and B as words, and draw their most similar senses."),
 ) -> None:
-    """Draw why two concepts have their score.
+    """Draw the paths that explain the score of two concepts.
 
-    \b
     Example:
       ontokit plot explanation icd9cm 428.0 413.9 -o pair.png
     """
@@ -73,25 +78,24 @@ def explanation(
 
     _check(output, source.source, *measure.files)
     poset = source.load().poset
-    ends = _chosen(None if words else poset, [a, b], None, None)
-    _save(plot_explanation(Scoring(words).on(poset, measure).explain(*ends)), output)
+    ends = _chosen(None if words else poset, [a, b])
+    _save(plot_explanation(ScoringOptions(words).on(poset, measure).explain(*ends)), output)
 
 
-@grouped
 def heatmap(
-    source: Source,
-    output: Picture,
-    measure: Measure,
-    scoring: Scoring,
-    names: Concepts = None,
-    table: Table = None,
-    column: Column = None,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    scoring: ScoringOptions,
+    names: Sequence[str] = CONCEPTS,
+    table: str | None = TABLE,
+    column: str | None = COLUMN,
+    output: str = PICTURE,
 ) -> None:
-    """Draw the scores of some concepts with each other, clustered.
+    r"""Draw a clustered heat map of the scores between concepts.
 
-    \b
     Example:
-      ontokit plot heatmap icd9cm --table examples/diagnoses.csv -c icd9_code -o heat.png
+      ontokit plot heatmap icd9cm --table examples/diagnoses.csv -c icd9_code \
+          -o heat.png
     """
     from ontokit.plots.scores import plot_heatmap
 
@@ -101,22 +105,20 @@ def heatmap(
     _save(plot_heatmap(scoring.on(poset, measure, chosen), chosen), output)
 
 
-@grouped
 def embedding(
-    source: Source,
-    output: Picture,
-    names: Concepts = None,
-    table: Table = None,
-    column: Column = None,
-    vectors: Annotated[
-        str | None, option("Show these vectors, and not the hierarchy's own.", metavar="MODEL")
-    ] = None,
-    method: Annotated[Literal["tsne", "pca"], option("How to reach two dimensions.")] = "tsne",
-    random_state: Annotated[int, option("The seed.", metavar="N")] = 0,
+    source: SourceOptions,
+    names: Sequence[str] = CONCEPTS,
+    table: str | None = TABLE,
+    column: str | None = COLUMN,
+    output: str = PICTURE,
+    vectors: str | None = option("Draw this model's vectors, not the hierarchy's.", "MODEL"),
+    method: str = option("How to project to 2D.", default="tsne", choices=("tsne", "pca")),
+    random_state: int = option("Random seed.", default=0),
 ) -> None:
-    """Draw the embeddings of some concepts, or of all, coloured by top-level ancestor.
+    """Draw a map of the embeddings of some concepts, or of all.
 
-    \b
+    Each point has the colour of its top-level ancestor.
+
     Example:
       ontokit plot embedding icd9cm -o map.png
     """
@@ -128,21 +130,18 @@ def embedding(
     if model and not hasattr(model, "to_frame"):
         raise OptionError(f"{vectors} holds counts, and a map needs vectors.")
     options = {"concepts": _chosen(poset, names, table, column), "random_state": random_state}
-    _save(
-        plot_embedding(poset, model.to_frame() if model else None, method=method, **options), output
-    )
+    frame = model.to_frame() if model else None
+    _save(plot_embedding(poset, frame, method=method, **options), output)
 
 
-@grouped
 def hierarchy(
-    source: Source,
-    output: Picture,
-    concept: Annotated[str | None, argument("The top. Without one, the roots.", "CONCEPT")] = None,
-    depth: Annotated[int, option("How many levels to show below it.", metavar="N")] = 2,
+    source: SourceOptions,
+    concept: str | None = argument("The concept at the top. Default: the roots.", "CONCEPT"),
+    depth: int = option("Number of levels to draw below the top.", default=2),
+    output: str = PICTURE,
 ) -> None:
-    """Draw what lies below a concept.
+    """Draw a concept and its descendants.
 
-    \b
     Example:
       ontokit plot hierarchy icd9cm 428 -o tree.png
     """
@@ -150,6 +149,7 @@ def hierarchy(
 
     _check(output, source.source)
     poset = source.load().poset
-    _save(
-        plot_hierarchy(poset, concept and _chosen(poset, [concept], None, None)[0], depth), output
-    )
+    _save(plot_hierarchy(poset, concept and _chosen(poset, [concept])[0], depth), output)
+
+
+SUBCOMMANDS = (explanation, heatmap, embedding, hierarchy)

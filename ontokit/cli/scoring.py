@@ -1,30 +1,33 @@
-"""The options that choose a scorer."""
+"""The options that choose a scorer: a measure on the hierarchy, words, or trained vectors."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from ontokit.cli.common import assignments, option
 from ontokit.errors import OptionError
+from ontokit.util.declarations import OptionGroup, option, rare
 
 if TYPE_CHECKING:
     from ontokit.poset import Poset
     from ontokit.similarity import Similarity
     from ontokit.words.similarity import WordSimilarity
 
-Senses = Annotated[
-    str | None, option("How many of a word's first senses to use (all).", metavar="N|all")
-]
+SENSES = rare("Use only each word's first N senses. Default: all.", "N|all")
+RELATIVES = rare("Fill in missing --vectors from each concept's relatives.")
 
 
-Relatives = Annotated[
-    bool, option("Give concepts that --vectors lacks a vector from relatives.", "--relatives")
-]
+def assignments(texts: Sequence[str]) -> dict[str, str]:
+    """Parse the values of a ``NAME=VALUE`` option."""
+    for text in texts:
+        if "=" not in text:
+            raise OptionError(f"Expected NAME=VALUE, not {text!r}.")
+    return dict(text.split("=", 1) for text in texts)
 
 
 def load_model(path: str, poset: Poset, only: Iterable[str] | None, relatives: bool) -> Any:
+    """Load the model that --vectors names. ``only`` lists the terms that will be scored."""
     from ontokit.text.corpus_similarity import CorpusSimilarity, is_saved_counts
     from ontokit.text.vectors import ConceptVectors
 
@@ -36,71 +39,45 @@ def load_model(path: str, poset: Poset, only: Iterable[str] | None, relatives: b
     return vectors.with_relatives() if relatives else vectors
 
 
-@dataclass
-class Measure:
-    measure: Annotated[
-        str | None,
-        option(
-            "ps (the default), or another that `ontokit measures` lists.",
-            "--measure",
-            "-m",
-            metavar="NAME",
-        ),
-    ] = None
-    decay: Annotated[float | None, option("The factor for each step in ps and level (0.7).")] = None
-    ic: Annotated[
-        str | None,
-        option(
-            "Information content: seco (the default), sanchez, zhou, leaves or depth; on WordNet "
-            "also brown, semcor or an IC file.",
-            metavar="NAME",
-        ),
-    ] = None
-    annotations: Annotated[
-        str | None,
-        option(
-            "Information content from GAF, HPOA, or a table of entity and term.", metavar="FILE"
-        ),
-    ] = None
-    counts: Annotated[
-        str | None,
-        option("Information content from a table of concept and count.", metavar="TABLE"),
-    ] = None
-    corpus: Annotated[
-        str | None,
-        option("Information content from text: a file, a folder or nltk:genesis.", metavar="PATH"),
-    ] = None
-    smoothing: Annotated[
-        float | None, option("Added to each count of --counts or --corpus (1).", metavar="N")
-    ] = None
-    across_roots: Annotated[
-        Literal["join", "zero"] | None,
-        option("Score pairs with no common ancestor by a virtual root (join), or lowest (zero)."),
-    ] = None
+class MeasureOptions(OptionGroup, heading="Measure (`ontokit measures` lists them)"):
+    """The options that configure a ``Similarity``."""
 
-    parameter: Annotated[
-        list[str] | None, option("alpha or beta for li, or k for wpath.", metavar="NAME=VALUE")
-    ] = None
-    weight: Annotated[
-        list[str] | None, option("A relation's weight in wang.", metavar="NAME=VALUE")
-    ] = None
-    n_jobs: Annotated[int | None, option("Threads to use. The default is all.", metavar="N")] = None
+    measure: str | None = option("Similarity measure. Default: ps, or faith for words and blends.")
+    decay: float | None = rare("Factor for each edge, in ps and level. Default: 0.7.")
+    ic: str | None = rare(
+        "Information content (IC): a formula that `ontokit measures` lists, or for WordNet "
+        "brown, semcor or an IC file. Default: seco."
+    )
+    annotations: str | None = rare("IC from GAF, HPOA, or a table of entities and terms.", "FILE")
+    counts: str | None = rare("IC from a table of concepts and counts.", "TABLE")
+    corpus: str | None = rare("IC from text: a file, a directory or nltk:genesis.", "PATH")
+    smoothing: float | None = rare("Add this to each count of --counts or --corpus. Default: 1.")
+    across_roots: str | None = rare(
+        "For a pair with no common ancestor, use a virtual root (join) or give the lowest score "
+        "(zero). Default: join.",
+        choices=("join", "zero"),
+    )
+    parameter: Sequence[str] = rare("Set alpha or beta of li, or k of wpath.", "NAME=VALUE")
+    weight: Sequence[str] = rare("Set a relation's weight in wang.", "NAME=VALUE")
+    n_jobs: int | None = rare("Number of threads. Default: one for each core.")
 
     @property
     def files(self) -> list[str | None]:
+        """The sources of information content, which may be files."""
         return [self.ic, self.annotations, self.counts, self.corpus]
 
     def on_words(self, poset: Poset, senses: str | None) -> WordSimilarity:
+        """Build the scorer for words."""
         from ontokit.words.similarity import DEFAULT_MEASURE, WordSimilarity
 
         sim = replace(self, measure=self.measure or DEFAULT_MEASURE).on(poset)
         return WordSimilarity(poset, sim, int(senses) if senses and senses.isdecimal() else senses)
 
     def on(self, poset: Poset, annotations: dict[str, list[str]] | None = None) -> Similarity:
-        """``annotations`` are those of --annotations, if the caller has read that file already."""
+        """Build the scorer. Pass ``annotations`` if the file of --annotations is already read."""
         from ontokit.similarity import Similarity
 
-        given = {name: value for name, value in vars(self).items() if value is not None}
+        given = self.given()
         for name in {"parameter", "weight"} & given.keys():
             try:
                 given[f"{name}s"] = {k: float(v) for k, v in assignments(given.pop(name)).items()}
@@ -123,22 +100,14 @@ class Measure:
         return Similarity(poset, **given)
 
 
-@dataclass
-class Scoring:
-    """What is scored, if not concepts by the hierarchy alone."""
+class ScoringOptions(OptionGroup, heading="Words and vectors"):
+    """The options that score words in place of concepts, or use vectors in place of a measure."""
 
-    words: Annotated[
-        bool, option("Take words or labels, by their best senses. The measure is faith.", "--words")
-    ] = False
-    senses: Senses = None
-    vectors: Annotated[
-        str | None,
-        option("Score by a trained model, or a word2vec or GloVe file.", metavar="MODEL"),
-    ] = None
-    blend: Annotated[bool, option("Take the mean of --vectors and the hierarchy.", "--blend")] = (
-        False
-    )
-    relatives: Relatives = False
+    words: bool = option("Score words or labels, by their most similar senses.")
+    senses: str | None = SENSES
+    vectors: str | None = option("Score by a trained model, or a word2vec or GloVe file.", "MODEL")
+    blend: bool = rare("Average the scores of --vectors and of the measure.")
+    relatives: bool = RELATIVES
 
     def __post_init__(self) -> None:
         if self.senses and not self.words:
@@ -148,22 +117,27 @@ class Scoring:
 
     @property
     def is_plain(self) -> bool:
+        """Whether concepts are scored, by the hierarchy alone."""
         return not (self.words or self.vectors)
 
-    def name_of(self, scorer: Any) -> str:
-        """What queries and the server call the scorer."""
+    def named(self, poset: Poset, measure: MeasureOptions) -> dict[str, Any]:
+        """The scorer by its name in queries and the server. Empty if no option asks for one."""
+        if self.is_plain and not measure.given():
+            return {}
+        scorer = self.on(poset, measure)
         if self.vectors:
-            return "blend" if self.blend else "vectors"
-        return "words" if self.words else str(scorer.measure)
+            return {"blend" if self.blend else "vectors": scorer}
+        return {"words" if self.words else scorer.measure: scorer}
 
-    def on(self, poset: Poset, measure: Measure, only: Iterable[str] | None = None) -> Any:
+    def on(self, poset: Poset, measure: MeasureOptions, only: Iterable[str] | None = None) -> Any:
+        """Build the scorer. ``only`` lists the terms to be scored, so that fewer vectors load."""
         if self.is_plain:
             return measure.on(poset)
         if not self.vectors:
             return measure.on_words(poset, self.senses)
         from ontokit.similarity.blend import Blend
 
-        if not self.blend and (measure != Measure(n_jobs=measure.n_jobs) or self.senses):
+        if not self.blend and (measure.given().keys() - {"n_jobs"} or self.senses):
             raise OptionError("--vectors takes the place of a measure. To use both, add --blend.")
         vectors = load_model(self.vectors, poset, only, self.relatives)
         return Blend([vectors, measure.on_words(poset, self.senses)]) if self.blend else vectors

@@ -1,48 +1,39 @@
-"""ontokit serve."""
-
-from __future__ import annotations
+"""The command ``serve``."""
 
 import os
 import re
 import secrets
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
 
-from ontokit.cli.common import Source, grouped, option, say
-from ontokit.cli.scoring import Measure, Scoring
+from ontokit.cli.output import say
+from ontokit.cli.scoring import MeasureOptions, ScoringOptions
+from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
+from ontokit.util.checks import require_extra
+from ontokit.util.declarations import option
 
 
-@grouped
 def serve(
-    source: Source,
-    measure: Measure,
-    scoring: Scoring,
-    port: Annotated[int, option("The port; 0 takes any free one.", metavar="N")] = 8000,
-    host: Annotated[
-        str,
-        option(
-            "The address to listen on. Beyond loopback, clients need a token.", metavar="ADDRESS"
-        ),
-    ] = "127.0.0.1",
-    allow_host: Annotated[
-        list[str] | None, option("A further name of this server. Repeatable.", metavar="NAME")
-    ] = None,
-    query_timeout: Annotated[float, option("Stop a query after so long.", metavar="SECONDS")] = 30,
-    max_result_mb: Annotated[float, option("Refuse a larger result.", metavar="MB")] = 50,
-    max_request_mb: Annotated[float, option("Refuse a larger request.", metavar="MB")] = 1,
+    source: SourceOptions,
+    measure: MeasureOptions,
+    scoring: ScoringOptions,
+    port: int = option("Port to listen on, or 0 for any free port.", default=8000),
+    host: str = option("Address to listen on.", "ADDRESS", default="127.0.0.1"),
+    allow_host: Sequence[str] = option("Another host name that clients may use for this server."),
+    query_timeout: float = option("Stop a query after this time.", "SECONDS", default=30),
+    max_result_mb: float = option("Refuse a result over this size.", "MB", default=50),
+    max_request_mb: float = option("Refuse a request over this size.", "MB", default=1),
 ) -> None:
-    """Serve a read-only SPARQL endpoint, a JSON API and an explorer for the browser.
+    """Serve a SPARQL endpoint, a JSON API and a web explorer.
 
-    ONTOKIT_TOKEN sets the token. Without it, one is made up and printed where one is needed.
+    The server is read-only. If --host is not a loopback address, clients need a token. Set the
+    token in ONTOKIT_TOKEN, or let the server generate and print one.
 
-    \b
     Example:
       ontokit serve icd9cm --port 8000
     """
-    from ontokit.util.checks import require_extra
-
     require_extra("serve", "fastapi", "uvicorn")
     from ontokit.server.app import listen, run
     from ontokit.server.guards import is_loopback
@@ -55,20 +46,18 @@ def serve(
     if given and not re.fullmatch(r"[\w.~-]{8,}", given, re.ASCII):
         raise OptionError("ONTOKIT_TOKEN must be 8 or more letters, digits or any of . _ ~ -")
     token = given or (None if is_local else secrets.token_urlsafe(24))
-    hosts = [*(allow_host or []), *([] if is_local else [host, socket.gethostname()])]
+    hosts = [*allow_host, *([] if is_local else [host, socket.gethostname()])]
 
     with listen(host, port) as listener:
-        ontology, scorers = source.load(), {}
-        if measure != Measure() or not scoring.is_plain:
-            scorer = scoring.on(ontology.poset, measure)
-            scorers[scoring.name_of(scorer)] = scorer
+        ontology = source.load()
+        scorers = scoring.named(ontology.poset, measure)
         shown = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
 
         def announce() -> None:
             link = f"/?token={'TOKEN' if given else token}" if token else "/"
             print(f"Explorer: {address}{link}\nSPARQL:   {address}/sparql", flush=True)
-            say("Press Ctrl-C to stop." + " The traffic is not encrypted." * (not is_local))
+            say("Press Ctrl-C to stop." + ("" if is_local else " The traffic is not encrypted."))
 
         say(f"Preparing {len(ontology.poset):,} concepts.")
         with suppress(KeyboardInterrupt):

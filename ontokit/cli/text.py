@@ -1,47 +1,39 @@
-"""ontokit annotate, and ontokit train."""
-
-from __future__ import annotations
+"""The commands ``annotate`` and ``train``."""
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from ontokit.cli.common import Source, argument, check_paths, grouped, option, say
+from ontokit.cli.output import check_paths, output_option, say
+from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
+from ontokit.text.sequences import FORMATS
+from ontokit.util.declarations import OptionGroup, argument, option, rare
 from ontokit.util.messages import plural
 
-CorpusPath = Annotated[
-    str, argument("A document a line, a folder, JSON Lines or a table; packed or not.", "CORPUS")
-]
+CORPUS = argument(
+    "Text with one document per line, a directory, JSON Lines or a table. May be compressed.",
+    "CORPUS",
+)
+# text.baselines has the registry, but it imports scipy, which is too slow for --help.
+METHODS = ("skip-gram", "ppmi", "doc-cosine", "cer", "lm-jsd", "ri", "lsa")
 
 
-@grouped
 def annotate(
-    source: Source,
-    corpus: CorpusPath,
-    output: Annotated[
-        str | None,
-        option(
-            "A .csv or .tsv of mentions, .jsonl, or .txt of id sequences; perhaps .gz.",
-            "--output",
-            "-o",
-            metavar="FILE",
-        ),
-    ] = None,
-    column: Annotated[
-        str | None, option("The column or field of text.", "--column", "-c", metavar="NAME")
-    ] = None,
-    row_id: Annotated[
-        str | None, option("That which names the documents.", "--id", metavar="KEY")
-    ] = None,
-    on_ambiguous: Annotated[
-        Literal["first", "skip"], option("What to do with a term that names several concepts.")
-    ] = "first",
+    source: SourceOptions,
+    corpus: str = CORPUS,
+    column: str | None = option("Column or JSON field of the text."),
+    row_id: str | None = option("Column or JSON field of the documents' ids.", "KEY"),
+    on_ambiguous: str = option(
+        "What to do with an ambiguous term.", default="first", choices=("first", "skip")
+    ),
+    output: str | None = output_option(
+        "Mentions (.csv, .tsv, .jsonl) or sequences of ids (.txt). Add .gz to compress."
+    ),
 ) -> None:
-    """Find the concepts that each document mentions, with their character spans.
+    """Find mentions of concepts in text, with their character spans.
 
-    \b
     Example:
       ontokit annotate icd9cm examples/notes.txt
     """
@@ -65,88 +57,65 @@ def annotate(
             stream.writelines(line.encode("utf-8", "replace") for line in lines)
     else:
         sys.stdout.writelines(lines)
-    say(
-        f"Found {plural(counts['mention'], 'mention')} in {plural(counts['document'], 'document')}."
-    )
+    mentions = plural(counts["mention"], "mention")
+    say(f"Found {mentions} in {plural(counts['document'], 'document')}.")
 
 
-@grouped
+class CorpusOptions(OptionGroup, heading="Corpus"):
+    """The options that say how to read sequences of concepts from CORPUS."""
+
+    input_format: str = option("What CORPUS holds.", default="auto", choices=FORMATS)
+    column: Sequence[str] = option("Column of text, or of codes.")
+    group_by: str | None = option("Make one list of codes for each value of this column.", "KEY")
+
+
+class SkipGramOptions(OptionGroup, heading="Skip-gram"):
+    """The options of training that the baselines do not take."""
+
+    window: int | None = option("Context size on each side. Default: 10.")
+    epochs: int | None = option("Number of passes over the corpus. Default: 5.")
+    min_count: int | None = option("Leave out concepts that occur less often. Default: 1.")
+    keep_words: bool = option("Keep the other words as context for the concepts.")
+    n_jobs: int | None = rare("Number of threads. Only 1 is reproducible. Default: 1.")
+
+
 def train(
-    source: Source,
-    corpus: CorpusPath,
-    output: Annotated[
-        str,
-        option(
-            "Where to save the model; .bin for binary word2vec.", "--output", "-o", metavar="MODEL"
-        ),
-    ],
-    method: Annotated[
-        Literal["skip-gram", "ppmi", "doc-cosine", "cer", "lm-jsd", "ri", "lsa"],
-        option("Skip-gram, or one of the six baselines."),
-    ] = "skip-gram",
-    input_format: Annotated[
-        Literal["auto", "text", "ids", "codes", "pubtator", "mmi"], option("What CORPUS holds.")
-    ] = "auto",
-    column: Annotated[
-        list[str] | None,
-        option(
-            "The column of text, or a column of codes. Repeatable.",
-            "--column",
-            "-c",
-            metavar="NAME",
-        ),
-    ] = None,
-    group_by: Annotated[
-        str | None,
-        option("Make one list of the codes of each value of this column.", metavar="KEY"),
-    ] = None,
-    dim: Annotated[int | None, option("Dimensions (100; ri 500; lsa 50).", metavar="N")] = None,
-    window: Annotated[int | None, option("The radius of the context (10).", metavar="N")] = None,
-    epochs: Annotated[int | None, option("Passes over the corpus (5).", metavar="N")] = None,
-    min_count: Annotated[int | None, option("Leave out what is rarer (1).", metavar="N")] = None,
-    keep_words: Annotated[
-        bool | None, option("Train the concepts among the other words.", "--keep-words")
-    ] = None,
-    retrofit: Annotated[
-        float | None,
-        option("Draw vectors to their parents and children, as by 0.75.", metavar="STRENGTH"),
-    ] = None,
-    relatives: Annotated[
-        bool | None,
-        option("Give concepts that the corpus lacks a vector from relatives.", "--relatives"),
-    ] = None,
-    n_jobs: Annotated[
-        int | None, option("Threads (1). Only one repeats exactly.", metavar="N")
-    ] = None,
-    random_state: Annotated[int, option("The seed.", metavar="N")] = 0,
+    source: SourceOptions,
+    reading: CorpusOptions,
+    skip_gram: SkipGramOptions,
+    corpus: str = CORPUS,
+    output: str = output_option("Model to write. Use .bin for binary word2vec.", metavar="MODEL"),
+    method: str = option("How to learn a concept's vector.", default="skip-gram", choices=METHODS),
+    dim: int | None = option("Vector size. Default: 100, or 500 for ri and 50 for lsa."),
+    retrofit: float | None = option(
+        "Pull vectors towards parents and children. Try 0.75.", "STRENGTH", heading="Skip-gram"
+    ),
+    relatives: bool = option("Give unseen concepts a vector from relatives.", heading="Skip-gram"),
+    random_state: int = rare("Random seed.", default=0),
 ) -> None:
-    """Learn concept vectors from text, from other annotators' output, or from lists of codes.
+    r"""Learn concept vectors from text or from lists of codes.
 
-    Other commands take the model as --vectors.
+    The methods other than skip-gram are baselines that count co-occurrences. CORPUS may also be
+    the output of PubTator or MetaMap. Other commands take the model as --vectors.
 
-    \b
     Examples:
       ontokit train mesh.ttl abstracts.txt.xz -o mesh.vec
-      ontokit train icd9cm examples/diagnoses.csv -c icd9_code --group-by stay -o codes.vec
+      ontokit train icd9cm examples/diagnoses.csv -c icd9_code --group-by stay \
+          -o codes.vec
     """
     from ontokit.text.corpus_similarity import CorpusSimilarity
     from ontokit.text.vectors import ConceptVectors
 
     check_paths([source.source, corpus], [output, f"{output}.json"])
-    own: dict[str, Any] = {
-        "window": window,
-        "epochs": epochs,
-        "min_count": min_count,
-        "keep_words": keep_words,
-    }
-    own = {name: value for name, value in (own | {"n_jobs": n_jobs}).items() if value is not None}
-    shared: dict[str, Any] = {"input_format": input_format, "column": column, "group_by": group_by}
-    shared |= {"random_state": random_state} | ({} if dim is None else {"dim": dim})
+    own, shared = skip_gram.given(), reading.given()
+    shared["random_state"] = random_state
+    if dim is not None:
+        shared["dim"] = dim
     if retrofit is not None and not 0 <= retrofit < 1e6:
         raise OptionError("--retrofit must be 0 or more.")
     if method != "skip-gram":
         if own or retrofit or relatives:
-            raise OptionError(f"{method} takes none of skip-gram's options, but for --dim.")
+            raise OptionError(f"{method} takes none of skip-gram's options, except --dim.")
         counted = CorpusSimilarity(source.load(), corpus, method, **shared)
         counted.save(output)
         say(f"Wrote the counts of {plural(len(counted.concepts), 'concept')} to {output}.")

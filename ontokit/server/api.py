@@ -1,4 +1,4 @@
-"""The routes of the JSON API. The two quickest run on the event loop, and the rest in threads."""
+"""The routes of the JSON API. The quick ones run on the event loop, and the rest in threads."""
 
 import re
 from collections.abc import Callable, Coroutine
@@ -13,19 +13,21 @@ from pydantic import BaseModel, ConfigDict, Field
 from ontokit.embedding.featurizers import METHODS
 from ontokit.errors import OptionError
 from ontokit.io.tables.writing import serialise
+from ontokit.linking.cells import ON_UNMATCHED
 from ontokit.server.limits import MAX_CODES, MAX_HEAT_MAP, MAX_ROWS, MAX_TEXT
 from ontokit.server.service import ApiService
 from ontokit.sparql.templates import iri, needed_bindings, shipped_queries
 from ontokit.util.messages import quote, suggestion
 
 Name = Annotated[str, Query(description="An id, IRI, code or label.", max_length=MAX_TEXT)]
-Measure = Annotated[str | None, Query(description="One of those in /api/info.", max_length=100)]
-Count = Annotated[int, Query(description="How many to list.", ge=1, le=MAX_ROWS)]
+MeasureName = Annotated[str | None, Query(description="A measure in /api/info.", max_length=100)]
+Count = Annotated[int, Query(description="Number of results.", ge=1, le=MAX_ROWS)]
+Prefix = Annotated[str, Query(description="The start of a code or of words.", max_length=MAX_TEXT)]
 Code = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class Strict(BaseModel):
-    """A number is no code, as it has lost its zeros; and a misspelt field is an error."""
+    """A request body. It refuses unknown fields, and numbers as codes, which have lost zeros."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
 
@@ -46,13 +48,13 @@ class ToEncode(Strict):
     )
     measure: str | None = None
     method: Literal[*METHODS] = "similarity"  # type: ignore[valid-type]
-    dim: int | None = Field(None, ge=1, le=4096, description="The same columns for every request.")
-    on_unmatched: Literal["error", "ancestor", "ignore"] = "error"
+    dim: int | None = Field(None, ge=1, le=4096, description="Compress to this fixed width.")
+    on_unmatched: Literal[*ON_UNMATCHED] = "error"  # type: ignore[valid-type]
     format: Literal["json", "csv"] = "json"
 
 
 class StrictRoute(APIRoute):
-    """A misspelt parameter is an error too."""
+    """A route that refuses unknown query parameters, so that a misspelt one is not ignored."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
@@ -68,25 +70,21 @@ class StrictRoute(APIRoute):
 
 
 def routes(service: ApiService) -> APIRouter:
+    """The routes under /api. Their docstrings are shown to users, at /docs."""
     router = APIRouter(prefix="/api", route_class=StrictRoute)
 
     @router.get("/health")
     async def health() -> Response:
-        """Answers with nothing, once the server is up."""
+        """An empty response, to check that the server is up."""
         return Response(status_code=204)
 
     @router.get("/search")
-    async def search(
-        q: Annotated[
-            str, Query(description="The start of a code, or of words.", max_length=MAX_TEXT)
-        ],
-        k: Count = 10,
-    ) -> Response:
-        """Concepts by their codes, labels and synonyms, best first."""
+    async def search(q: Prefix, k: Count = 10) -> Response:
+        """Concepts whose code, label or synonym matches, best first."""
         return JSONResponse(service.search(q, k))
 
     @router.get("/similarity")
-    async def similarity(a: Name, b: Name, measure: Measure = None) -> Response:
+    async def similarity(a: Name, b: Name, measure: MeasureName = None) -> Response:
         """The score of two concepts."""
         return JSONResponse(service.similarity(a, b, measure))
 
@@ -101,12 +99,12 @@ def routes(service: ApiService) -> APIRouter:
         return JSONResponse(service.concept(id))
 
     @router.get("/nearest")
-    def nearest(id: Name, k: Count = 10, measure: Measure = None) -> Response:
-        """The concepts that are most like one."""
+    def nearest(id: Name, k: Count = 10, measure: MeasureName = None) -> Response:
+        """The concepts that are most similar to one concept."""
         return JSONResponse(service.nearest(id, k, measure))
 
     @router.get("/compare")
-    def compare(a: Name, b: Name, measure: Measure = None) -> Response:
+    def compare(a: Name, b: Name, measure: MeasureName = None) -> Response:
         """The paths to the common ancestor, and every measure's score."""
         return JSONResponse(service.compare(a, b, measure))
 
@@ -117,7 +115,7 @@ def routes(service: ApiService) -> APIRouter:
 
     @router.post("/matrix")
     def matrix(given: ToCompare) -> Response:
-        """The scores of the distinct concepts with each other, in clustered order."""
+        """The score of each pair of concepts, with similar concepts next to each other."""
         return JSONResponse(service.matrix(given.codes, given.measure))
 
     @router.post("/encode")
@@ -141,6 +139,7 @@ def routes(service: ApiService) -> APIRouter:
 
 
 def _examples(service: ApiService) -> list[dict[str, Any]]:
+    """The shipped queries, with concepts of this hierarchy filled in for their variables."""
     poset = service.poset
     one = poset.concepts[len(poset) // 2]
     parent = next(iter(poset.parents(one)), one)
@@ -149,15 +148,16 @@ def _examples(service: ApiService) -> list[dict[str, Any]]:
     examples = []
     for name, path in shipped_queries().items():
         text = path.read_text("utf-8")
-        needed = needed_bindings(text) or ["concept"] * (name != "closure")
+        needed = needed_bindings(text) or ([] if name == "closure" else ["concept"])
         if set(needed) <= values.keys():  # The others are about a user's own data.
             text = re.sub(r"(?m)^# (Needs|Text):.*\n", "", text)
             for variable in needed:
                 term = iri(poset.iri(parent if name == "descendants" else values[variable]))
-                # In each innermost group that uses it, as a subquery does not see outer values.
+                # Bind it in each innermost group that uses it: subqueries see no outer values.
                 group = rf"WHERE \{{(?=[^{{}}]*\?{variable}\b)"
-                text = re.sub(
-                    group, f"WHERE {{\n  VALUES ?{variable} {{ {term} }}".replace("\\", r"\\"), text
-                )
-            examples.append({"name": name, "query": text + "LIMIT 100\n" * (name == "closure")})
+                bound = f"WHERE {{\n  VALUES ?{variable} {{ {term} }}"
+                text = re.sub(group, bound.replace("\\", r"\\"), text)
+            if name == "closure":
+                text += "LIMIT 100\n"
+            examples.append({"name": name, "query": text})
     return examples

@@ -1,4 +1,4 @@
-"""The application, and running it."""
+"""Create the FastAPI application, and run it with uvicorn."""
 
 from __future__ import annotations
 
@@ -29,7 +29,8 @@ VIEWS = ("/search", "/concept", "/compare", "/codes", "/query", "/docs")
 
 
 def create_app(service: ApiService, workers: Workers) -> FastAPI:
-    # FastAPI's own pages of documentation load from the internet, so the explorer has one.
+    """The routes of the JSON API, the SPARQL endpoint and the explorer."""
+    # FastAPI's documentation pages load scripts from the internet, so the explorer has its own.
     app = FastAPI(title="ontokit", version=__version__, docs_url=None, redoc_url=None)
     app.include_router(api.routes(service))
 
@@ -43,7 +44,7 @@ def create_app(service: ApiService, workers: Workers) -> FastAPI:
         return FileResponse(STATIC / "index.html", headers={"Cache-Control": "no-cache"})
 
     async def home(request: Request) -> Response:
-        """So that the address that the server prints also serves as the endpoint."""
+        """Serve the explorer or answer a query, so that the printed address is an endpoint too."""
         is_query = request.method == "POST" or "query" in request.query_params
         return await (query if is_query else page)(request)
 
@@ -57,6 +58,7 @@ def create_app(service: ApiService, workers: Workers) -> FastAPI:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
+    """Turn an exception into a JSON error with a fitting status."""
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         error = RefusalError(400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}.")
@@ -67,12 +69,13 @@ async def _refuse(request: Request, error: Exception) -> Response:
         error = RefusalError(status, str(error))
     error.message = error.message.encode("utf-8", "replace").decode()
     response = refusal(error)
-    if "ontokit-explorer" in request.headers:  # A browser logs each error status as a fault.
+    if "ontokit-explorer" in request.headers:  # Browsers log error statuses to the console.
         response.headers["Ontokit-Status"], response.status_code = str(error.status), 200
     return response
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the listening socket. Do it before loading, so that a busy port fails at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
@@ -92,6 +95,7 @@ def run(
     limits: Limits,
     on_ready: Callable[[], None],
 ) -> None:
+    """Serve until interrupted. The first scorer is the default; ``hosts`` are allowed names."""
     default: dict[str, Any] = {"default": next(iter(scorers.values()))} if scorers else {}
     workers = Workers(ontology, {**scorers, **default}, limits)
     workers.start()

@@ -1,9 +1,6 @@
-"""Who may ask, and how much. It is plain ASGI, which costs next to nothing on each request."""
-
-from __future__ import annotations
+"""Check each request's host, origin, token, method and size, in plain ASGI for speed."""
 
 import base64
-import binascii
 import hmac
 import ipaddress
 import re
@@ -19,7 +16,7 @@ from ontokit.server.limits import RefusalError
 from ontokit.util.messages import quote
 
 COOKIE = "ontokit_token"
-SAFETY_HEADERS = [
+SECURITY_HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -36,50 +33,52 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach the address."""
     return host.lower() == "localhost" or bool((address := _address(host)) and address.is_loopback)
 
 
 def refusal(error: RefusalError) -> Response:
+    """The JSON response for a refused request."""
     more = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(error.status)
     return JSONResponse({"error": error.message}, error.status, more)
 
 
 class Guard:
+    """Middleware that refuses requests which fail a check, and adds security headers."""
+
     def __init__(
-        self, app: ASGIApp, token: str | None, hosts: Iterable[str], most_bytes: int
+        self, app: ASGIApp, token: str | None, hosts: Iterable[str], max_bytes: int
     ) -> None:
-        self.app, self.token, self.most_bytes = app, token, most_bytes
-        self.hosts = {host.lower() for host in hosts}
+        self.app, self.token, self.max_bytes = app, token, max_bytes
+        self.hosts = {host.lower() for host in hosts if host}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 
-        async def send_safely(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *SAFETY_HEADERS]
+                message["headers"] = [*message.get("headers", ()), *SECURITY_HEADERS]
             await send(message)
 
         app, headers = self.app, Headers(scope=scope)
         try:
             self._check_site(scope, headers)
             if self.token:
-                app = self._signed_in(scope, headers, self.token) or app
+                app = self._check_token(scope, headers, self.token) or app
             if scope["method"] not in ("GET", "HEAD", "POST"):
                 raise RefusalError(405, "The server is read-only: it takes GET and POST.")
             if scope["method"] == "POST":
-                receive = await self._with_body(receive)
+                receive = await self._read_body(receive)
         except RefusalError as error:
             app = refusal(error)
-        return await app(scope, receive, send_safely)
+        return await app(scope, receive, send_with_headers)
 
     def _check_site(self, scope: Scope, headers: Headers) -> None:
-        """A page elsewhere can point its own name at this machine, or post a form to it."""
+        """Refuse DNS rebinding (another site's name for this machine) and cross-site requests."""
         given = headers.get("host", "").lower()
-        host = (found := _HOST.fullmatch(given)) and (found[1] or found[2])
-        if not host or not (
-            is_loopback(host) or host in self.hosts or (self.token and _address(host))
-        ):
+        host = (found[1] or found[2]) if (found := _HOST.fullmatch(given)) else ""
+        if not (host in self.hosts or is_loopback(host) or (self.token and _address(host))):
             raise RefusalError(403, f"The host {quote(given)} is not allowed. See --allow-host.")
         is_foreign = headers.get("origin", f"//{given}").lower().partition("//")[2] != given
         is_foreign |= headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
@@ -87,8 +86,12 @@ class Guard:
         if is_foreign and not (is_link and b"query=" not in scope["query_string"]):
             raise RefusalError(403, "Pages of other sites may not use this server.")
 
-    def _signed_in(self, scope: Scope, headers: Headers, token: str) -> Response | None:
-        """A link with the token is answered with a cookie, so that the address bar drops it."""
+    def _check_token(self, scope: Scope, headers: Headers, token: str) -> Response | None:
+        """Refuse a request without the token.
+
+        For a link that has the token, return a redirect that moves it from the address bar to a
+        cookie.
+        """
 
         def is_token(text: str) -> bool:
             return hmac.compare_digest(text.encode(), token.encode())
@@ -103,24 +106,22 @@ class Guard:
         if scheme.lower() == "basic":
             try:
                 given = base64.b64decode(given).decode().partition(":")[2]
-            except (binascii.Error, ValueError):
+            except ValueError:
                 given = ""
         if is_token(given) or is_token(cookie_parser(headers.get("cookie", "")).get(COOKIE, "")):
             return None
-        raise RefusalError(
-            401, "Send the token as Authorization: Bearer TOKEN, or open /?token=TOKEN."
-        )
+        message = "Send the token as Authorization: Bearer TOKEN, or open /?token=TOKEN."
+        raise RefusalError(401, message)
 
-    async def _with_body(self, receive: Receive) -> Receive:
-        """Count the bytes as they come, since a request need not state its length."""
+    async def _read_body(self, receive: Receive) -> Receive:
+        """Read the body, counting bytes against the limit, as Content-Length may be missing."""
         body, message = bytearray(), {"more_body": True}
         while message.get("more_body"):
             message = dict(await receive())
             body += message.get("body", b"")  # type: ignore[arg-type]
-            if len(body) > self.most_bytes:
-                raise RefusalError(
-                    413, f"The request is over the limit of {self.most_bytes:,} bytes."
-                )
+            if len(body) > self.max_bytes:
+                limit = f"{self.max_bytes:,} bytes"
+                raise RefusalError(413, f"The request is over the limit of {limit}.")
         pending: list[Message] = [{**message, "body": bytes(body)}]
 
         async def replay() -> Message:

@@ -1,6 +1,4 @@
-"""What the server allows. docs/server.md states each."""
-
-from __future__ import annotations
+"""The server's limits on requests and results. docs/server.md lists them."""
 
 import math
 from dataclasses import dataclass
@@ -8,21 +6,23 @@ from dataclasses import dataclass
 from ontokit.errors import OptionError
 
 MAX_CODES = 10_000
-MAX_LISTED = 50_000  # The codes in all the lists of a request.
+MAX_LISTED = 50_000  # Codes in one request, counting each item of a list.
 MAX_HEAT_MAP = 150
 MAX_CELLS = 2_000_000
-MAX_ROWS = 1000  # Of a search, of the nearest, or of a concept's children.
+MAX_ROWS = 1000  # Search results, nearest concepts, or children of a concept.
 MAX_PATHS = 20
 MAX_TEXT = 1000
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The limits that can differ from one server to another."""
+
     request_bytes: int = 1_000_000
     result_bytes: int = 50_000_000
     query_seconds: float = 30
-    query_bytes: int = 2_000_000_000  # Of memory, beyond that of the store.
-    queries: int = 8  # At once.
+    query_bytes: int = 2_000_000_000  # A query's memory, on top of the store's.
+    queries: int = 8  # Queries that run at the same time.
 
     def __post_init__(self) -> None:
         if not all(0 < value < math.inf for value in vars(self).values()):
@@ -30,7 +30,7 @@ class Limits:
 
 
 class RefusalError(Exception):
-    """An answer with an error status."""
+    """The request is refused, with this HTTP status and message."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(status, message)

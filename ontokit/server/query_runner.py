@@ -1,6 +1,4 @@
-"""One SPARQL request to its serialised answer. This runs in a process that can be ended."""
-
-from __future__ import annotations
+"""Run one SPARQL query and serialise its result. ``workers`` runs this in a child process."""
 
 import io
 from collections.abc import Mapping
@@ -40,9 +38,15 @@ GRAPH_TYPES = {
     "text/plain": Rdf.N_TRIPLES,
 }
 RDFLIB_DEFAULT = "urn:x-rdflib:default"
+# Run before forking, to build what each query would otherwise build and lose with its process.
+WARM_UP = """SELECT (SUM(ok:similarity(?c, ?c) + ok:ic(?c) + ok:similarity(?a, ?c)) AS ?n) {
+    { SELECT ?c { ?c a ok:Concept } LIMIT 20 } { SELECT ?a { ?a a ok:Concept } LIMIT 1 }
+    BIND (ok:depth("?") AS ?unknown) }"""
 
 
 class Question(NamedTuple):
+    """A query, with its request's Accept header and graphs."""
+
     query: str
     accept: str = ""
     default_graphs: tuple[str, ...] = ()
@@ -50,74 +54,77 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
-    status: int
+    """A query's serialised result."""
+
     media_type: str
     body: bytes
     warnings: tuple[str, ...] = ()
 
 
 def negotiated(accept: str, offered: Mapping[str, object]) -> str:
-    """The offer of highest quality. A named type outranks a wildcard, and ties go to the client."""
-    wishes = {}
-    for place, wish in enumerate((accept.strip() or "*/*").lower().split(",")):
-        name, *parameters = (part.strip() for part in wish.split(";"))
+    """The offered media type to which an Accept header gives the highest quality.
+
+    An exact type outranks a wildcard, and the header's order breaks ties.
+    """
+    ranks = {}
+    for position, item in enumerate((accept.strip() or "*/*").lower().split(",")):
+        name, *parameters = (part.strip() for part in item.split(";"))
         quality = 1.0
         with suppress(ValueError, StopIteration):
             quality = next(float(p[2:]) for p in parameters if p.startswith("q="))
-        wishes[name] = quality, -name.count("*"), -place
+        ranks[name] = quality, -name.count("*"), -position
 
-    def merit(offer: str) -> tuple[float, int, int]:
+    def rank(offer: str) -> tuple[float, int, int]:
         names = offer, offer.partition("/")[0] + "/*", "*/*"
-        return next((wishes[name] for name in names if name in wishes), (0.0, 0, 0))
+        return next((ranks[name] for name in names if name in ranks), (0.0, 0, 0))
 
-    if not merit(best := max(offered, key=merit))[0] > 0:
+    if not rank(best := max(offered, key=rank))[0] > 0:
         raise RefusalError(406, f"This result comes as {', '.join(offered)}.")
     return best
 
 
-class _Bounded(io.BytesIO):
-    def __init__(self, most: int) -> None:
+class _LimitedBuffer(io.BytesIO):
+    """A buffer that refuses to grow past a limit."""
+
+    def __init__(self, limit: int) -> None:
         super().__init__()
-        self.most, self.is_over = most, False
+        self.limit, self.is_over = limit, False
 
     def write(self, data: Any) -> int:
-        if self.tell() + len(data) > self.most:
+        if self.tell() + len(data) > self.limit:
             self.is_over = True
             raise OSError("full")
         return super().write(data)
 
 
 class Answerer:
-    def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], most_bytes: int) -> None:
-        self._ontology, self._most = ontology, most_bytes
+    """Answers SPARQL queries on an ontology, whose hierarchy it also offers as a named graph."""
+
+    def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], max_bytes: int) -> None:
+        self._ontology, self._limit = ontology, max_bytes
         self._scorers = with_other_measures(scorers)
-        self._querier = ontology._open()
+        self._querier = ontology.sparql.querier()
         store, graph = self._querier.store, ox.NamedNode(POSET_GRAPH)
         self._known = {name.value for name in store.named_graphs()} | {POSET_GRAPH, RDFLIB_DEFAULT}
         store.load(turtle_of(draft_of(ontology.poset)), Rdf.TURTLE, to_graph=graph, lenient=True)
-        # What a query would otherwise build for itself, and lose when its process ends.
-        warming = "SELECT (SUM(ok:similarity(?c, ?c) + ok:ic(?c) + ok:similarity(?a, ?c)) AS ?n) {"
-        some = (
-            "{ SELECT ?c { ?c a ok:Concept } LIMIT 20 } { SELECT ?a { ?a a ok:Concept } LIMIT 1 }"
-        )
         with suppress(RefusalError):  # A partial hierarchy has no information content.
-            self(Question(f'{warming} {some} BIND (ok:depth("?") AS ?unknown) }}'))
+            self(Question(WARM_UP))
 
     def __call__(self, question: Question) -> Answer:
         try:
             with collect_warnings() as warnings:
                 media_type, body = self._querier.answer(
                     question.query,
-                    self._ontology._functions(self._scorers),
+                    self._ontology.sparql.functions(self._scorers),
                     lambda result: self._serialised(result, question.accept),
                     dataset=self._dataset(question),
                 )
         except OntokitError as error:
             raise RefusalError(400, str(error)) from None
-        return Answer(200, media_type, body, tuple(warnings))
+        return Answer(media_type, body, tuple(warnings))
 
     def _dataset(self, question: Question) -> dict[str, Any] | None:
-        """As the protocol has it, the request's graphs take the place of the query's."""
+        """The graphs to query. As the protocol says, the request's override the query's FROM."""
         own = dataset_clauses(question.query, PREFIXES)
         asked = question.default_graphs, question.named_graphs
         if unknown := [iri for iris in (*own, *asked) for iri in iris if iri not in self._known]:
@@ -134,16 +141,13 @@ class Answerer:
 
     def _serialised(self, result: Any, accept: str) -> tuple[str, bytes]:
         offered: Any = GRAPH_TYPES if isinstance(result, ox.QueryTriples) else TABLE_TYPES
-        media_type, output = negotiated(accept, offered), _Bounded(self._most)
+        media_type, output = negotiated(accept, offered), _LimitedBuffer(self._limit)
         try:
             result.serialize(output, offered[media_type])
         except (OSError, RuntimeError):
             if not output.is_over:
                 raise
         if output.is_over:
-            raise RefusalError(
-                422,
-                f"The result is over the limit of {self._most:,} bytes. Ask for less, or use "
-                "LIMIT.",
-            )
+            limit = f"the limit of {self._limit:,} bytes"
+            raise RefusalError(422, f"The result is over {limit}. Ask for less, or use LIMIT.")
         return media_type, output.getvalue()

@@ -1,6 +1,4 @@
-"""What the JSON API answers, as plain data."""
-
-from __future__ import annotations
+"""The answers of the JSON API, as plain data. ``api`` maps routes to these methods."""
 
 import math
 import re
@@ -11,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.errors import LimitError, OntokitError, UnknownConceptError
@@ -33,16 +32,18 @@ Json = dict[str, Any]
 
 
 class ApiService:
+    """An ontology with its scorers and indexes, built before the first request."""
+
     def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer]) -> None:
-        """``scorers`` take the place of the plain measures of their names, and come first."""
+        """``scorers`` replace the measures of the same names. The first is the default."""
         self.ontology, self.poset, self._names = ontology, ontology.poset, ontology.poset.names
         self.scorers: dict[str, Any] = dict(scorers)
         configured = with_other_measures(scorers)
         some = self._names.ids[:2]
         for name in MEASURES:
-            with suppress(OntokitError):  # A partial hierarchy cannot give them all.
+            with suppress(OntokitError):  # Some measures need the whole hierarchy.
                 sim = configured.get(name) or Similarity(self.poset, name)
-                sim.matrix(some)  # So that no request waits for the compiler.
+                sim.matrix(some)  # Compile the kernels now, so that no request waits.
                 sim.pairs(some, some)
                 self.scorers[name] = sim
         self.default = next(iter(self.scorers))
@@ -50,13 +51,20 @@ class ApiService:
         self._synonyms: dict[int, list[str]] = {}
         for node, text in (*self._names.further("synonym"), *self._names.further("short_title")):
             self._synonyms.setdefault(node, []).append(text)
-        self._matcher.by_code("?"), self._matcher.by_title("?")
+        self._matcher.by_code("?"), self._matcher.by_title("?")  # Build their indexes now.
 
     def _node(self, name: str) -> int:
-        """By id, IRI or label, or by a code as data holds it."""
+        """The position of the concept with this id, IRI, label, or code such as 4280."""
         if not self._names.candidates(name) and (node := self._matcher.by_code(name).position) >= 0:
             return node
         return self._names.position(name)
+
+    def _id(self, name: str) -> str:
+        return self._names.ids[self._node(name)]
+
+    def _parents(self, node: int) -> list[int]:
+        """A node's parents, without the virtual root."""
+        return [p for p in self.poset.dag.parents.row(node).tolist() if p < len(self.poset)]
 
     def _scorer(self, measure: str | None) -> Any:
         check_choice("measure", measure or self.default, self.scorers)
@@ -72,26 +80,22 @@ class ApiService:
 
     def info(self) -> Json:
         report = self.ontology.report
-        about = {
-            key: getattr(report, key) for key in ("concepts", "edges", "max_depth", "fingerprint")
-        }
+        about = {k: getattr(report, k) for k in ("concepts", "edges", "max_depth", "fingerprint")}
         roots, example = self.poset.dag.roots, len(self.poset) // 2
+        iri = self._names.iris[example]
         return about | {
             "name": report.source.replace("\\", "/").rstrip("/").rpartition("/")[2],
             "root_count": len(roots),
             "roots": self._listed(roots),
             "measures": list(self.scorers),
-            "namespace": self._names.iris[example].removesuffix(
-                local_name(self._names.iris[example])
-            ),
+            "namespace": iri.removesuffix(local_name(iri)),
             "example": self._names.ids[example],
         }
 
     def search(self, text: str, k: int) -> list[Json]:
         found = []
         for node, match in self._search(text, k).items():
-            parent = next(iter(self.poset.dag.parents.row(node).tolist()), len(self.poset))
-            within = self._names.label(parent) if parent < len(self.poset) else None
+            within = next(map(self._names.label, self._parents(node)), None)
             found.append(self._brief(node) | {"match": match, "within": within})
         return found
 
@@ -110,13 +114,11 @@ class ApiService:
         }
 
     def _paths(self, node: int) -> Iterator[list[int]]:
-        """From a root down to the node."""
+        """Each path from a root down to the node."""
         waiting = [[node]]
         while waiting:
             path = waiting.pop()
-            parents = [
-                p for p in self.poset.dag.parents.row(path[0]).tolist() if p < len(self.poset)
-            ]
+            parents = self._parents(path[0])
             waiting += [[parent, *path] for parent in reversed(parents)]
             if not parents:
                 yield path
@@ -124,7 +126,7 @@ class ApiService:
     def similarity(self, a: str, b: str, measure: str | None) -> Json:
         scorer = self._scorer(measure)
         if isinstance(scorer, Similarity):
-            a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
+            a, b = self._id(a), self._id(b)
         with collect_warnings() as warnings:
             score = scorer(a, b)
         if math.isnan(score):
@@ -136,18 +138,14 @@ class ApiService:
         if isinstance(scorer, WordSimilarity):  # The two senses that give the words their score.
             senses, scorer = scorer.explain(a, b), scorer.similarity
             a, b = senses.a, senses.b
-        a, b = self._names.ids[self._node(a)], self._names.ids[self._node(b)]
+        a, b = self._id(a), self._id(b)
         sim = scorer if isinstance(scorer, Similarity) else self.scorers["ps"]
         for name, other in self.scorers.items():
             with collect_warnings():
                 score = other(a, b)
             formula = MEASURES[name].text if name in MEASURES else ""
-            row = {
-                "measure": name,
-                "score": None if math.isnan(score) else score,
-                "formula": formula,
-            }
-            scores.append(row | {"bounds": other.bounds})
+            row = {"measure": name, "score": None if math.isnan(score) else score}
+            scores.append(row | {"formula": formula, "bounds": other.bounds})
         found = asdict(sim.explain(a, b))
         if sim is not scorer:
             name = measure or self.default
@@ -157,11 +155,9 @@ class ApiService:
     def nearest(self, name: str, k: int, measure: str | None) -> list[Json]:
         scorer = self._scorer(measure)
         if isinstance(scorer, WordSimilarity) and name in self._names.by_id:
-            scorer = (
-                scorer.similarity
-            )  # A concept's neighbours are concepts, and a word's are words.
+            scorer = scorer.similarity  # For a concept's id, list concepts and not words.
         if isinstance(scorer, Similarity):
-            name = self._names.ids[self._node(name)]
+            name = self._id(name)
         rows = scorer.nearest(name, k).to_dict("records")
         return [row | {"score": short_float(np.float32(row["score"]))} for row in rows]
 
@@ -181,16 +177,12 @@ class ApiService:
         with collect_warnings() as warnings:
             scores = scorer.matrix(list(listed))
         order = clustered(scores) if not np.isnan(scores).all() else np.arange(len(listed))
-        rows = [
-            [None if np.isnan(s) else short_float(s) for s in row]
-            for row in scores[order][:, order]
-        ]
+        scores = scores[order][:, order]
+        rows = [[None if np.isnan(s) else short_float(s) for s in row] for row in scores]
         concepts = np.array(list(listed.values()), object)[order].tolist()
         return {"concepts": concepts, "scores": rows, "bounds": scorer.bounds, "warnings": warnings}
 
     def encode(self, rows: Sequence[Any], measure: str | None, **options: Any) -> Json:
-        import pandas as pd
-
         frame = pd.DataFrame({"code": pd.Series(rows, dtype=object)})
         cells = [cell for row in rows for cell in (row if isinstance(row, list) else [row])]
         if sum(len(re.split(r"[,;|]|(?<=\d)\s", cell or "")) for cell in cells) > limits.MAX_LISTED:
@@ -207,8 +199,5 @@ class ApiService:
             values = encoder.transform(frame)
         dense = values.toarray() if hasattr(values, "toarray") else values
         columns = encoder.get_feature_names_out().tolist()
-        return {
-            "columns": columns,
-            "rows": dense.astype(float).round(7).tolist(),
-            "warnings": warnings,
-        }
+        numbers = dense.astype(float).round(7).tolist()
+        return {"columns": columns, "rows": numbers, "warnings": warnings}

@@ -1,13 +1,12 @@
-"""A process for each query, as the store cannot cancel one.
+"""Run each SPARQL query in its own process, because the store cannot cancel a query.
 
 One process loads the store, and forks a child for each request. So a query starts at once, shares
 the store's memory, and leaves nothing behind. The kernel ends a child whose time is up, and a
 child ends itself if the server hangs up.
 """
 
-from __future__ import annotations
-
 import asyncio
+import gc
 import os
 import pickle
 import signal
@@ -32,6 +31,8 @@ STACK_BYTES = 1 << 23
 
 
 class Workers:
+    """The server's handle on the parent process that loads the store and forks the children."""
+
     def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], limits: Limits) -> None:
         if not hasattr(os, "fork"):
             raise OptionError("The server needs Linux or macOS. On Windows, run it in WSL.")
@@ -55,8 +56,8 @@ class Workers:
             stream.write(self._setup)
 
     def wait(self) -> None:
-        if (word := self._control.recv(1 << 16)) != b"ready":
-            raise OntokitError(word.decode() or "The store could not be loaded for the server.")
+        if (reply := self._control.recv(1 << 16)) != b"ready":
+            raise OntokitError(reply.decode() or "The store could not be loaded for the server.")
 
     def stop(self) -> None:
         self._control.close()
@@ -64,7 +65,13 @@ class Workers:
             os.killpg(self._parent.pid, signal.SIGKILL)
         self._parent.wait()
 
+    def _restart(self) -> None:
+        self.stop()
+        self.start()
+        self.wait()
+
     async def ask(self, question: Question) -> Answer:
+        """Run a query when a slot is free. Restart the parent process if it has died."""
         try:
             await asyncio.wait_for(self._slots.acquire(), 2 * self._limits.query_seconds)
         except TimeoutError:
@@ -72,9 +79,7 @@ class Workers:
         try:
             async with self._restarting:
                 if self._parent.poll() is not None:
-                    await asyncio.to_thread(
-                        lambda: [step() for step in (self.stop, self.start, self.wait)]
-                    )
+                    await asyncio.to_thread(self._restart)
             return await self._in_child(question)
         finally:
             self._slots.release()
@@ -95,29 +100,24 @@ class Workers:
             outcome: Answer | RefusalError = pickle.loads(data)
         except (EOFError, pickle.UnpicklingError):
             if time.monotonic() - start >= seconds:
-                raise RefusalError(
-                    504, f"The query was stopped at the limit of {seconds:g} s."
-                ) from None
-            raise RefusalError(
-                422,
-                f"The query was stopped: it needs over {self._limits.query_bytes:,} bytes of "
-                "memory, or is nested too deep.",
-            ) from None
+                outcome = RefusalError(504, f"The query was stopped at the limit of {seconds:g} s.")
+            else:
+                cause = f"it needs over {self._limits.query_bytes:,} bytes of memory, or is nested"
+                outcome = RefusalError(422, f"The query was stopped: {cause} too deep.")
         if isinstance(outcome, RefusalError):
             raise outcome
         return outcome
 
 
 def _fork_on_request(control: socket.socket) -> None:
-    import gc
-
+    """The parent process: load the store, then fork a child for each socket that arrives."""
     ontology, scorers, limits = pickle.load(sys.stdin.buffer)
     try:
         answerer = Answerer(ontology, scorers, limits.result_bytes)
     except OntokitError as error:
         control.sendall(str(error).encode())
         return
-    gc.freeze()  # Or a child's collector would touch, and so copy, every page.
+    gc.freeze()  # Otherwise a child's garbage collector would touch, and so copy, every page.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control.sendall(b"ready")
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
@@ -131,19 +131,20 @@ def _fork_on_request(control: socket.socket) -> None:
 
 
 def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> None:
+    """A child process: limit its own time and memory, then answer one query."""
     import resource
 
     import psutil
 
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_REAL, limits.query_seconds)
-    os.nice(10)  # The API comes first.
-    # The store prints its last words when memory ends.
+    os.nice(10)  # Give the JSON API priority.
+    # Hide the message that the store prints when it runs out of memory.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError, OSError):  # macOS has no such limit.
-        most = psutil.Process().memory_info().vms + limits.query_bytes
-        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        limit = psutil.Process().memory_info().vms + limits.query_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     question = pickle.load(connection.makefile("rb"))
 
     def end_on_hang_up() -> None:
@@ -154,7 +155,7 @@ def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> No
     threading.Thread(target=end_on_hang_up, daemon=True).start()
     outcome: Any
     try:
-        # In a new thread, as the store's random numbers in this one are the same in every child.
+        # Use a new thread: in this one, every child would draw the same random numbers.
         threading.stack_size(STACK_BYTES)
         outcome = ThreadPoolExecutor(1).submit(answerer, question).result()
     except RefusalError as error:

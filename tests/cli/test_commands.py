@@ -12,7 +12,7 @@ import pytest
 
 import ontokit
 from ontokit import read_embedding
-from tests.helpers import REPOSITORY, commands
+from tests.helpers import REPOSITORY
 
 EXAMPLE = REPOSITORY / "examples" / "diagnoses.csv"
 
@@ -251,11 +251,6 @@ def test_a_mistake_gives_a_short_message_and_no_file(
     assert re.match(f"error: .*{message}", run.err)
     assert len(run.err.splitlines()) <= 2
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
-
-
-@pytest.mark.parametrize("command", commands())
-def test_every_help_has_an_example(cli, command):
-    assert f"ontokit {command}" in cli(*command.split(), "--help").out.partition("Example")[2]
 
 
 def test_rows_that_count_by_position_stay_in_line(cli, write):
