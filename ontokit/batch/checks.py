@@ -12,8 +12,8 @@ from ontokit.batch.job import Job
 from ontokit.io.parquet_folders import DataSet, Part
 from ontokit.io.tables import as_text
 from ontokit.io.tables.columns import places_of
-from ontokit.linking.dictionary import warn_of_versions
 from ontokit.linking.table_linker import KEY
+from ontokit.linking.versions import warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 
 
@@ -21,7 +21,7 @@ def check_versions(job: Job, table: DataSet, columns: list[str], remedy: str) ->
     """Warn if the table has a column of versions with more than one value."""
     from dask import delayed
 
-    for name in (table.header[place] for place in places_of(table.header, VERSION_COLUMN)):
+    for name in (table.header[i] for i in places_of(table.header, VERSION_COLUMN)):
         parts = [part for part in table.parts if table.has(part.path, name)]
         tasks = [delayed(_values)(delayed(part, traverse=False), name) for part in parts]
         values = [value for own in job.compute(tasks, "Checking versions") for value in own]
@@ -43,5 +43,6 @@ def check_distinct(job: Job, table: DataSet, key: str) -> None:
 
 
 def _repeat(path: Path) -> tuple[int, str] | None:
+    """The row number and value of the first repeated id in a file of groups, or None."""
     keys = read_group(path)[KEY]
     return next(((int(str(row)), key) for row, key in keys[keys.duplicated()].items()), None)

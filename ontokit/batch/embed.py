@@ -1,4 +1,4 @@
-"""From a table, or from a hierarchy alone, to a file of features."""
+"""``ontokit embed`` in one process: writes the features of a table's rows or of all concepts."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from ontokit.errors import FileError, OptionError
 from ontokit.io.files import StrPath
 from ontokit.io.tables import find_column, find_columns, keys_of, place_of, read_table
 from ontokit.io.tables.columns import places_of
-from ontokit.linking.dictionary import warn_of_versions
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import KEY, LinkedTable
+from ontokit.linking.versions import warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.messages import listing, plural, prefix_errors, quote
 
@@ -33,6 +33,7 @@ class Written:
 
     @classmethod
     def of(cls, linked: LinkedTable) -> Written:
+        """Count the rows, the empty rows and the codes of a linked table."""
         return cls(len(linked.ids), int((linked.codes_per_row == 0).sum()), linked.summary)
 
     def __add__(self, other: Written) -> Written:
@@ -74,9 +75,8 @@ def embed_table(
         columns, key = find_columns(table.columns, columns), key and find_column(table.columns, key)
         codes = encoder_input(table[columns], input_names(encoder, columns), missing)
         ids = _row_ids(table[key], grouped) if key else pd.Series(range(len(table)), name="row")
-        linked = linker_for(encoder, is_fitted).link(
-            codes.assign(**{KEY: ids}) if grouped else codes
-        )
+        codes = codes.assign(**{KEY: ids}) if grouped else codes
+        linked = linker_for(encoder, is_fitted).link(codes)
         if is_fitted:
             linked.summary.warn()
         else:
@@ -94,7 +94,7 @@ def code_columns(encoder: HierarchyEncoder, given: Sequence[str]) -> list[str]:
 
 
 def input_names(encoder: HierarchyEncoder, header: list[str]) -> dict[str, str]:
-    """For each input of the encoder, in its order, the file's column.
+    """Map each input of the encoder, in its order, to the file's column.
 
     A fitted encoder's columns are found by name, and any that were renamed are taken in order.
     """
@@ -118,7 +118,7 @@ def input_names(encoder: HierarchyEncoder, header: list[str]) -> dict[str, str]:
 def encoder_input(
     table: pd.DataFrame, names: dict[str, str], missing: Sequence[str]
 ) -> pd.DataFrame:
-    """The columns by the encoder's ``names``, in which any text of ``missing`` is empty."""
+    """Select and rename columns by ``input_names``, and blank the cells listed in ``missing``."""
     codes = table[list(names.values())].set_axis(list(names), axis=1)
     return codes.mask(codes.isin(missing)) if missing else codes
 
@@ -130,8 +130,9 @@ def _row_ids(column: pd.Series, may_repeat: bool) -> pd.Series:
     return keys
 
 
-def repeated_id(place: str, id_: str) -> FileError:
+def repeated_id(location: str, id_: str) -> FileError:
+    """The error for an id that occurs in more than one row."""
     return FileError(
-        f"{place}: the id {quote(id_)} is used again. "
-        "To make one row of all that share it, use --group-by."
+        f"{location}: the id {quote(id_)} is used again. "
+        "To merge the rows that share an id, use --group-by."
     )

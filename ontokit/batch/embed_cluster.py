@@ -1,4 +1,4 @@
-"""``ontokit embed --scheduler``: from a Parquet folder to a Parquet folder, on Dask."""
+"""``ontokit embed --scheduler``: encodes a Parquet table on Dask, one file per partition."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from ontokit.io.exports import FORMAT
 from ontokit.io.files import atomic_write
 from ontokit.io.parquet_folders import ROW, Part, data_set
 from ontokit.io.tables import find_column, find_columns, keys_of
-from ontokit.linking.dictionary import BY_VERSION
 from ontokit.linking.table_linker import KEY, TableLinker
+from ontokit.linking.versions import BY_VERSION
 from ontokit.util.checks import require_extra
 from ontokit.util.messages import prefix_errors
 
@@ -43,7 +43,7 @@ def embed_on_cluster(
     scheduler: str,
     partition_rows: int | None,
 ) -> tuple[list[str], int, Written]:
-    """As ``embed_table``. With ``grouped``, the keys come in no stated order."""
+    """Do what ``embed_table`` does, on Dask. With ``grouped``, the order of keys is arbitrary."""
     require_extra("dask", "dask", "distributed")
     from dask import delayed
 
@@ -84,7 +84,7 @@ def embed_on_cluster(
 def _read(
     name: str, names: dict[str, str], key: str | None, missing: Sequence[str], part: Part | Path
 ) -> pd.DataFrame:
-    """The encoder's input, with each row's id as its key, from a part or a file of grouped rows."""
+    """Read a partition, or a file of grouped rows, as encoder input with the row ids in ``KEY``."""
     if isinstance(part, Path):
         frame = read_group(part)
         keys = frame[KEY]
@@ -106,7 +106,7 @@ def _write(
 
 
 def _write_part(write: Any, frame: pd.DataFrame, path: Path) -> None:
-    """The part appears last, so that a resumed run finds the counts of every part that it skips."""
+    """Write a partition's counts, then its features, so a resumed run finds both or redoes it."""
     draft = path.with_name(f"draft-{os.urandom(4).hex()}.parquet")
     outcome = run_steps(frame, partial(write, draft))
     with atomic_write(_counts_file(path)) as stream:

@@ -20,7 +20,7 @@ from ontokit.util.messages import prefix_errors
 
 
 def regrouped(job: Job, stage: str, table: DataSet, key: str, columns: Sequence[str]) -> list[Path]:
-    """Shuffle the table into as many files as it has parts, with each key's rows in one file."""
+    """Shuffle the table into one file per partition, with each key's rows in the same file."""
     import dask.dataframe as dd
     from dask import delayed
 
@@ -53,6 +53,6 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
 
 
 def read_group(path: Path) -> pd.DataFrame:
-    """Read a file of ``regrouped``. Its index has each row's number in the table, from 1."""
+    """Read a file that ``regrouped`` wrote. The index is each row's original number, from 1."""
     frame = parquet_frame(pq.read_table(path, partitioning=None), 1)
     return frame.set_axis(pd.Index(frame[ROW] + 1, name="row"))

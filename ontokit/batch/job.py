@@ -1,7 +1,7 @@
-"""A run that can be resumed, and the cluster that does it.
+"""Resumable jobs on a Dask cluster.
 
-Work goes to ``OUTPUT.incomplete``, where each file appears whole. A new run of the same job skips
-the files that are there. Only when all are does the output's folder appear, by one rename.
+Files are written atomically to ``OUTPUT.incomplete``. A new run of the same job skips the files
+that are there. Once all exist, one rename creates the output directory.
 """
 
 from __future__ import annotations
@@ -46,16 +46,16 @@ def digest(value: object) -> str:
 
 
 class Job:
-    """A command that writes a folder of Parquet files in stages, and can be resumed."""
+    """A resumable command that writes a directory of Parquet files in stages."""
 
     def __init__(self, output: str, *identity: object) -> None:
         """``identity`` is everything that the result depends on."""
         self.output = Path(os.path.realpath(os.path.expanduser(output)))  # noqa: PTH111
         check_output(output)
         signature = hashlib.sha256(repr((__version__, *identity)).encode()).hexdigest()[:16]
-        self.sums = 0  # How many a JobTable has computed or read back.
+        self.sums = 0  # The number of JobTable.sum calls so far, which names their saved files.
         self._top = self.output.with_name(f"{self.output.name}.incomplete")
-        self.folder = self._top / f"_{signature}"  # Readers of Parquet skip a name with _.
+        self.folder = self._top / f"_{signature}"  # Readers of Parquet skip names with a leading _.
 
     @contextmanager
     def connected(self, scheduler: str) -> Iterator[Self]:
@@ -76,40 +76,38 @@ class Job:
                 client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
             except (OSError, ValueError) as error:
                 raise RemoteError(f"No Dask scheduler answers at {scheduler}: {error}.") from None
-            theirs = client.run(_version, on_error="return")
-            if wrong := [worker for worker, version in theirs.items() if version != __version__]:
+            versions = client.run(_version, on_error="return")
+            if wrong := [worker for worker, version in versions.items() if version != __version__]:
                 raise RemoteError(
                     f"The worker {wrong[0]} lacks ontokit {__version__}. Install it there."
                 )
-            if not theirs:
+            if not versions:
                 warn("The scheduler has no workers yet. The job waits for some.")
             self.client = client
             self._start()
             yield self
 
     def compute(self, tasks: Sequence[Any], description: str) -> list[Any]:
-        """The results of these tasks, with a progress bar."""
+        """Run these tasks with a progress bar, and return their results in order."""
         from distributed import KilledWorker, as_completed
 
         futures = self.client.compute(list(tasks))
-        results, places = (
-            dict[int, Any](),
-            {future.key: place for place, future in enumerate(futures)},
-        )
+        positions = {future.key: i for i, future in enumerate(futures)}
+        results: dict[int, Any] = {}
         try:
             with progress(description, len(futures), 1) as advance:
                 for future in as_completed(futures):
-                    results[places[future.key]] = future.result()
+                    results[positions[future.key]] = future.result()
                     future.release()  # Otherwise Dask would redo it if its worker died.
                     advance(1)
         except KilledWorker:
             raise LimitError(
-                "One partition killed every worker that tried it, most likely by memory. Lower "
-                "--partition-rows, or give the workers more."
+                "One partition killed every worker that tried it, probably for lack of memory. "
+                "Lower --partition-rows, or give the workers more memory."
             ) from None
         finally:
             self.client.cancel(futures)
-        return [results[place] for place in range(len(futures))]
+        return [results[i] for i in range(len(futures))]
 
     def _start(self) -> None:
         """Create the work directory, and delete any that a different job left."""
@@ -137,7 +135,7 @@ class Job:
     def finish(self, paths: Sequence[Path], about: dict[str, Any]) -> None:
         """Move the result into place, with a marker file that holds ``about``."""
         result = self.folder / "result"
-        for leftover in set(result.iterdir()).difference(paths):  # Of a worker that was killed.
+        for leftover in set(result.iterdir()).difference(paths):  # Left by a killed worker.
             leftover.unlink(missing_ok=True)
         with atomic_write(result / MARKER) as stream:
             stream.write(json.dumps(about | {"parts": len(paths)}).encode())
@@ -151,7 +149,7 @@ class Job:
 
 @dataclass
 class JobTable(DaskTable):
-    """A table whose sums run with a job's client and progress bar, and are saved for a resume."""
+    """A DaskTable that computes on a job's cluster, and saves its sums for a resumed run."""
 
     job: Any = None
 
@@ -170,17 +168,14 @@ class JobTable(DaskTable):
 
 
 def check_output(output: str) -> None:
-    """Refuse to replace anything but an empty folder, or an earlier result with nothing added."""
+    """Refuse an output that exists, unless it is an empty directory or just an earlier result."""
     path = Path(os.path.expanduser(output))  # noqa: PTH111
     if not path.absolute().parent.is_dir():
         raise FileError(f"{output}: the folder {str(path.parent)!r} does not exist.")
     if path.suffix.lower() in (".csv", ".npz", ".npy", ".txt", ".tsv", ".json", ".xlsx", ".gz"):
         raise FileError(f"{output}: with --scheduler, the output is a folder of Parquet files.")
     names = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
-    is_ours = MARKER in names and all(
-        re.fullmatch(r"part-\d{6}\.parquet", n) for n in names - {MARKER}
-    )
-    if path.exists() and not (path.is_dir() and (is_ours or not names)):
-        raise FileError(
-            f"{output}: exists, and is not just an earlier result. Choose another name."
-        )
+    has_only_parts = all(re.fullmatch(r"part-\d{6}\.parquet", name) for name in names - {MARKER})
+    is_result = MARKER in names and has_only_parts
+    if path.exists() and not (path.is_dir() and (is_result or not names)):
+        raise FileError(f"{output}: exists and is not just an earlier result. Choose another name.")

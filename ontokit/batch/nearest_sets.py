@@ -1,4 +1,4 @@
-"""``ontokit nearest-sets --scheduler``: each part of the queries against each part of the sets."""
+"""``ontokit nearest-sets --scheduler``: searches every partition of sets with every query."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from ontokit.io.parquet_folders import ROW, DataSet, data_set
 from ontokit.io.tables import find_column, find_columns
 from ontokit.io.tables.columns import places_of
 from ontokit.linking.annotations import ABSENCE_COLUMNS, absent_rows, linked_lists
-from ontokit.linking.dictionary import ONE_VERSION
 from ontokit.linking.table_linker import KEY
+from ontokit.linking.versions import ONE_VERSION
 from ontokit.similarity import Similarity
 from ontokit.similarity.index import match_texts
 from ontokit.similarity.sets import COMBINATIONS
@@ -31,12 +31,7 @@ from ontokit.util.checks import check_choice, check_integer, require_extra
 from ontokit.util.messages import collect_warnings, plural, prefix_errors, warn
 
 SETS = pa.schema([("key", pa.string()), ("order", pa.int64()), ("terms", pa.list_(pa.string()))])
-FOUND = [
-    ("query", pa.string()),
-    ("key", pa.string()),
-    ("score", pa.float32()),
-    ("rank", pa.int64()),
-]
+FOUND = {"query": pa.string(), "key": pa.string(), "score": pa.float32(), "rank": pa.int64()}
 
 
 @dataclass(frozen=True)
@@ -75,31 +70,32 @@ def nearest_on_cluster(
     inputs = [(table.stamps, table.parts) for table in tables]
     job = Job(output, "sets", digest(sim), inputs, key, columns, search, terms)
     with job.connected(scheduler):
-        sent = JobTable(pd.DataFrame(), [], job=job).share(sim)
+        shared = JobTable(pd.DataFrame(), [], job=job).share(sim)
         sets, *others = (
-            _linked(job, f"sets-{n}", sent, table, *_names(table, key, columns, n > 0), search)
+            _linked(job, f"sets-{n}", shared, table, *_columns(table, key, columns, n > 0), search)
             for n, table in enumerate(tables)
         )
         if not (sets := [file for file in sets if pq.read_metadata(file).num_rows]):
             raise FileError(f"{path}: there is no set to index, or all are empty.")
-        asked = others[0] if others else sets
+        query_files = others[0] if others else sets
         if terms:
-            asked = [job.folder / "query.parquet"]
-            _write(pa.table([["query"], [0], [terms]], schema=SETS), asked[0])
-        is_own = not (others or terms)
+            query_files = [job.folder / "query.parquet"]
+            _write(pa.table([["query"], [0], [terms]], schema=SETS), query_files[0])
+        is_self = not (others or terms)  # The sets are their own queries.
 
         def task(number: int, path: Path) -> Any:
-            found = [delayed(_best)(sent, asked[number], file, search, is_own) for file in sets]
+            batch = query_files[number]
+            found = [delayed(_best)(shared, batch, file, search, is_self) for file in sets]
             merged = tree_sum(found, partial(_merged, search.k))
             return delayed(_write_found)(merged, path, search, not terms)
 
-        paths = job.run("result", len(asked), task, "Searching")
+        paths = job.run("result", len(query_files), task, "Searching")
     rows = sum(pq.read_metadata(file).num_rows for file in paths)
     job.finish(paths, {"rows": rows})
     return int(rows)
 
 
-def _names(
+def _columns(
     table: DataSet, key: str, columns: Sequence[str], is_queries: bool
 ) -> tuple[str, list[str]]:
     """Find the column of entities and the columns of terms. Queries may be any two columns."""
@@ -115,30 +111,24 @@ def _names(
 
 
 def _linked(
-    job: Job,
-    stage: str,
-    sim: Any,
-    table: DataSet,
-    key: str,
-    found: list[str],
-    search: SetSearch,
+    job: Job, stage: str, sim: Any, table: DataSet, key: str, columns: list[str], search: SetSearch
 ) -> list[Path]:
+    """Group a table's rows by entity and link their terms. Returns the files of sets."""
     from dask import delayed
 
-    check_versions(job, table, found, ONE_VERSION)
-    notes = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
-    groups = regrouped(job, f"{stage}-rows", table, key, [*found, *notes])
+    check_versions(job, table, columns, ONE_VERSION)
+    absence = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
+    groups = regrouped(job, f"{stage}-rows", table, key, [*columns, *absence])
 
     def task(number: int, path: Path) -> Any:
-        return delayed(_link)(sim, table.name, groups[number], found, search.on_unmatched, path)
+        return delayed(_link)(sim, table.name, groups[number], columns, search.on_unmatched, path)
 
     paths = job.run(stage, len(groups), task, "Linking")
-    about = [pq.read_schema(file).metadata for file in paths]
-    warnings = dict.fromkeys(
-        text for notes in about for text in notes[b"warnings"].decode().splitlines()
-    )
+    metadata = [pq.read_schema(file).metadata for file in paths]
+    texts = (about[b"warnings"].decode() for about in metadata)
+    warnings = dict.fromkeys(line for text in texts for line in text.splitlines())
     reported((None, list(warnings)[:MAX_WARNINGS]))
-    if empty := sum(int(notes[b"empty"]) for notes in about):
+    if empty := sum(int(about[b"empty"]) for about in metadata):
         warn(f"{table.name}: left out {plural(empty, 'empty set')}.")
     return paths
 
@@ -146,6 +136,7 @@ def _linked(
 def _link(
     sim: Similarity, name: str, rows: Path, columns: list[str], on_unmatched: str, path: Path
 ) -> None:
+    """Write one file of sets. Its metadata has the warnings and the number of empty sets."""
     frame = read_group(rows)
     groups, keys = pd.factorize(frame[KEY])
     with collect_warnings() as warnings, prefix_errors(name):
@@ -154,7 +145,7 @@ def _link(
     firsts = frame[ROW].groupby(groups).min()
     kept = [entry for entry in zip(keys, firsts, lists, strict=False) if entry[2]]
     about = {"warnings": "\n".join(warnings), "empty": str(len(keys) - len(kept))}
-    table = pa.table([[entry[place] for entry in kept] for place in range(3)], schema=SETS)
+    table = pa.table([[entry[field] for entry in kept] for field in range(3)], schema=SETS)
     _write(table.replace_schema_metadata(about), path)
 
 
@@ -169,13 +160,12 @@ def _read_sets(path: Path) -> tuple[dict[str, list[str]], dict[str, int]]:
 
 
 def _best(
-    sim: Similarity, queries: Path, sets: Path, search: SetSearch, is_own: bool
+    sim: Similarity, queries: Path, sets: Path, search: SetSearch, is_self: bool
 ) -> pd.DataFrame:
-    (asked, query_order), (held, order) = _read_sets(queries), _read_sets(sets)
-    index = sim.index(held, search.combine)
-    found = index.nearest(
-        None if is_own and queries == sets else asked, search.k, matches=search.matches
-    )
+    """The nearest sets in one file for each query in another, with their original row order."""
+    (query_sets, query_order), (indexed, order) = _read_sets(queries), _read_sets(sets)
+    wanted = None if is_self and queries == sets else query_sets
+    found = sim.index(indexed, search.combine).nearest(wanted, search.k, matches=search.matches)
     if search.matches:
         found["matches"] = pd.Series(match_texts(found["matches"]), dtype=object)
     return found.assign(first=found["query"].map(query_order), order=found["key"].map(order))
@@ -184,18 +174,15 @@ def _best(
 def _merged(k: int, *parts: pd.DataFrame) -> pd.DataFrame:
     """Keep each query's ``k`` best. Ties go to the earlier set, as they do in one process."""
     rows = pd.concat([part for part in parts if len(part)] or parts[:1])
-    return (
-        rows.sort_values(["first", "score", "order"], ascending=[True, False, True])
-        .groupby("first")
-        .head(k)
-    )
+    rows = rows.sort_values(["first", "score", "order"], ascending=[True, False, True])
+    return rows.groupby("first").head(k)
 
 
 def _write_found(found: pd.DataFrame, path: Path, search: SetSearch, has_queries: bool) -> None:
     found = _merged(search.k, found)
     found = found.assign(rank=found.groupby("first").cumcount() + 1)
-    fields = FOUND if has_queries else FOUND[1:]
-    schema = pa.schema([*fields, ("matches", pa.list_(pa.string()))] if search.matches else fields)
+    fields = {name: kind for name, kind in FOUND.items() if has_queries or name != "query"}
+    schema = pa.schema(fields | {"matches": pa.list_(pa.string())} if search.matches else fields)
     _write(pa.table([found[name].tolist() for name in schema.names], schema=schema), path)
 
 

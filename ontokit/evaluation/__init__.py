@@ -1,1 +1,1 @@
-"""How well a scorer or an encoding does on data whose answers are known."""
+"""Evaluation of scorers and encodings against human ratings, categories and outcomes."""

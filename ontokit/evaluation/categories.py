@@ -15,7 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.errors import FileError, OptionError
 from ontokit.evaluation.gold_files import read_categories
-from ontokit.evaluation.pairs import comparisons, named
+from ontokit.evaluation.pairs import comparisons, scorers_by_name
 from ontokit.similarity.scorer import Scorer
 from ontokit.text.vectors import ConceptVectors, unit_vectors
 from ontokit.util.arrays import Floats
@@ -23,17 +23,9 @@ from ontokit.util.checks import check_integer
 from ontokit.util.messages import warn
 from ontokit.util.progress import with_progress
 
-MANY_WORDS = 1000  # Past this, k-means starts once for each seed, and not ten times.
-COLUMNS = [
-    "method",
-    "words",
-    "covered",
-    "total",
-    "categories",
-    "purity",
-    "purity_low",
-    "purity_high",
-]
+MANY_WORDS = 1000  # With more words, k-means runs once for each seed instead of ten times.
+PURITIES = ["purity", "purity_low", "purity_high"]
+COLUMNS = ["method", "words", "covered", "total", "categories", *PURITIES]
 
 
 def evaluate_categories(
@@ -54,7 +46,7 @@ def evaluate_categories(
     ``purity_high``. ``words`` is ``"own"`` or ``"shared"``, as ``pairs`` is in ``evaluate_pairs``.
 
     A word's embedding is its similarity to each word of the list (eq. 1); ConceptVectors give
-    their own vectors, at unit length. Only the number of categories reaches the clustering.
+    their own vectors, at unit length. Clustering is told only how many categories there are.
     As in the paper, a word that is listed more than once is left out.
 
     Parameters
@@ -64,7 +56,7 @@ def evaluate_categories(
     words
         A file or a DataFrame with ``word`` and ``category``, or ``{word: category}``.
     column, category_column
-        Those two columns, if they have other names.
+        The columns of the words and of the categories, if they have other names.
     choose_senses
         Apply ``WordSimilarity.choose_senses`` to the list first.
     dim, compression
@@ -82,11 +74,11 @@ def evaluate_categories(
     check_integer("seeds", seeds)
     table = read_categories(words, column, category_column)
     if (repeated := table["word"].duplicated(keep=False)).any():
-        warn(f"Left out {repeated.sum():,} of {len(table):,} rows, whose words are listed again.")
+        warn(f"Left out {repeated.sum():,} of {len(table):,} rows, whose words are repeated.")
     table = table[~repeated]
     if table["category"].nunique() < 2:
         raise FileError("There must be words of at least two categories.")
-    scorers = named(scorers)
+    scorers = scorers_by_name(scorers)
     if choose_senses and not any(hasattr(s, "choose_senses") for s in scorers.values()):
         raise OptionError("choose_senses needs a WordSimilarity.")
     jobs = comparisons({name: s.covers(table["word"].tolist()) for name, s in scorers.items()})
@@ -97,18 +89,19 @@ def evaluate_categories(
         if gold.nunique() > 1:
             if choose_senses and hasattr(scorer, "choose_senses"):
                 scorer = scorer.choose_senses(listed)
-            vectors = _embedded(scorer, listed, dim, compression)
-            purities = [
-                purity(vectors, gold, seed) for seed in with_progress(range(seeds), seeds, name)
-            ]
+            vectors = _embeddings(scorer, listed, dim, compression)
+            runs = with_progress(range(seeds), seeds, name)
+            purities = [purity(vectors, gold, seed) for seed in runs]
         elif which == "own":
-            warn(f"{name} has no purity: it covers {len(listed):,} words, of under two categories.")
+            warn(
+                f"{name} has no purity: its {len(listed):,} covered words span under 2 categories."
+            )
         spread = np.mean(purities), min(purities), max(purities)
         rows.append((name, which, len(listed), len(table), gold.nunique(), *spread))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _embedded(scorer: Scorer, words: list[str], dim: int | None, compression: str) -> Any:
+def _embeddings(scorer: Scorer, words: list[str], dim: int | None, compression: str) -> Any:
     if isinstance(scorer, ConceptVectors):
         return unit_vectors(scorer, words)
     encoder = HierarchyEncoder(scorer, dim=dim, compression=compression, delimiter="\0")
@@ -116,6 +109,7 @@ def _embedded(scorer: Scorer, words: list[str], dim: int | None, compression: st
 
 
 def purity(vectors: Floats, gold: pd.Series, seed: int) -> float:
+    """Cluster by k-means; give the percentage of words in their cluster's commonest category."""
     starts = 1 if len(gold) > MANY_WORDS else 10
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Synonyms share a vector.

@@ -19,7 +19,7 @@ from ontokit.evaluation.outcome_models import (
     Encoding,
     fit_model,
     fit_numeric,
-    side_by_side,
+    stack_features,
 )
 from ontokit.models.network import BALANCES, hold_out
 from ontokit.models.splitting import unseen_rows
@@ -60,8 +60,8 @@ def evaluate_outcome(
     """Compare encodings of a table's codes by how well they predict a binary outcome.
 
     There is a row for each ``setting``, ``train_size``, ``model`` and ``encoding``. It has the
-    means over the seeds of ``recall``, ``auc``, ``average_precision`` and ``auc_gain``, which is
-    over one-hot with the same model and split. Each has the ends of its 95% interval (``auc_low``
+    means over the seeds of ``recall``, ``auc``, ``average_precision`` and ``auc_gain``, the gain
+    over one-hot with the same model and split. Each has the bounds of its 95% interval (``auc_low``
     and so on). ``attrs`` has each seed's figures as ``runs``, and the network's ``curves``.
 
     This is for research, and not for clinical decisions.
@@ -80,7 +80,7 @@ def evaluate_outcome(
     primary_column
         The column of each row's main code. By default that is the first code of ``column``.
     exclude
-        Codes to remove from all rows, with those below them, such as any that name the outcome.
+        Codes to remove from all rows, with their descendants, such as any that reveal the outcome.
     settings
         ``"single"`` uses the main code, and tests on unseen ones, as UnseenCodeSplit does.
         ``"multi"`` uses all codes, and tests on a random fifth of the rows.
@@ -104,9 +104,8 @@ def evaluate_outcome(
     parsed = {name: Encoding.parse(name) for name in encodings or [ONE_HOT]}
     if "network" in models:
         require_extra("nn", "torch")
-    named = OutcomeColumns(
-        _listed(column), primary_column, _listed(numeric), target, version_column
-    )
+    codes, numeric = _listed(column), _listed(numeric)
+    named = OutcomeColumns(codes, primary_column, numeric, target, version_column)
     linking = {"map_to": map_to, "on_unmatched": on_unmatched}
     data = read_data(source, table, named, positive, _listed(exclude), **linking)
 
@@ -128,7 +127,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _split(data: OutcomeData, setting: str, size: int, seed: int) -> tuple[Ints, Ints]:
-    """The test rows depend on the seed alone, and not on the size."""
+    """The training rows and test rows. The test rows depend on the seed, but not on ``size``."""
     random = np.random.default_rng([0, seed])
     train: Ints
     test: Ints
@@ -138,9 +137,7 @@ def _split(data: OutcomeData, setting: str, size: int, seed: int) -> tuple[Ints,
     else:
         train, test = hold_out(data.y, TEST_SHARE, random)
     if np.bincount(data.y[train], minlength=2).min() < 2:
-        raise OptionError(
-            "There are too few rows with, or without, the event to train and test on."
-        )
+        raise OptionError("There are too few rows with or without the event to train and test on.")
     if size > len(train):
         raise OptionError(f"A training size of {size:,} is more than the {len(train):,} rows left.")
     if 0 < size < len(train):
@@ -157,8 +154,7 @@ def _warn_of_few_events(y: Ints, splits: dict[tuple[str, int, int], tuple[Ints, 
         if count < FEW_EVENTS:
             warn(
                 f"{setting}: too few events for these figures to mean anything. A test set has "
-                "only "
-                f"{count} rows of the rarer outcome, and it takes at least {FEW_EVENTS}."
+                f"only {count} rows of the rarer outcome, and needs at least {FEW_EVENTS}."
             )
 
 
@@ -172,13 +168,14 @@ def _runs(
     balance: str,
     seed: int,
 ) -> Iterator[dict[str, Any]]:
+    """Fit each model on one split with one encoding, and yield its metrics."""
     parts = [fit_numeric(data.numeric, train)]
     parts += [encoding.fit(data.sources, data.codes[setting], train) for encoding in encodings]
-    X, count = side_by_side(parts, train), data.numeric.shape[1]
+    X, count = stack_features(parts, train), data.numeric.shape[1]
     fitted = {name: fit_model(name, X, data.y[train], count, balance, seed) for name in models}
     scores = {name: np.empty(len(test)) for name in models}
     for span in spans(len(test), TEST_ROWS_AT_ONCE):
-        X = side_by_side(parts, test[span])
+        X = stack_features(parts, test[span])
         for name, model in fitted.items():
             scores[name][span] = model.decision_function(X)
     for name, model in fitted.items():
@@ -197,9 +194,10 @@ def _metrics(y: Ints, scores: Floats) -> dict[str, float]:
 
 
 def _summary(records: list[dict[str, Any]], models: list[str]) -> pd.DataFrame:
+    """Average the runs over their seeds, with 95% intervals from Student's t."""
     histories = [record.pop("history") for record in records]
     runs = pd.DataFrame(records)
-    # A size of 0 stood for all rows, of which the seeds have different numbers.
+    # A size of 0 means all rows. Their number differs between seeds, so report its mean.
     all_rows = runs.groupby(KEYS[:2])["train_rows"].transform("mean").round().astype(int)
     runs["train_size"] = runs["train_size"].where(runs["train_size"] > 0, all_rows)
     baseline = runs["auc"].where(runs["encoding"] == ONE_HOT)

@@ -1,4 +1,4 @@
-"""A table of codes, numbers and an outcome, checked and linked. Nothing here learns from it."""
+"""Reading, checking and linking the table for ``evaluate_outcome``. Nothing is fitted here."""
 
 from __future__ import annotations
 
@@ -17,10 +17,9 @@ from ontokit.errors import FileError, LinkError, OptionError
 from ontokit.io.tables import as_text, find_column, find_columns, read_table
 from ontokit.io.tables.columns import cell_text, header_key, numbers_in
 from ontokit.linking.cells import first_codes
-from ontokit.linking.dictionary import warn_of_versions
 from ontokit.linking.matcher import matcher_for
 from ontokit.linking.table_linker import LinkedColumn, LinkedTable, TableLinker, Version
-from ontokit.linking.versions import versioned
+from ontokit.linking.versions import versioned, warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.arrays import Floats, Ints, Ragged
 from ontokit.util.messages import collect_warnings, listing, plural, prefix_errors, quote, warn
@@ -31,6 +30,8 @@ _EVENTS = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 
 @dataclass(frozen=True)
 class OutcomeColumns:
+    """The names of the table's columns, by their role."""
+
     codes: Sequence[str]
     primary: str | None
     numeric: Sequence[str]
@@ -40,7 +41,7 @@ class OutcomeColumns:
 
 @dataclass(frozen=True)
 class OutcomeData:
-    """The rows to evaluate on. ``codes`` has their main codes ("single") and all ("multi")."""
+    """The rows to evaluate on. ``codes`` has the main codes ("single") and all codes ("multi")."""
 
     numeric: Floats
     y: Ints
@@ -56,12 +57,15 @@ def read_data(
     exclude: Sequence[str],
     **linking: Any,
 ) -> OutcomeData:
+    """Read the table, link its codes and remove those in ``exclude``.
+
+    ``linking`` has options for TableLinker.
+    """
     table, name = _table(given, columns)
     with prefix_errors(name):
-        linking["on_unmatched"] = linking["on_unmatched"] or (
-            "ancestor" if set(COHORT) <= set(table.columns) else "error"
-        )
-        columns = _found(list(table.columns), columns, versioned(source) is not None)
+        if not linking["on_unmatched"]:
+            linking["on_unmatched"] = "ancestor" if set(COHORT) <= set(table.columns) else "error"
+        columns = _find_columns(list(table.columns), columns, versioned(source) is not None)
         if not columns.version:
             warn_of_versions(table, columns.codes)
         _warn_of_repeats(table)
@@ -78,7 +82,7 @@ def read_data(
             raise LinkError("Nothing to fit: no cell holds a code that links.")
         first = table[columns.primary or columns.codes[0]]
         firsts = first_codes(first, next(iter(sources.values())).poset)
-        with collect_warnings():  # These codes are among the others, which have had their warnings.
+        with collect_warnings():  # Linking all the codes has already given these warnings.
             linker = replace(linker, fitted=[column.version for column in used])
             single = linker.link(table[versions].assign(**{str(first.name): firsts}))
     excluded = _excluded({column.version: sources[column.version] for column in used}, exclude)
@@ -101,8 +105,8 @@ def _table(given: Any, columns: OutcomeColumns) -> tuple[pd.DataFrame, str]:
     return read_table(given, [*columns.codes, *filter(None, [columns.target])]), str(given)
 
 
-def _found(header: list[str], given: OutcomeColumns, is_versioned: bool) -> OutcomeColumns:
-    """A cohort needs no names."""
+def _find_columns(header: list[str], given: OutcomeColumns, is_versioned: bool) -> OutcomeColumns:
+    """Find the given columns in the header. A MIMIC cohort has defaults for them."""
     codes, primary, numeric, target = given.codes, given.primary, given.numeric, given.target
     if set(COHORT) <= set(header):
         numeric, target = numeric or [f for f in FEATURES if f in header], target or COHORT[2]
@@ -128,29 +132,32 @@ def _warn_of_repeats(table: pd.DataFrame) -> None:
         if is_person and (repeats := int(as_text(column).dropna().duplicated().sum())):
             warn(
                 f"Column {quote(name)} repeats in {plural(repeats, 'row')}. A person on both sides "
-                "of a split makes every figure too good: keep one row for each."
+                "of a split makes every figure too optimistic: keep one row for each."
             )
 
 
 def _outcomes(table: pd.DataFrame, target: str, positive: object) -> tuple[pd.DataFrame, Ints]:
-    def plain(text: str) -> str:
+    """The rows that have an outcome, and for each 1 if it is the event, or else 0."""
+
+    def normalised(text: str) -> str:
         return text.strip().casefold().removesuffix(".0")
 
-    values = as_text(table[target]).fillna("").astype(object).map(plain)
+    values = as_text(table[target]).fillna("").astype(object).map(normalised)
     if (blank := values.isin(["", "na", "nan", "null", "n/a"])).any():
         warn(f"Left out {plural(int(blank.sum()), 'row')} with no {target}.")
         table, values = table[~blank.to_numpy()], values[~blank.to_numpy()]
     distinct = sorted(set(values))
     if positive is None:
         positive = next((yes for no, yes in _EVENTS if {no, yes} >= set(distinct)), None)
-    if positive is None or len(distinct) < 2 or plain(cell_text(positive)) not in distinct:
+    event = None if positive is None else normalised(cell_text(positive))
+    if len(distinct) < 2 or event not in distinct:
         raise FileError(
             f"column {quote(target)} holds {listing(distinct, 8) or 'nothing'}. It needs rows with "
             "and without the event: 1 and 0, or the value that --positive names."
         )
-    if len(others := [v for v in distinct if v != plain(cell_text(positive))]) > 1:
+    if len(others := [v for v in distinct if v != event]) > 1:
         warn(f"Column {quote(target)}: all of {listing(others, 10)} count as no event.")
-    return table, (values == plain(cell_text(positive))).to_numpy().astype(np.int64)
+    return table, (values == event).to_numpy().astype(np.int64)
 
 
 def _excluded(sources: Mapping[Version, Any], codes: Sequence[str]) -> dict[Version, list[int]]:

@@ -30,7 +30,7 @@ from ontokit.util.messages import quote
 
 ONE_HOT = OneHot.name
 MODELS = ("network", "logistic")
-STRENGTHS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The C of the regression.
+STRENGTHS = (0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)  # The values to try for the regression's C.
 MAX_ITERATIONS = 100
 
 Encode = Callable[[Ints], Any]
@@ -38,7 +38,7 @@ Encode = Callable[[Ints], Any]
 
 @dataclass(frozen=True)
 class Encoding:
-    """One-hot, or a setting of HierarchyEncoder."""
+    """One way to encode codes: one-hot if ``measure`` is None, or else as HierarchyEncoder does."""
 
     measure: str | None = None
     method: str = "similarity"
@@ -47,14 +47,13 @@ class Encoding:
 
     @classmethod
     def parse(cls, text: str) -> list[Encoding]:
-        """The parts of a name such as ``ps``, ``ancestors:sum:0.9`` or ``one-hot+ancestors``."""
+        """Parse a name such as ``ps``, ``ancestors:sum:0.9`` or ``one-hot+ancestors``."""
         return [cls._parse_one(*part.strip().split(":")) for part in text.split("+")]
 
     @classmethod
     def _parse_one(cls, name: str, *options: str) -> Encoding:
-        check_choice(
-            "encoding", name, [ONE_HOT, *(m for m in METHODS if m != cls.method), *MEASURES]
-        )
+        methods = [method for method in METHODS if method != cls.method]
+        check_choice("encoding", name, [ONE_HOT, *methods, *MEASURES])
         found = cls("ps", name) if name in METHODS else cls(None if name == ONE_HOT else name)
         for option in options:
             if found.measure and option in AGGREGATES:
@@ -68,21 +67,9 @@ class Encoding:
         return found
 
     def fit(self, sources: Mapping[Version, Any], linked: LinkedTable, train: Ints) -> Encode:
-        """Fit to the training rows. Returns the function that gives any rows' features."""
+        """Fit to the training rows. Returns a function from row positions to their features."""
         if self.measure is None:
-            parts = [
-                (OneHot(sources[c.version], "max"), np.unique(c.bags.items))
-                for c in linked.take(train).columns
-            ]
-            return lambda rows: sparse.hstack(
-                [
-                    one_hot.transform(column, keys)
-                    for (one_hot, keys), column in zip(
-                        parts, linked.take(rows).columns, strict=True
-                    )
-                ],
-                format="csr",
-            )
+            return _fit_one_hot(sources, linked, train)
         scorers = {
             v: Similarity(s.poset, self.measure, decay=self.decay) for v, s in sources.items()
         }
@@ -92,8 +79,19 @@ class Encoding:
         return lambda rows: model.transform(linked.take(rows).columns)
 
 
+def _fit_one_hot(sources: Mapping[Version, Any], linked: LinkedTable, train: Ints) -> Encode:
+    one_hots = [OneHot(sources[column.version], "max") for column in linked.columns]
+    seen = [np.unique(column.bags.items) for column in linked.take(train).columns]
+
+    def encode(rows: Ints) -> Any:
+        blocks = map(OneHot.transform, one_hots, linked.take(rows).columns, seen)
+        return sparse.hstack(list(blocks), format="csr")
+
+    return encode
+
+
 def fit_numeric(numeric: Floats, train: Ints) -> Encode:
-    """The median for what is missing, and then unit variance."""
+    """Fit median imputation and standard scaling to the training rows' numeric features."""
     if not numeric.shape[1]:
         return lambda rows: numeric[rows].astype(np.float32)
     steps = SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
@@ -101,8 +99,8 @@ def fit_numeric(numeric: Floats, train: Ints) -> Encode:
     return lambda rows: pipeline.transform(numeric[rows]).astype(np.float32)
 
 
-def side_by_side(parts: Sequence[Encode], rows: Ints) -> Any:
-    """The first part is the numeric features. The result is sparse if all the others are."""
+def stack_features(parts: Sequence[Encode], rows: Ints) -> Any:
+    """Join the features of all parts. The result is sparse if all but the first (numeric) are."""
     blocks = [part(rows) for part in parts]
     if all(map(sparse.issparse, blocks[1:])):
         return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
@@ -110,16 +108,16 @@ def side_by_side(parts: Sequence[Encode], rows: Ints) -> Any:
 
 
 def fit_model(name: str, X: Any, y: Ints, n_numeric: int, balance: str, seed: int) -> Any:
-    """A model whose ``decision_function`` is over 0 where it predicts the event."""
+    """Fit the named model. Its ``decision_function`` is over 0 where it predicts the event."""
     if name == "network":
         return BimodalClassifier(n_numeric, balance=balance, random_state=seed).fit(X, y)
     rest, held = hold_out(y, 0.2, np.random.default_rng(seed))
-    # Dense similarities share a large mean, without which the solver is many times quicker.
+    # Centre dense similarities: their large mean makes the solver many times slower.
     mean = np.zeros(X.shape[1]) if sparse.issparse(X) else X.mean(axis=0)
     X = X if sparse.issparse(X) else X - mean
     model = LogisticRegression(warm_start=True, max_iter=MAX_ITERATIONS)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Each fit goes on from the last.
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Each fit resumes from the last.
         rest_X, held_X, tried = X[rest], X[held], []
         for strength in STRENGTHS:
             model.set_params(C=strength).fit(rest_X, y[rest])
@@ -130,6 +128,6 @@ def fit_model(name: str, X: Any, y: Ints, n_numeric: int, balance: str, seed: in
         _, strength, model.coef_, model.intercept_ = min(tried)
         model.set_params(C=strength).fit(X, y)
     model.intercept_ -= model.coef_ @ mean
-    if balance != "none":  # To even out the classes of a linear model, move its intercept.
+    if balance != "none":  # To balance the classes of a linear model, move its intercept.
         model.intercept_ -= np.log(y.mean() / (1 - y.mean()))
     return model

@@ -1,4 +1,4 @@
-"""Agreement with people's ratings of pairs."""
+"""Correlating a scorer's scores with human ratings of pairs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ontokit.util.arrays import Floats, Mask, spans
 from ontokit.util.checks import check_integer, check_seed
 from ontokit.util.messages import collect_warnings, warn
 
-LEAST_PAIRS = 3
+MIN_PAIRS = 3
 STATISTICS = [f"{name}{end}" for name in ("pearson", "spearman") for end in ("", "_low", "_high")]
 
 
@@ -34,7 +34,7 @@ def evaluate_pairs(
     """Correlate scores with ratings, over the pairs that are covered.
 
     The result has ``method``, ``pairs``, ``covered``, ``total``, and ``pearson`` and ``spearman``,
-    each with the ends of its 95% bootstrap interval (``pearson_low`` and so on). ``pairs`` is
+    each with the bounds of its 95% bootstrap interval (``pearson_low`` and so on). ``pairs`` is
     ``"own"``. Scorers that differ in coverage each get a second row, ``"shared"``, on the pairs
     that all of them cover: compare them by that.
 
@@ -45,13 +45,13 @@ def evaluate_pairs(
     ratings
         A file or a DataFrame of two terms and a rating. Three columns need no header.
     column, rating_column
-        The columns of the terms and of the rating, where the header does not make them plain.
-        Unless ``column`` is given, twin columns such as ``cui1`` and ``cui2`` stand in for a term
+        The columns of the terms and of the rating, if they cannot be told from the header.
+        Unless ``column`` is given, paired columns such as ``cui1`` and ``cui2`` replace a term
         that a scorer does not cover.
     distances
         Whether a lower rating means closer. By default, only in a column called ``distance``.
     resamples, random_state
-        Of the bootstrap, which draws pairs.
+        The number of bootstrap samples of the pairs, and their seed.
 
     Examples
     --------
@@ -64,13 +64,13 @@ def evaluate_pairs(
     """
     check_integer("resamples", resamples, 0)
     check_seed(random_state)
-    table = read_ratings(
-        ratings, [column] if isinstance(column, str) else column, rating_column, distances
-    )
-    return correlations(named(scorers), table, resamples, random_state)
+    columns = [column] if isinstance(column, str) else column
+    table = read_ratings(ratings, columns, rating_column, distances)
+    return correlations(scorers_by_name(scorers), table, resamples, random_state)
 
 
-def named(scorers: Scorer | Mapping[str, Scorer]) -> Mapping[str, Scorer]:
+def scorers_by_name(scorers: Scorer | Mapping[str, Scorer]) -> Mapping[str, Scorer]:
+    """Check the scorers and return ``{name: scorer}``. A lone scorer is named by its measure."""
     if not isinstance(scorers, Mapping):
         scorers = {str(getattr(scorers, "measure", type(scorers).__name__)): scorers}
     if not scorers or not all(map(is_scorer, scorers.values())):
@@ -79,7 +79,11 @@ def named(scorers: Scorer | Mapping[str, Scorer]) -> Mapping[str, Scorer]:
 
 
 def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
-    """Each method on what it covers and, if they differ in that, on what they all cover."""
+    """The evaluations to run, as (method, "own" or "shared", mask of the rows to use).
+
+    Each method runs on the rows that it covers. If coverage differs, each also runs on the rows
+    that all methods cover.
+    """
     jobs = [(name, "own", mask) for name, mask in masks.items()]
     shared = np.logical_and.reduce(list(masks.values()))
     if any((mask != shared).any() for mask in masks.values()):
@@ -88,20 +92,20 @@ def comparisons(masks: Mapping[str, Mask]) -> list[tuple[str, str, Mask]]:
 
 
 def _names(scorer: Scorer, table: pd.DataFrame, side: str) -> Any:
-    """Each term or, if the scorer does not cover it, the first of its ids that it does."""
+    """The terms of side "a" or "b". An uncovered term is replaced by its first covered id."""
     options = table[[column for column in table.columns if column.split()[0] == side]]
     if options.shape[1] == 1:
         return options[side].to_numpy(object)
     rows = options.itertuples(index=False)
-    return np.array(
-        [next((n for n in row if n and scorer.covers([n])[0]), row[0]) for row in rows], object
-    )
+    names = [next((n for n in row if n and scorer.covers([n])[0]), row[0]) for row in rows]
+    return np.array(names, object)
 
 
 def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
+    """The score of each pair, or NaN if the scorer does not cover it."""
     a, b = _names(scorer, table, "a"), _names(scorer, table, "b")
     covered, scores = scorer.covers(a.tolist()) & scorer.covers(b.tolist()), np.full(len(a), np.nan)
-    with collect_warnings():  # What is not covered is counted in the result.
+    with collect_warnings():  # The result already counts the pairs that are not covered.
         scores[covered] = scorer.pairs(a[covered].tolist(), b[covered].tolist())
     return scores
 
@@ -109,24 +113,26 @@ def pair_scores(scorer: Scorer, table: pd.DataFrame) -> Floats:
 def correlations(
     scorers: Mapping[str, Scorer], table: pd.DataFrame, resamples: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
+    """The result of ``evaluate_pairs``, for a table from ``read_ratings``."""
     scores = {name: pair_scores(scorer, table) for name, scorer in scorers.items()}
     ratings = table["rating"].to_numpy()
     rows = []
     for name, which, mask in comparisons({name: ~np.isnan(s) for name, s in scores.items()}):
         x, y = scores[name][mask], ratings[mask]
         statistics = [np.nan] * len(STATISTICS)
-        if len(x) >= LEAST_PAIRS and np.ptp(x) and np.ptp(y):
+        if len(x) >= MIN_PAIRS and np.ptp(x) and np.ptp(y):
             statistics = _statistics(x, y, resamples, seed)
         elif which == "own":
-            cause = "too few" if len(x) < LEAST_PAIRS else "whose scores or ratings are all equal"
-            warn(
-                f"{name} has no correlation: it covers {len(x):,} of {len(mask):,} pairs, {cause}."
-            )
+            cause = "too few" if len(x) < MIN_PAIRS else "whose scores or ratings are all equal"
+            coverage = f"{len(x):,} of {len(mask):,} pairs"
+            warn(f"{name} has no correlation: it covers {coverage}, {cause}.")
         rows.append((name, which, len(x), len(mask), *statistics))
     return pd.DataFrame(rows, columns=["method", "pairs", "covered", "total", *STATISTICS])
 
 
 def _statistics(x: Floats, y: Floats, resamples: int, seed: int) -> list[float]:
+    """Pearson's and Spearman's correlations, each followed by its 95% bootstrap bounds."""
+
     def both(x: Floats, y: Floats) -> Floats:
         ranks = rankdata(x, axis=1), rankdata(y, axis=1)
         return np.array([pearsonr(x, y, axis=1).statistic, pearsonr(*ranks, axis=1).statistic])

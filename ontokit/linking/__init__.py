@@ -1,1 +1,1 @@
-"""From the codes and titles in users' data to concepts."""
+"""Linking: finding the concepts that the codes and titles in users' data refer to."""

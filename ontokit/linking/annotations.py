@@ -1,4 +1,4 @@
-"""Which terms each entity has: from a table, a GAF file, or HPO's phenotype.hpoa."""
+"""Reading the terms of each entity from a table, a GAF file, or HPO's phenotype.hpoa."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ from ontokit.io.tables import as_text, find_column, find_columns, keys_of, place
 from ontokit.io.tables.columns import places_of
 from ontokit.io.tables.reading import parse_table, table_bytes
 from ontokit.linking.cells import ON_UNMATCHED, link_cells
-from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
+from ontokit.linking.concept_tables import missing_header
+from ontokit.linking.versions import ONE_VERSION, warn_of_versions
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
@@ -25,8 +26,8 @@ from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 GAF_COLUMNS = {"database": 0, "id": 1, "qualifier": 3, "term": 4, "aspect": 8}
 MIN_GAF_WIDTH = 15
 
-# 0/12, 0%, or HPO's own term for "excluded".
-_NEVER = r"0+(\.0*)?\s*(%|/\s*\d+)?|HP:0040285"
+# A frequency of zero: 0/12, 0%, or HPO's own term for "excluded".
+_ZERO_FREQUENCY = r"0+(\.0*)?\s*(%|/\s*\d+)?|HP:0040285"
 ABSENCE_COLUMNS = {"qualifier": "negated", "frequency": "zero-frequency"}
 _NEGATED = r"(?:^|\|)\s*NOT\b"
 
@@ -51,7 +52,7 @@ def read_annotations(
     path
         A GAF file, phenotype.hpoa, or any table; plain or compressed.
     source
-        If given, terms are linked to its ids as the encoder does it, so ``4280`` works. Terms
+        If given, terms are linked to its ids as in the encoder, so ``4280`` works. Terms
         outside the chosen root are left out, and ``on_unmatched`` is as for the encoder.
     group_by, column
         A table's column of entities and its columns of terms. With two columns, they default to
@@ -70,15 +71,16 @@ def read_annotations(
         if table.empty:
             raise FileError("holds no annotation.")
         keys = keys_of(table[key])
-        kept = _wanted("database", keys.str.partition(":")[0], database)
+        kept = _rows_with("database", keys.str.partition(":")[0], database)
         if aspect is not None:
-            kept &= _wanted("aspect", as_text(table[find_column(table.columns, "aspect")]), aspect)
+            aspects = as_text(table[find_column(table.columns, "aspect")])
+            kept &= _rows_with("aspect", aspects, aspect)
         table, keys = table[kept], keys[kept]
         groups, entities = pd.factorize(keys)
         present = ~absent_rows(name, table)
         cells = table.loc[present, terms]
         if source is None:
-            lists = _as_written(cells, groups[present], len(entities))
+            lists = _unlinked_lists(cells, groups[present], len(entities))
         else:
             warn_of_versions(table, terms, ONE_VERSION)
             lists = linked_lists(poset_of(source), cells, groups[present], on_unmatched)
@@ -88,7 +90,7 @@ def read_annotations(
 def _read(
     name: str, data: bytes, sheet: str | None, key: str | None, columns: list[str]
 ) -> tuple[pd.DataFrame, str, list[str]]:
-    """The table, its column of entities, and its columns of terms."""
+    """Parse the file. Returns the table, its column of entities, and its columns of terms."""
     head = data[:8192].replace(b"\0", b"")
     if re.search(rb"(?m)!gaf-version|^(?:[^\t\n]*\t){4}GO:\d{7}(?:\t[^\t\n]*){10}", head):
         return _read_gaf(name, data), "entity", ["term"]
@@ -98,19 +100,17 @@ def _read(
     with prefix_errors(name):
         header = list(table.columns)
         terms = find_columns(header, columns)
-        others = [
-            c for c in header if c not in terms and (not key or c != find_column(header, key))
-        ]
-        if len(others) != (not key) + (not columns) and not (key and columns):
+        key = find_column(header, key) if key else None
+        others = [name for name in header if name not in terms and name != key]
+        unnamed = [bool(key), bool(columns)].count(False)
+        if unnamed and len(others) != unnamed:
             raise FileError(
                 f"cannot tell which of {listing(header, 30)} hold the entities and the terms. "
                 "Keep just those two, or pass group_by= and column= (flags of nearest-sets)."
             )
         if not columns and re.search(r"\d{3}", others[-1]):
-            raise FileError(
-                f"the first row, {listing(header)}, looks like data. Put a header above it."
-            )
-        return table, find_column(header, key) if key else others[0], terms or others[-1:]
+            raise missing_header(header)
+        return table, key or others[0], terms or others[-1:]
 
 
 def _read_gaf(name: str, data: bytes) -> pd.DataFrame:
@@ -119,17 +119,16 @@ def _read_gaf(name: str, data: bytes) -> pd.DataFrame:
         if line.strip() and not line.startswith("!"):
             cells = line.split("\t")
             if len(cells) < MIN_GAF_WIDTH:
-                raise FileError(
-                    f"{name}: line {number}: {len(cells)} cells, and GAF has at least "
-                    f"{MIN_GAF_WIDTH}."
-                )
-            rows.append([cells[place].strip() or None for place in GAF_COLUMNS.values()])
+                problem = f"{len(cells)} cells, but GAF has at least {MIN_GAF_WIDTH}"
+                raise FileError(f"{name}: line {number}: {problem}.")
+            rows.append([cells[position].strip() or None for position in GAF_COLUMNS.values()])
             numbers.append(number)
     table = pd.DataFrame(rows, pd.Index(numbers, name="line"), list(GAF_COLUMNS), dtype="string")
     return table.assign(entity=table["database"] + ":" + table["id"])
 
 
-def _wanted(option: str, values: pd.Series, chosen: str | Iterable[str] | None) -> Any:
+def _rows_with(option: str, values: pd.Series, chosen: str | Iterable[str] | None) -> Any:
+    """A mask of the rows whose value is among ``chosen``, ignoring case. None selects all."""
     if chosen is None:
         return np.ones(len(values), bool)
     names = [str(name).upper() for name in ([chosen] if isinstance(chosen, str) else chosen)]
@@ -142,25 +141,24 @@ def _wanted(option: str, values: pd.Series, chosen: str | Iterable[str] | None) 
 
 
 def absent_rows(name: str, table: pd.DataFrame) -> Any:
+    """A mask of the rows that say a term is absent. Warns of how many there are."""
     absent, header = np.zeros(len(table), bool), list(table.columns)
     for title, reason in ABSENCE_COLUMNS.items():
-        for place in places_of(header, title):
-            cells = as_text(table.iloc[:, place]).fillna("").str
-            found = (
-                cells.contains(_NEGATED, case=False)
-                if title == "qualifier"
-                else cells.fullmatch(_NEVER)
-            )
-            if count := int((found.to_numpy(bool) & ~absent).sum()):
-                warn(
-                    f"{name}: dropped {plural(count, f'{reason} row')}, which say that a term is "
-                    "absent."
-                )
-            absent |= found.to_numpy(bool)
+        for position in places_of(header, title):
+            cells = as_text(table.iloc[:, position]).fillna("").str
+            if title == "qualifier":
+                found = cells.contains(_NEGATED, case=False).to_numpy(bool)
+            else:
+                found = cells.fullmatch(_ZERO_FREQUENCY).to_numpy(bool)
+            if count := int((found & ~absent).sum()):
+                rows = plural(count, f"{reason} row")
+                warn(f"{name}: dropped {rows}, which say that a term is absent.")
+            absent |= found
     return absent
 
 
-def _as_written(cells: pd.DataFrame, groups: Any, count: int) -> list[list[str]]:
+def _unlinked_lists(cells: pd.DataFrame, groups: Any, count: int) -> list[list[str]]:
+    """Each group's distinct terms as written, with cells split at ``|`` and ``;``."""
     sets: list[dict[str, None]] = [{} for _ in range(count)]
     for _, column in cells.items():
         is_filled = column.notna().tolist()
@@ -168,29 +166,27 @@ def _as_written(cells: pd.DataFrame, groups: Any, count: int) -> list[list[str]]
             if isinstance(cell, str):
                 sets[group] |= dict.fromkeys(filter(None, map(str.strip, re.split("[|;]", cell))))
             elif is_filled[row]:
-                raise FileError(
-                    f"{place_of(column, row)}: {quote(cell)} is not text. Pass the ontology, to "
-                    "link it."
-                )
+                problem = f"{place_of(column, row)}: {quote(cell)} is not text"
+                raise FileError(f"{problem}. Pass the ontology, to link it.")
     return list(map(list, sets))
 
 
 def linked_lists(
     poset: Poset, cells: pd.DataFrame, groups: Any, on_unmatched: str
 ) -> list[list[str]]:
+    """The ids of each group's concepts. ``groups`` has the group number of each row."""
     if cells.empty:
         return []
     columns = [column for _, column in cells.items()]
-    options = {"pool": True, "restore_zeros": False, "is_batch": False, "skip_outside": True}
-    linked = link_cells(
-        poset, columns, groups=groups, on_unmatched=on_unmatched, delimiter=None, **options
-    )
+    options: Any = {"pool": True, "groups": groups, "skip_outside": True, "warns": False}
+    linked = link_cells(poset, columns, on_unmatched=on_unmatched, **options)
+    linked.summary.warn()
     ids, (lists,) = poset.names.ids, linked.bags
     return [[ids[node] for node in lists.row(n).tolist()] for n in range(lists.length)]
 
 
 def terms_in(poset: Poset, texts: Sequence[str], on_unmatched: str) -> list[str]:
-    """The ids of the terms in some strings, each of which may hold several."""
+    """The concept ids in the strings of a query. Each string may hold several terms."""
     cells = pd.DataFrame({"query": texts}, pd.RangeIndex(1, len(texts) + 1, name="--query"))
     terms = linked_lists(poset, cells, np.zeros(len(texts), int), on_unmatched)[0]
     if not terms:

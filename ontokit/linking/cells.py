@@ -37,8 +37,8 @@ _NULLS = {"None", "nan", "NaN", "null", "NULL", "<NA>"}
 class LinkedCells:
     """The result of linking some columns.
 
-    ``bags`` has, for each column or for the pool, the concepts of each row or group of rows.
-    Concepts are nodes of a poset, or else positions in ``terms``.
+    ``bags`` has one Ragged for each column, or just one if the columns are pooled. It lists the
+    concepts of each row or group of rows: nodes of a poset, or else positions in ``terms``.
     """
 
     bags: list[Ragged]
@@ -53,44 +53,44 @@ def link_cells(
     pool: bool,
     groups: Ints | None,
     on_unmatched: str,
-    delimiter: str | None,
-    restore_zeros: bool,
-    is_batch: bool,
+    delimiter: str | None = None,
+    restore_zeros: bool = False,
+    is_batch: bool = False,
     skip_outside: bool = False,
     warns: bool = True,
 ) -> LinkedCells:
-    """Link the cells of these columns. Each distinct value is matched once."""
+    """Split the cells of these columns into codes, and link them. Each code is matched once.
+
+    ``pool`` merges the columns into one. ``groups`` has the result's row for each input row.
+    ``is_batch`` is as for ``Linker.check_types``. ``skip_outside`` drops, with a warning, the codes
+    outside the chosen root. Without ``warns``, the caller must call ``summary.warn()``.
+    """
     linker = Linker(poset, restore_zeros)
     rows, which, cells, column_ends = flatten(columns)
 
-    def place(is_wanted: Any) -> str:
+    def location(is_wanted: Any) -> str:
         entries = np.flatnonzero(is_wanted)
         entry = entries[np.argmin(rows[entries])]
         return place_of(columns[np.searchsorted(column_ends, entry, "right")], int(rows[entry]))
 
-    linker.check_types(cells, lambda cell: place(which == cell), is_batch)
+    linker.check_types(cells, lambda cell: location(which == cell), is_batch)
     splitter = _Splitter(linker, delimiter)
     parts = [splitter.split(cell) for cell in cells]
     values = list(dict.fromkeys(chain.from_iterable(parts)))
     matches = [splitter.match(value) for value in values]
-    if skip_outside:
-        matches = [
-            OUTSIDE if match is UNMATCHED and linker.matcher.is_outside(value) else match
-            for value, match in zip(values, matches, strict=True)
-        ]
-    if on_unmatched == "ancestor":
-        matches = [
-            linker.ancestor(value) if match is UNMATCHED else match
-            for value, match in zip(values, matches, strict=True)
-        ]
+    for i, value in enumerate(values):
+        if matches[i] is UNMATCHED and skip_outside and linker.matcher.is_outside(value):
+            matches[i] = OUTSIDE
+        elif matches[i] is UNMATCHED and on_unmatched == "ancestor":
+            matches[i] = linker.ancestor(value)
 
     number = {value: i for i, value in enumerate(values)}
     lists = Ragged.from_sizes(list(map(len, parts)), [number[v] for part in parts for v in part])
     if (lists.sizes == 1).all():
         value_rows, value_of, ends = rows, lists.items[which], column_ends
     else:
-        sizes, places = lists.places(which)
-        value_rows, value_of = np.repeat(rows, sizes), lists.items[places]
+        sizes, item_positions = lists.places(which)
+        value_rows, value_of = np.repeat(rows, sizes), lists.items[item_positions]
         ends = _ends_after(sizes, column_ends)
     counts = np.bincount(value_of, minlength=len(values))
 
@@ -98,16 +98,17 @@ def link_cells(
     doubts = linker.doubts(values, matches)
     if failed and on_unmatched != "ignore":
         first = failed[0]
-        holders = lists.owners[lists.items == first]
+        cells_with_first = lists.owners[lists.items == first]
         others = [values[i] for i in failed[1:]]
         has_ancestors = all(
             matches[i] is UNMATCHED and linker.ancestor(values[i]).position >= 0 for i in failed
         )
         choices = '"ancestor" or "ignore"' if has_ancestors else '"ignore"'
+        where = location(np.isin(which, cells_with_first))
         raise LinkError(
-            f"{place(np.isin(which, holders))}: {linker.problem(values[first], matches[first])}"
+            f"{where}: {linker.problem(values[first], matches[first])}"
             + (f" Nor can {listing(others, 3)} be linked." if others else "")
-            + f"\nMend the data, or set on_unmatched (--on-unmatched) to {choices}."
+            + f"\nCorrect the data, or set on_unmatched (--on-unmatched) to {choices}."
             + "".join(f" {doubt}" for doubt in doubts[:1])
         )
     for doubt in doubts:
@@ -118,9 +119,7 @@ def link_cells(
             f"Left out {plural(int(counts[outside].sum()), 'term')} outside the chosen root: "
             f"{listing((values[i] for i in outside), 3)}."
         )
-    codes = sum(
-        int(n) for n, match in zip(counts, matches, strict=True) if match.method != "missing"
-    )
+    codes = int(counts[[i for i, match in enumerate(matches) if match.method != "missing"]].sum())
     positions = np.array([match.position for match in matches], np.int32)[value_of]
     if not (linked := positions >= 0).all():
         value_rows, positions = value_rows[linked], positions[linked]
@@ -137,25 +136,26 @@ def link_cells(
 
 
 def first_codes(column: pd.Series, poset: Poset) -> pd.Series:
-    """The first code of each cell, as it was written."""
+    """The first code of each cell as it was written, or None for an empty cell."""
     splitter = _Splitter(Linker(poset), None)
     rows, which, cells, _ = flatten([column])
     firsts = np.fromiter((next(iter(splitter.split(cell)), None) for cell in cells), object)
     found = np.full(len(column), None, object)
-    filled, places = np.unique(rows, return_index=True)
-    found[filled] = firsts[which[places]]
+    filled, first_entries = np.unique(rows, return_index=True)
+    found[filled] = firsts[which[first_entries]]
     return pd.Series(found, column.index, object, column.name)
 
 
 def _ends_after(repeats: NDArray[Any], ends: Ints) -> Ints:
-    """Where the columns end once each entry is repeated so many times."""
+    """The end offset of each column after entry ``i`` is repeated ``repeats[i]`` times."""
     return np.concatenate([[0], np.cumsum(repeats)])[ends]
 
 
 def flatten(columns: Sequence[pd.Series]) -> tuple[Ints, Ints, list[Any], Ints]:
-    """For each value in the columns, its row and its place among the distinct values.
+    """Flatten the columns into entries: one for each non-null cell, or each member of a list.
 
-    Also those values, and where each column's entries end.
+    Returns each entry's row, each entry's index among the distinct values, the distinct values, and
+    the offset at which each column's entries end.
     """
     numbers: dict[Any, int] = {}
     all_rows, all_which = [], []
@@ -188,7 +188,10 @@ def _members(cell: Any) -> Any:
 
 
 class _Splitter:
-    """Splits a string at ``delimiter``. With none, it splits only what does not link as a whole."""
+    """Splits a cell into codes at ``delimiter``.
+
+    With no delimiter, it detects one, and splits only a cell that does not link as a whole.
+    """
 
     def __init__(self, linker: Linker, delimiter: str | None) -> None:
         self.linker, self.delimiter = linker, delimiter
@@ -200,47 +203,49 @@ class _Splitter:
         return self.known[value]
 
     def split(self, cell: object) -> Sequence[object]:
+        """The codes in one cell."""
         if not isinstance(cell, str):
             return (cell,)
         # A list as Python, JSON or SQL prints it.
         printed = _PRINTED_LIST.fullmatch("[]" if cell == "set()" else cell)
         if (printed or not self.delimiter) and self.match(cell) is not UNMATCHED:
             return (cell,)
-        members = _marked_members(printed[1]) if printed else None
+        members = _quoted_members(printed[1]) if printed else None
         if self.delimiter:
             whole = printed[1] if printed and not re.search(r"[][(){}]", printed[1]) else cell
             texts = [whole] if members is None else members
-            return pieces([piece for text in texts for piece in text.split(self.delimiter)])
+            return stripped([piece for text in texts for piece in text.split(self.delimiter)])
         if members is not None:
             return members
         if printed and self.match(printed[1]) is not UNMATCHED:
             return printed.groups()
-        return self._split_plain(printed[1] if printed else cell)
+        return self._split_at_detected_delimiter(printed[1] if printed else cell)
 
-    def _split_plain(self, cell: str) -> list[str]:
+    def _split_at_detected_delimiter(self, cell: str) -> list[str]:
         if re.search(r"[;|\n]", cell):
-            return pieces(re.split(r"[;|\n]", cell))
+            return stripped(re.split(r"[;|\n]", cell))
         if "," in cell:
-            parts = pieces(cell.split(","))
+            parts = stripped(cell.split(","))
             is_decimal_comma = re.fullmatch(r"\s*\w+,\w+\s*", cell) and (
                 self.linker.code(cell.replace(",", ".")).found
             )
-            # Titles hold commas too, and a piece of an unknown title may be some other title.
+            # Titles contain commas too, and part of an unknown title may match another title.
             has_code = any(self.linker.code(part).found for part in parts if _has_digit(part))
             is_list = has_code or all(self.match(part).found for part in parts)
             return parts if is_list and not is_decimal_comma else [cell]
         return cell.split() if all(map(_has_digit, cell.split())) else [cell]
 
 
-def _marked_members(text: str) -> list[str] | None:
-    """None if no quotation marks or nulls show that this is a list, and not one title."""
+def _quoted_members(text: str) -> list[str] | None:
+    """The members of a printed list. None if it has no quotes or nulls, as it may be one title."""
     found = [(quoted, bare.strip()) for quoted, bare in _MEMBER.findall(text)]
     if not any(quoted or bare in _NULLS for quoted, bare in found):
         return None
-    return pieces([quoted[1:-1] or bare for quoted, bare in found if bare not in _NULLS])
+    return stripped([quoted[1:-1] or bare for quoted, bare in found if bare not in _NULLS])
 
 
-def pieces(texts: list[str]) -> list[str]:
+def stripped(texts: list[str]) -> list[str]:
+    """The texts without surrounding space, and without those that are blank."""
     return [text.strip() for text in texts if text.strip()]
 
 
@@ -249,6 +254,7 @@ def _has_digit(text: str) -> bool:
 
 
 def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: Ints) -> Counter[Any]:
+    """Count the values that name no concept, for ``LinkSummary.unmatched``."""
     found = Counter[Any]()
     for value, match, count in zip(values, matches, counts.tolist(), strict=True):
         if match.method in (*FAILURES, "ancestor"):

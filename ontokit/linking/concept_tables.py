@@ -1,4 +1,4 @@
-"""Tables that name concepts: pairs to score, and counts."""
+"""Reading tables that name concepts: pairs to score, and counts of concepts."""
 
 from __future__ import annotations
 
@@ -24,20 +24,20 @@ _CONCEPT = re.compile(r"concept|term|id|.*code")
 
 
 def concepts_in(poset: Poset, column: pd.Series) -> list[str]:
-    """The id for each cell. A cell that links to no concept is an error."""
+    """The concept id of each cell. A cell that links to no concept is an error."""
     linker = Linker(poset)
     which, values = distinct(column)
 
-    def place(value: int) -> str:
+    def location(value: int) -> str:
         return place_of(column, int((which == value).argmax()))
 
-    linker.check_types(values, place)
+    linker.check_types(values, location)
     matches = [linker.code_or_title(value) for value in values]
     for value in pd.unique(which).tolist():
         if matches[value].method == "missing":
-            raise LinkError(f"{place(value)}: the cell is empty.")
+            raise LinkError(f"{location(value)}: the cell is empty.")
         if matches[value].position < 0:
-            raise LinkError(f"{place(value)}: {linker.problem(values[value], matches[value])}")
+            raise LinkError(f"{location(value)}: {linker.problem(values[value], matches[value])}")
     ids = [poset.names.ids[match.position] for match in matches]
     return [ids[value] for value in which.tolist()]
 
@@ -45,7 +45,10 @@ def concepts_in(poset: Poset, column: pd.Series) -> list[str]:
 def read_pairs(
     source: Any, path: StrPath, columns: Sequence[str]
 ) -> tuple[pd.DataFrame, list[Any], list[Any]]:
-    """The table, and the ids in its two columns of concepts; for a scorer, their text."""
+    """Read a table of pairs. Returns the table, and the two columns that name the pairs.
+
+    If ``source`` is a Poset, those columns are linked to ids. For a scorer, they stay as text.
+    """
     table = read_table(path, columns)
     with prefix_errors(path):
         header = list(table.columns)
@@ -58,32 +61,34 @@ def read_pairs(
             )
         if isinstance(source, Poset):
             if not columns and all(Linker(source).code_or_title(name).found for name in names):
-                raise _no_header(names)
+                raise missing_header(names)
             return table, concepts_in(source, table[names[0]]), concepts_in(source, table[names[1]])
         if not columns and source.covers(names).all() and min(map(len, names)) > 1:
-            raise FileError(f"{_no_header(names)} If it is the header, name both with --column.")
+            raise FileError(
+                f"{missing_header(names)} If it is the header, name both with --column."
+            )
         return table, as_text(table[names[0]]).tolist(), as_text(table[names[1]]).tolist()
 
 
 def read_counts(poset: Poset, path: StrPath) -> dict[str, float]:
-    """Counts from the columns concept and count, or from any two in that order."""
+    """Read ``{id: count}`` from the columns concept and count, or from any two in that order."""
     table = read_table(path)
     counts: dict[str, float] = {}
     with prefix_errors(path):
         header = list(table.columns)
-        counting = [column for column in header if _COUNT.fullmatch(header_key(column))]
-        naming = [column for column in header if _CONCEPT.fullmatch(header_key(column))]
+        count_columns = [column for column in header if _COUNT.fullmatch(header_key(column))]
+        id_columns = [column for column in header if _CONCEPT.fullmatch(header_key(column))]
         if len(header) == 2:
-            counting = counting or [column for column in header if column not in naming][-1:]
-            naming = [column for column in header if column not in counting]
-        if len(counting) != 1 or len(naming) != 1:
+            count_columns = count_columns or [c for c in header if c not in id_columns][-1:]
+            id_columns = [column for column in header if column not in count_columns]
+        if len(count_columns) != 1 or len(id_columns) != 1:
             raise FileError(f"expected the columns concept and count, not {listing(header, 30)}.")
-        if re.fullmatch(r"[\d.]+", counting[0]):
-            raise _no_header(header)
-        numbers, concepts = table[counting[0]], concepts_in(poset, table[naming[0]])
+        if re.fullmatch(r"[\d.]+", count_columns[0]):
+            raise missing_header(header)
+        numbers, concepts = table[count_columns[0]], concepts_in(poset, table[id_columns[0]])
         for row, (concept, cell) in enumerate(zip(concepts, numbers, strict=True)):
             count = _number(cell)
-            # In some countries 1.234 is a thousand and more.
+            # In some countries the point in 1.234 separates thousands.
             if not 0 <= count < math.inf or re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", str(cell)):
                 raise FileError(
                     f"{place_of(numbers, row)}: {quote(cell)} is not a plain count. "
@@ -100,5 +105,6 @@ def _number(cell: object) -> float:
         return math.nan
 
 
-def _no_header(names: list[str]) -> FileError:
+def missing_header(names: list[str]) -> FileError:
+    """The error for a table whose first row, ``names``, is data rather than a header."""
     return FileError(f"the first row, {listing(names)}, looks like data. Put a header above it.")

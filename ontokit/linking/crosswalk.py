@@ -1,4 +1,4 @@
-"""From ICD-9-CM to ICD-10-CM and back, by CMS's General Equivalence Mappings."""
+"""Mapping codes between ICD-9-CM and ICD-10-CM, by CMS's General Equivalence Mappings."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ from ontokit.terminologies.crosswalks import crosswalk_between
 
 
 class Equivalents:
-    """A code gets all that CMS lists for it: alternatives, and the parts of combinations.
+    """Maps the nodes of one version of a code system to the nodes of another.
 
-    The mappings hold only the billable codes of their year. Any other code, or failing that its
-    nearest ancestor, gets what the codes below it map to, as their lowest common ancestor in
-    each category.
+    A code maps to all that CMS lists for it: alternatives, and the parts of combinations. CMS lists
+    only the billable codes of one year. For any other code, the equivalents of its descendants are
+    reduced to their lowest common ancestor in each category. If there are none, the code's nearest
+    ancestor that has equivalents is used.
     """
 
     def __init__(self, source: Poset, target: Poset) -> None:
@@ -27,17 +28,18 @@ class Equivalents:
         self._shared = cache(self._shared_by_descendants)
 
     def of(self, node: int) -> list[int]:
-        """Empty if CMS states that there is no equivalent, or if none is in the target."""
+        """A node's equivalents. Empty if CMS states that it has none, or none is in the target."""
         if (listed := self._listed(node)) is not None:
             return listed
         for above in self._source.dag.climb(node):
-            if "-" in self._source.names.codes[above]:  # A whole block says too little.
+            if "-" in self._source.names.codes[above]:  # A block of codes is too general.
                 break
             if found := self._listed(above) or self._shared(above):
                 return found
         return []
 
     def _listed(self, node: int) -> list[int] | None:
+        """The target nodes that CMS lists for this code, or None if it has no entry."""
         codes = self._mappings.get(self._source.names.codes[node])
         if codes is None:
             return None
@@ -52,7 +54,7 @@ class Equivalents:
         if not targets:
             return []
         dag, codes = self._target.dag, self._target.names.codes
-        # Within each category, as a code such as Z99 spans several that have little in common.
+        # Reduce each category separately: a code such as Z99 maps to several unrelated ones.
         categories: dict[str, set[int]] = {}
         for target in targets:
             above = set(dag.climb(target))

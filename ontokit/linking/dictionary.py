@@ -1,18 +1,19 @@
-"""Joining a dictionary of titles, such as MIMIC's D_ICD_DIAGNOSES, to a table of codes."""
+"""Looking up the titles of codes in a dictionary table, such as MIMIC's D_ICD_DIAGNOSES."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import pandas as pd
 
 from ontokit.errors import FileError
 from ontokit.io.files import StrPath
 from ontokit.io.tables import as_text, find_column, place_of, read_table
-from ontokit.io.tables.columns import header_key, places_of
+from ontokit.io.tables.columns import places_of
 from ontokit.linking.link import dictionary_key, distinct
-from ontokit.terminologies.catalogue import CODE_COLUMNS, FAMILIES, VERSION_COLUMN
-from ontokit.util.messages import listing, prefix_errors, quote, warn
+from ontokit.linking.versions import ONE_VERSION, warn_of_versions
+from ontokit.terminologies.catalogue import CODE_COLUMNS, VERSION_COLUMN
+from ontokit.util.messages import listing, prefix_errors, quote
+
+__all__ = ["ONE_VERSION", "titles_from", "warn_of_versions"]  # Two are from versions.py.
 
 KEY_COLUMNS = (*CODE_COLUMNS, "code", "id", "notation")
 TITLE_COLUMNS = ("short_title", "title", "long_title", "label", "description", "name")
@@ -27,9 +28,9 @@ def titles_from(
     """
     dictionary = read_table(path, [title_column] if title_column else [])
     with prefix_errors(path):
-        codes = _first(dictionary, (column, *KEY_COLUMNS), "codes", f"Call it {quote(column)}.")
+        codes = _column(dictionary, (column, *KEY_COLUMNS), "codes", f"Call it {quote(column)}.")
         options = (title_column,) if title_column else TITLE_COLUMNS
-        titles = _first(dictionary, options, "titles", "Name it with --title-column.")
+        titles = _column(dictionary, options, "titles", "Name it with --title-column.")
         if not all(isinstance(code, str) for code in dictionary[codes].dropna()):
             raise FileError(
                 f"column {quote(codes)} holds numbers, which lose zeros. Store it as text."
@@ -46,7 +47,8 @@ def titles_from(
     return [known.get(key) if key else None for key in _keys(table, column, versioned)]
 
 
-def _first(frame: pd.DataFrame, options: tuple[str, ...], what: str, remedy: str) -> str:
+def _column(frame: pd.DataFrame, options: tuple[str, ...], what: str, remedy: str) -> str:
+    """The first of ``options`` that is a column of the frame."""
     header = list(frame.columns)
     for option in options:
         if places_of(header, option):
@@ -55,6 +57,7 @@ def _first(frame: pd.DataFrame, options: tuple[str, ...], what: str, remedy: str
 
 
 def _keys(frame: pd.DataFrame, column: str, versioned: bool) -> list[tuple[object, str] | None]:
+    """Each row's lookup key: its version and its code without a point. None if it has no code."""
     which, codes = distinct(frame[column])
     keys = [dictionary_key(code).replace(".", "") for code in codes[:-1]]
     versions = [""] * len(frame)
@@ -62,22 +65,3 @@ def _keys(frame: pd.DataFrame, column: str, versioned: bool) -> list[tuple[objec
         versions = as_text(frame[find_column(frame.columns, VERSION_COLUMN)]).fillna("").tolist()
     rows = zip(versions, which.tolist(), strict=True)
     return [(version, keys[code]) if code < len(keys) else None for version, code in rows]
-
-
-BY_VERSION = f"To link each row by its version, give {' or '.join(FAMILIES)} as the source."
-ONE_VERSION = "Keep the rows of one version, or use the equivalents from ontokit link --map-to."
-
-
-def warn_of_versions(table: pd.DataFrame, columns: Sequence[str], remedy: str = BY_VERSION) -> None:
-    """Hundreds of codes are valid in both ICD-9 and ICD-10, with different meanings."""
-    if list(map(header_key, columns)) == [
-        "equivalents"
-    ]:  # As link --map-to writes: of one version.
-        return
-    for place in places_of(list(table.columns), VERSION_COLUMN):
-        if len(versions := as_text(table.iloc[:, place]).dropna().unique()) > 1:
-            warn(
-                f"Column {quote(table.columns[place])} holds {listing(versions)}, but all rows are "
-                "linked to one hierarchy, where a code of another version may match wrongly. "
-                + remedy
-            )

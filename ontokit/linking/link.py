@@ -1,4 +1,4 @@
-"""``Ontology.link``: a row of the result for each value."""
+"""The report that ``Ontology.link`` returns: each value's concept, and how it was matched."""
 
 from __future__ import annotations
 
@@ -32,9 +32,10 @@ def link(
     ancestors: bool = False,
     restore_zeros: bool = False,
 ) -> pd.DataFrame:
+    """Link one column of codes or titles, without splitting cells. See ``Ontology.link``."""
     check_choice("by", by, ("auto", "code", "title"))
-    least = DEFAULT_FUZZY if fuzzy is True else fuzzy
-    if not isinstance(least, Real) or not 0 <= least <= 1:
+    min_score = DEFAULT_FUZZY if fuzzy is True else fuzzy
+    if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
         raise OptionError(f"fuzzy must be True or a score from 0 to 1, not {quote(fuzzy)}.")
     linker = Linker(poset, restore_zeros)
     column = _as_column("codes", codes)
@@ -55,14 +56,14 @@ def link(
             linker.ancestor(value) if match is UNMATCHED else match
             for (value, _), match in zip(pairs, matches, strict=True)
         ]
-    if least and by != "code":
+    if min_score and by != "code":
         left = [i for i, (_, title) in enumerate(pairs) if title and matches[i] is UNMATCHED]
-        near = linker.matcher.by_likeness([str(pairs[i][1]) for i in left], float(least))
+        near = linker.matcher.by_fuzzy_title([str(pairs[i][1]) for i in left], float(min_score))
         for i, match in zip(left, near, strict=True):
             matches[i] = match
     if by != "title":
         linker.warn_of_doubts([value for value, _ in pairs], matches)
-    return _frame(poset, column, matches, which, scores=bool(least))
+    return _report(poset, column, matches, which, scores=bool(min_score))
 
 
 def _match(linker: Linker, value: object, title: object, by: str, is_one_column: bool) -> Match:
@@ -91,7 +92,7 @@ def _as_column(option: str, values: Iterable[Any]) -> pd.Series:
 
 
 def distinct(column: pd.Series) -> tuple[Ints, list[Any]]:
-    """For each cell, its place among the distinct values. The last of those is None."""
+    """Each cell's index among the distinct values, and those values. The last is always None."""
     try:
         which, values = pd.factorize(column)
     except (TypeError, NotImplementedError):
@@ -106,6 +107,7 @@ def distinct(column: pd.Series) -> tuple[Ints, list[Any]]:
 
 
 def dictionary_key(code: object) -> str:
+    """The key by which a code of any type is looked up in a dictionary of titles."""
     return code_key(cell_text(code))
 
 
@@ -115,14 +117,15 @@ def _titles(
     values: list[Any],
     titles: Iterable[Any] | Mapping[str, str] | None,
 ) -> tuple[Ints, list[Any]]:
+    """Each row's index among the titles, and those titles."""
     if titles is None:
         return np.zeros_like(which_value), [None]
     if isinstance(titles, Mapping):
         known = {dictionary_key(code): title for code, title in titles.items()}
-        pointless = {key.replace(".", ""): title for key, title in known.items() if "." in key}
+        undotted = {key.replace(".", ""): title for key, title in known.items() if "." in key}
         keys = map(dictionary_key, values)
         return which_value, [
-            known.get(k, pointless.get(k, known.get(k.replace(".", "")))) for k in keys
+            known.get(k, undotted.get(k, known.get(k.replace(".", "")))) for k in keys
         ]
     texts = _as_column("titles", titles)
     if len(texts) != len(column):
@@ -130,7 +133,7 @@ def _titles(
     return distinct(as_text(texts))
 
 
-def _frame(
+def _report(
     poset: Poset, column: pd.Series, matches: list[Match], which: Ints, scores: bool
 ) -> pd.DataFrame:
     names = poset.names

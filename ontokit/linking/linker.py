@@ -1,4 +1,4 @@
-"""Matching the distinct values of a column, and judging the column as a whole."""
+"""Linker: matches the raw values of one column, and checks that the matches are plausible."""
 
 from __future__ import annotations
 
@@ -17,34 +17,44 @@ from ontokit.poset import Poset
 from ontokit.poset.names import fold
 from ontokit.util.messages import listing, plural, quote, warn
 
-# From this share of failures among the distinct values, the matches are called suspect too.
+# If at least this share of the distinct values fails to link, warn about the matches too.
 SUSPECT_SHARE = 0.1
 
 
 def is_missing(value: object) -> bool:
+    """Whether a cell is null or blank."""
     if isinstance(value, str):
         return not value.strip()
     return value is None or pd.isna(value) is True
 
 
 class Linker:
+    """Matches the raw values of a column, which may be text, numbers or nulls.
+
+    A Matcher looks up one string in one way. A Linker chooses the lookups for a value, explains
+    failures, and checks a column as a whole for signs of wrong matches, such as lost zeros. It does
+    not split cells or know of rows: TableLinker does that, for whole tables.
+    """
+
     def __init__(self, poset: Poset, restore_zeros: bool = False) -> None:
         self.matcher = matcher_for(poset)
         self.names = poset.names
         self.restore_zeros = restore_zeros
 
     def check_types(
-        self, values: Sequence[object], place: Callable[[int], str], is_batch: bool = False
+        self, values: Sequence[object], location: Callable[[int], str], is_batch: bool = False
     ) -> None:
         """Refuse what is neither text nor a number, and numbers where codes have leading zeros.
 
-        Whole floats may be undotted codes. A batch after ``fit`` is too small to judge that by.
+        ``restore_zeros`` allows numbers if any has decimals; whole floats may be undotted codes.
+        With ``is_batch`` (rows that arrive after ``fit``, too few to judge), any floats are
+        allowed. ``location`` describes where the value with an index is, for the message.
         """
         others = [i for i, v in enumerate(values) if not isinstance(v, str) and not is_missing(v)]
         for i in others:
             if not is_number(values[i]):
                 raise LinkError(
-                    f"{place(i)}: {quote(values[i])} is a {type(values[i]).__name__}, "
+                    f"{location(i)}: {quote(values[i])} is a {type(values[i]).__name__}, "
                     "and a code must be a string."
                 )
         if not others or not (example := self.names.leading_zero):
@@ -54,22 +64,20 @@ class Linker:
         if not (has_points and self.restore_zeros):
             remedy = ", or pass restore_zeros=True (--restore-zeros)" if has_points else ""
             raise LinkError(
-                f"{place(others[0])}: {quote(values[others[0]])} is a number, but codes here have "
-                f"leading zeros ({quote(example)}), which numbers lose: one code turns into "
+                f"{location(others[0])}: {quote(values[others[0]])} is a number, but codes here "
+                f"have leading zeros ({quote(example)}), which numbers lose: one code turns into "
                 f"another. Read the column as text from its source (dtype=str){remedy}."
             )
 
     def code(self, value: object) -> Match:
+        """Match a value as a code, restoring its lost zeros where that is allowed."""
         if is_missing(value):
             return MISSING
         if not isinstance(value, str):
             text = _number_text(value)
             is_whole = not self.names.leading_zero and "." not in text
-            match = (
-                UNMATCHED
-                if is_whole and isinstance(value, Integral)
-                else self.matcher.by_value(text)
-            )
+            is_integer = is_whole and isinstance(value, Integral)
+            match = UNMATCHED if is_integer else self.matcher.by_value(text)
             if is_whole and match is UNMATCHED:
                 return self.matcher.by_code(text)
             is_same = match.position >= 0 and self.names.codes[match.position] == text
@@ -80,16 +88,18 @@ class Linker:
         return match
 
     def code_or_title(self, value: object) -> Match:
+        """Match a value as a code or, failing that, as a title."""
         match = self.code(value)
         if match is UNMATCHED and isinstance(value, str) and value not in self.names.absent:
             return self.matcher.by_title(value)
         return match
 
     def ancestor(self, value: object) -> Match:
+        """Match an unknown code to its nearest ancestor."""
         return self.matcher.by_prefix(value) if isinstance(value, str) else UNMATCHED
 
     def problem(self, value: object, match: Match) -> str:
-        """Why a value has no concept, as a sentence."""
+        """A sentence that explains why a value has no concept."""
         ids = listing(self.names.ids[p] for p in match.found)
         if match.found:
             return f"{quote(value)} is {match.method}: it could be {ids}."
@@ -98,14 +108,11 @@ class Linker:
         return f"{quote(value)} matches no concept.{self.names.advice(str(value))}"
 
     def doubts(self, values: Sequence[object], matches: Sequence[Match]) -> list[str]:
-        """Reasons to distrust even the values that matched, as sentences."""
+        """Warnings that even the values that matched may have matched wrongly."""
         methods = Counter(match.method for match in matches)
         total = len(matches) - methods["missing"]
-        failed = [
-            value
-            for value, match in zip(values, matches, strict=True)
-            if match.method in ("unmatched", "conflicting", "ancestor")
-        ]
+        pairs = list(zip(values, matches, strict=True))
+        failed = [v for v, m in pairs if m.method in ("unmatched", "conflicting", "ancestor")]
         if not any(match.position >= 0 for match in matches):
             return []
         doubts = []
@@ -119,47 +126,42 @@ class Linker:
             )
         if padded and 2 * len(padded) >= len(digits):
             doubts.append(
-                f"With leading zeros, {listing(padded, 3)} would link. If the column has been "
-                "through numbers, the matches are suspect too: a lost zero makes another code."
+                f"With leading zeros, {listing(padded, 3)} would link. If the column was ever "
+                "stored as numbers, the matches are suspect too: a lost zero makes another code."
             )
-        exact = [v for v, m in zip(values, matches, strict=True) if m.method == "id"]
+        exact = [v for v, m in pairs if m.method == "id"]
         texts = [value.strip() for value in exact if isinstance(value, str)]
-        if methods["code"] and (twofold := list(filter(self.matcher.without_point, texts))):
+        if methods["code"] and (ambiguous := list(filter(self.matcher.without_point, texts))):
             doubts.append(
-                f"{listing(twofold, 3)}: taken as exact ids, though each is also another code "
+                f"{listing(ambiguous, 3)}: taken as exact ids, though each is also another code "
                 "without its point. Keep one part of the hierarchy with root= (--root)."
             )
-        short = [str(v) for v, m in zip(values, matches, strict=True) if m.method == "short_title"]
-        if methods["title"] and (twofold := list(filter(self._is_anothers_label, short))):
+        short = [str(v) for v, m in pairs if m.method == "short_title"]
+        if methods["title"] and (ambiguous := list(filter(self._labels_another, short))):
             doubts.append(
-                f"{listing(twofold, 3)}: taken as short titles, though each is also the label of "
+                f"{listing(ambiguous, 3)}: taken as short titles, though each is also the label of "
                 "another concept."
             )
-        if self.restore_zeros and (
-            cut := [
-                t for t in texts if self.matcher.by_value(t).method == "ambiguous" and t[0] != "0"
-            ]
-        ):
-            doubts.append(
-                f"{listing(cut, 3)}: taken as written, though each is also what is left of "
-                "another code that lost a trailing zero."
-            )
+        if self.restore_zeros:
+            ambiguous = [t for t in texts if self.matcher.by_value(t).method == "ambiguous"]
+            if ambiguous := [text for text in ambiguous if text[0] != "0"]:
+                doubts.append(
+                    f"{listing(ambiguous, 3)}: taken as written, though each could also be "
+                    "another code that lost a trailing zero."
+                )
         return doubts
 
-    def _is_anothers_label(self, title: str) -> bool:
-        key = fold(title)
-        return not set(self.names.by_label.get(key, ())) <= set(
-            self.names.by_short_title.get(key, ())
-        )
+    def _labels_another(self, title: str) -> bool:
+        """Whether this short title is also the label of a different concept."""
+        key, names = fold(title), self.names
+        return not set(names.by_label.get(key, ())) <= set(names.by_short_title.get(key, ()))
 
     def warn_of_doubts(self, values: Sequence[object], matches: Sequence[Match]) -> None:
+        """Warn of values that look like lists of codes, and of each of ``doubts``."""
         pairs = zip(values, matches, strict=True)
-        pieces = {
-            v: re.split("[,;|]", v) for v, m in pairs if m is UNMATCHED and isinstance(v, str)
-        }
-        if lists := [
-            v for v, parts in pieces.items() if len(parts) > 1 and self.code(parts[0]).found
-        ]:
+        texts = dict.fromkeys(v for v, m in pairs if m is UNMATCHED and isinstance(v, str))
+        firsts = {text: re.split("[,;|]", text)[0] for text in texts}
+        if lists := [v for v, first in firsts.items() if first != v and self.code(first).found]:
             warn(
                 f"{listing(lists, 3)}: each seems to hold several codes. To link them, give each "
                 "code a row of its own. The encoder splits such cells itself."

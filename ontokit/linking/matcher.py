@@ -1,4 +1,4 @@
-"""Matching one value, or one code with its title."""
+"""Matcher: looks up one code or title in the indexes of a poset's names."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 class Match(NamedTuple):
-    """How a value was linked and to what, or why not and what the candidates are."""
+    """The result of one lookup.
+
+    ``method`` says how the value matched, or why it did not. ``found`` has the matching node or,
+    after a failure, the candidates. Only a fuzzy match has a ``score``.
+    """
 
     method: str
     found: tuple[int, ...] = ()
@@ -31,7 +35,7 @@ class Match(NamedTuple):
 
     @property
     def position(self) -> int:
-        """The concept, or -1."""
+        """The node that matched, or -1."""
         return self.found[0] if self.found and self.method not in FAILURES else -1
 
 
@@ -41,21 +45,28 @@ OUTSIDE = Match("outside")
 
 
 def one_of(method: str, found: tuple[int, ...], score: float = np.nan) -> Match:
+    """A match by ``method`` if one node was found; otherwise ambiguous or unmatched."""
     return Match(method if len(found) == 1 else "ambiguous", found, score) if found else UNMATCHED
 
 
 def code_key(text: str) -> str:
-    """A code without case or spacing. A space between digits stays, as it may part two codes."""
+    """A code without case or spacing. A space between digits stays: it may separate two codes."""
     key = fold(text)
     return _NEEDLESS_SPACE.sub("", key) if " " in key else key
 
 
 def is_number(value: object) -> bool:
+    """Whether a value is a real number or a Decimal, and not a bool."""
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
 class Matcher:
-    """The indexes of one poset, each built when it is first needed."""
+    """Looks up one string among a poset's ids, codes and titles. Get one from ``matcher_for``.
+
+    Each ``by_`` method is one kind of lookup, whose index is built on first use. A Matcher has no
+    options and never warns. Linker adds the handling of numbers, nulls and suspect columns, and
+    TableLinker that of whole tables.
+    """
 
     def __init__(self, names: Names, dag: Dag) -> None:
         self.names, self.dag = names, dag
@@ -69,11 +80,11 @@ class Matcher:
         return index(enumerate(self._keys))
 
     @lazy
-    def _by_pointless(self) -> NameIndex:
+    def _by_undotted(self) -> NameIndex:
         return index((p, key.replace(".", "")) for p, key in enumerate(self._keys) if "." in key)
 
     @lazy
-    def _by_former(self) -> list[tuple[str, NameIndex]]:
+    def _by_former_id(self) -> list[tuple[str, NameIndex]]:
         kinds: tuple[Kind, ...] = ("alias", "replaced")
         return [
             (kind, index((p, key) for p, text in self.names.further(kind) for key in _forms(text)))
@@ -103,19 +114,19 @@ class Matcher:
 
     @lazy
     def codes_nest(self) -> bool:
-        """Whether most codes extend their parent's, as in ICD. Only then does a prefix tell."""
+        """Whether most codes extend their parent's, as in ICD, so that a prefix is an ancestor."""
         children, parents, _ = self.dag.edges()
         keys = self._keys
         edges = zip(children.tolist(), parents.tolist(), strict=True)
         return 2 * sum(keys[c].startswith(keys[p]) for c, p in edges) >= max(len(children), 1)
 
     @lazy
-    def _longest(self) -> int:
+    def _max_length(self) -> int:
         plain = filter(_PLAIN_CODE.fullmatch, self._keys)
         return max((len(key.replace(".", "")) for key in plain), default=0)
 
     def by_code(self, text: str) -> Match:
-        """By id or IRI, then by the code without its point, then by a former id."""
+        """Match by id or IRI, then by the code without its point, then by a former id."""
         names = self.names
         if text in names.by_id:
             return Match("id", (names.by_id[text],))
@@ -125,41 +136,39 @@ class Matcher:
         for form in (key, key.removesuffix(".")):
             if form in self._by_key:
                 return one_of("id", self._by_key[form])
-        if key in self._by_pointless:
-            return one_of("code", self._by_pointless[key])
-        for method, former in self._by_former:
+        if key in self._by_undotted:
+            return one_of("code", self._by_undotted[key])
+        for method, former in self._by_former_id:
             if key in former:
                 return one_of(method, former[key])
         return UNMATCHED
 
     @lazy
     def _outside(self) -> set[str]:
-        return {
-            form
-            for name in filter(self.names.is_outside, self.names.absent)
-            for form in _forms(name)
-        }
+        outside = filter(self.names.is_outside, self.names.absent)
+        return {form for name in outside for form in _forms(name)}
 
     def is_outside(self, value: object) -> bool:
         """Whether this is the code of a concept that ``root=`` or ``scheme=`` left out."""
         return isinstance(value, str) and code_key(value) in self._outside
 
     def without_point(self, text: str) -> tuple[int, ...]:
-        """The concepts whose id is this text once its point is removed."""
-        return self._by_pointless.get(code_key(text), ())
+        """The nodes whose code, with its point removed, equals this text."""
+        return self._by_undotted.get(code_key(text), ())
 
     def by_value(self, text: str) -> Match:
-        """By what is left of a code that has been a number: ``8.45`` was ``008.45``."""
+        """Match by numeric value, for a code that lost zeros: ``8.45`` matches ``008.45``."""
         if not _DECIMAL.fullmatch(text):
             return UNMATCHED
         found = self._by_value.get(_value_key(text), ())
         decimals = text.partition(".")[2]
-        if len(decimals) > 1 and decimals.endswith("0"):  # No number prints so: these were kept.
+        # A number never prints with such a trailing zero, so these decimals are the original ones.
+        if len(decimals) > 1 and decimals.endswith("0"):
             found = tuple(p for p in found if self._keys[p].endswith(f".{decimals}"))
         return one_of("restored", found)
 
     def by_title(self, text: str) -> Match:
-        """By short title, then by label, then by synonym."""
+        """Match by short title, then by label, then by synonym."""
         return next(iter(self._title_matches(text)), UNMATCHED)
 
     def _title_matches(self, text: str) -> list[Match]:
@@ -171,12 +180,14 @@ class Matcher:
                 found.insert(0, Match("title", exact))  # Case tells "Turkey" from "turkey".
             return found
         key = key.replace(" ", "")
-        return [
-            one_of(method, titles[key]) for method, titles in self._by_spaceless if key in titles
-        ]
+        return [one_of(kind, titles[key]) for kind, titles in self._by_spaceless if key in titles]
 
     def with_title(self, code: Match, title: str) -> Match:
-        """The title stands in for a code that is not found, breaks its ties, or contradicts it."""
+        """Combine a code's match with its title.
+
+        The title replaces a code that was not found, and chooses among the candidates of an
+        ambiguous one. If it names only other concepts, the match is "conflicting".
+        """
         if not code.found:
             return self.by_title(title)
         titled = [p for match in self._title_matches(title) for p in match.found]
@@ -190,39 +201,39 @@ class Matcher:
     def by_prefix(self, text: str) -> Match:
         """The nearest ancestor of an unknown code: its longest prefix that is a code."""
         key = code_key(text)
-        is_code = _PLAIN_CODE.fullmatch(key) and len(key.replace(".", "")) <= self._longest + 1
+        is_code = _PLAIN_CODE.fullmatch(key) and len(key.replace(".", "")) <= self._max_length + 1
         if not is_code or not self.codes_nest:
             return UNMATCHED
-        # What stands before a point is a whole category, which is not cut.
+        # The part before a point is the category, which is never shortened.
         shortest = max(key.find("."), 1)
         for length in range(len(key) - 1, shortest - 1, -1):
             prefix = key[:length]
             found = self._by_key.get(prefix, ())
             if "." not in key:
-                found = found or self._by_pointless.get(prefix, ())
+                found = found or self._by_undotted.get(prefix, ())
             if found:
                 return one_of("ancestor", found)
         return UNMATCHED
 
-    def by_likeness(self, texts: list[str], least: float) -> list[Match]:
+    def by_fuzzy_title(self, texts: list[str], min_score: float) -> list[Match]:
         """For each text, the most similar title, by the share of characters in common."""
         from rapidfuzz import fuzz, process
 
-        holders = index(
-            (p, key) for _, titles in self._titles for key, ps in titles.items() for p in ps
-        )
-        choices = list(holders)
+        titles = (entry for _, by_title in self._titles for entry in by_title.items())
+        nodes = index((p, key) for key, ps in titles for p in ps)
+        choices = list(nodes)
         matches = []
         for text in texts:
             near = process.extract(
-                fold(text), choices, scorer=fuzz.ratio, score_cutoff=100 * least, limit=None
+                fold(text), choices, scorer=fuzz.ratio, score_cutoff=100 * min_score, limit=None
             )
-            found = {p for key, score, _ in near if score == near[0][1] for p in holders[key]}
+            found = {p for key, score, _ in near if score == near[0][1] for p in nodes[key]}
             matches.append(one_of("fuzzy", tuple(sorted(found)), near[0][1] / 100 if near else 0))
         return matches
 
 
 def _forms(code: str) -> tuple[str, str]:
+    """A code's keys with and without its point."""
     return code_key(code), code_key(code).replace(".", "")
 
 
@@ -235,5 +246,5 @@ _MATCHERS: WeakKeyDictionary[Poset, Matcher] = WeakKeyDictionary()
 
 
 def matcher_for(poset: Poset) -> Matcher:
-    """One Matcher for as long as the poset lives, so that its indexes are built once."""
+    """The poset's Matcher, cached while the poset lives so that its indexes are built once."""
     return _MATCHERS.setdefault(poset, Matcher(poset.names, poset.dag))

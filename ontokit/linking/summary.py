@@ -1,4 +1,4 @@
-"""How many codes were linked, and which were not."""
+"""LinkSummary: how many codes were linked, and which were not."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class LinkSummary:
         return LinkSummary(self.codes + other.codes, self.linked + other.linked, unmatched)
 
     def to_frame(self) -> pd.DataFrame:
-        """The unmatched values, as an encoder's ``unmatched_`` has them."""
+        """The unmatched values as a table, in the form of an encoder's ``unmatched_``."""
         rows = [(*key, count) for key, count in self.unmatched.items()]
         return pd.DataFrame(rows, columns=["value", "method", "concept", "count"])
 
@@ -37,7 +37,7 @@ class LinkSummary:
         """Warn of the values that were ignored or replaced, the most frequent first."""
         replaced, ignored = Counter[str](), Counter[str]()
         for (value, method, _), count in self.unmatched.most_common():
-            if method != NO_EQUIVALENT:  # The mapping has warned of those.
+            if method != NO_EQUIVALENT:  # Mapping between versions has already warned of those.
                 (replaced if method == "ancestor" else ignored)[value] += count
         for action, values in (("Took the nearest ancestor for", replaced), ("Ignored", ignored)):
             if values:

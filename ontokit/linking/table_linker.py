@@ -46,7 +46,7 @@ class LinkedColumn:
     terms: Sequence[str] | None = None
 
     def keys(self, concepts: Ints) -> NDArray[Any]:
-        """What stands for these concepts in every batch: their nodes, or their terms."""
+        """Keys for these concepts that are the same in every batch: their nodes, or their terms."""
         return concepts if self.terms is None else np.array(self.terms, object)[concepts]
 
 
@@ -63,18 +63,21 @@ class LinkedTable:
     summary: LinkSummary
 
     def take(self, rows: Ints) -> LinkedTable:
-        """The table with these rows alone. Its summary reports nothing again."""
+        """The table with only these rows. Its summary is empty, so that no warning repeats."""
         columns = [replace(column, bags=column.bags.take(rows)) for column in self.columns]
         return LinkedTable(self.header, self.ids[rows], columns, LinkSummary())
 
     @property
     def codes_per_row(self) -> Ints:
+        """The number of concepts in each row, summed over the columns."""
         return np.sum([column.bags.sizes for column in self.columns], axis=0)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
 class TableLinker:
-    """Links a table's cells. The options are those of HierarchyEncoder.
+    """Links a table's cells to concepts. The options are those of HierarchyEncoder.
+
+    It handles columns, pooling, row keys and versions. Each value is matched by a Linker.
 
     ``sources`` has a Poset or a scorer for each version. After a fit, ``fitted`` names the
     versions that have features, and codes of the others are mapped to those.
@@ -126,7 +129,7 @@ class TableLinker:
         return [stems.pop() if len(stems) == 1 and "" not in stems else "code"]
 
     def link(self, frame: pd.DataFrame) -> LinkedTable:
-        """Link every cell. The caller warns of unmatched values, by the result's summary."""
+        """Link every cell. To warn of unmatched values, call the result's ``summary.warn()``."""
         variables, ids, groups = self.variables(list(frame.columns)), frame.index, None
         if KEY in frame.columns:
             groups, ids = pd.factorize(frame[KEY])
@@ -138,7 +141,7 @@ class TableLinker:
             which = row_versions(frame[self.version_column], self._versions, cells)
             owners = np.arange(len(frame)) if groups is None else groups
             linked = self._link_versions(which, cells, owners, len(ids))
-        names = [(variable, version) for variable in variables for version in self._kept]
+        names = [(variable, version) for variable in variables for version in self._targets]
         columns = [
             LinkedColumn(*name, bags, linked.terms)
             for name, bags in zip(names, linked.bags, strict=True)
@@ -150,14 +153,13 @@ class TableLinker:
         return list(map(str, self.sources))
 
     @property
-    def _kept(self) -> list[Version]:
+    def _targets(self) -> list[Version]:
         """The versions that the result has columns for."""
         if self.fitted is not None or self.map_to is None:
             return list(self.fitted or self.sources)
-        if (version := version_named(self.map_to, self._versions)) is None:
-            raise OptionError(
-                f"map_to is {quote(self.map_to)}, not one of {listing(self._versions)}."
-            )
+        versions = self._versions
+        if (version := version_named(self.map_to, versions)) is None:
+            raise OptionError(f"map_to is {quote(self.map_to)}, not one of {listing(versions)}.")
         return [version]
 
     def _poset(self, version: Version) -> Poset:
@@ -177,10 +179,10 @@ class TableLinker:
     def _link_versions(
         self, which: Ints, cells: list[pd.Series], owners: Ints, count: int
     ) -> LinkedCells:
-        """Link each version's rows to its poset. ``owners`` has each row's row in the result."""
+        """Link each version's rows to its poset. ``owners`` maps input rows to result rows."""
         variables, summary = range(1 if self.pool else len(cells)), LinkSummary()
         no_pairs = np.empty((2, 0), np.int64)
-        pairs = {(n, version): [no_pairs] for n in variables for version in self._kept}
+        pairs = {(n, version): [no_pairs] for n in variables for version in self._targets}
         for number, version in enumerate(self._versions):
             if not len(rows := np.flatnonzero(which == number)):
                 continue
@@ -196,16 +198,17 @@ class TableLinker:
         return LinkedCells([Ragged.from_pairs(a, b, count) for a, b in joined], summary)
 
     def _target(self, version: str, rows: int) -> Version:
-        """The version that gets the codes of this one."""
-        if version in self._kept:
+        """The version that this version's codes are mapped to, which may be itself."""
+        if version in self._targets:
             return version
-        targets = [v for v in self._kept if crosswalk_between(self._poset(version), self._poset(v))]
+        source = self._poset(version)
+        targets = [v for v in self._targets if crosswalk_between(source, self._poset(v))]
         if self.map_to is None:
             unseen = f"fit saw no code of version {version}, which {rows:,} rows have"
             if not targets:
                 raise LinkError(f"{unseen}. Fit on rows of every version.")
-            warn(f"{unseen}. They are mapped to {targets[0]}; map_to= makes that the rule.")
-        return [*targets, *self._kept][0]
+            warn(f"{unseen}. They are mapped to {targets[0]}. Set map_to= to always do so.")
+        return [*targets, *self._targets][0]
 
 
 def _mapped(linked: LinkedCells, source: Poset, target: Poset) -> LinkedCells:

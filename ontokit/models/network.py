@@ -1,4 +1,4 @@
-"""BimodalClassifier."""
+"""BimodalClassifier: a compressed neural network over numeric features and an embedding."""
 
 from __future__ import annotations
 
@@ -41,17 +41,18 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
     n_numeric
         How many of the first columns are numeric features. The rest are the embedding.
     hidden_size, shared_size
-        The units of the two layers.
+        The number of units in each of the two layers.
     dropout, learning_rate, batch_size, max_epochs
         The defaults are the paper's.
     patience, validation_fraction
-        Stop after so many epochs with no better loss on this share of the training rows.
+        Hold out this fraction of the rows, and stop once their loss has not improved for
+        ``patience`` epochs.
     balance
-        How the rare class is made to count equally: ``"smote"``, on the numeric features of the
-        rows that are not for validation, each new row keeping the embedding of the one that it
-        grew from; ``"weights"``; or ``"none"``. Only the last gives calibrated probabilities.
+        How to balance the classes: ``"smote"``, ``"weights"`` or ``"none"``. SMOTE interpolates the
+        numeric features of the rows that are not held out, and each synthetic row copies the
+        embedding of its original. Only ``"none"`` gives calibrated probabilities.
     random_state
-        The seed of everything.
+        The seed of the validation split, SMOTE and training.
 
     Attributes
     ----------
@@ -142,8 +143,8 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
                 for span in spans(len(order), self.batch_size):
                     batch = order[span]
                     embedding = torch.from_numpy(_dense(X[rows[batch]]))[:, count:]
-                    small = dropout(relu(hidden(embedding)), self.dropout)
-                    joined = torch.cat([torch.from_numpy(numeric[batch]), small], dim=1)
+                    compressed = dropout(relu(hidden(embedding)), self.dropout)
+                    joined = torch.cat([torch.from_numpy(numeric[batch]), compressed], dim=1)
                     logits = output(dropout(relu(shared(joined)), self.dropout))[:, 0]
                     loss = binary_cross_entropy_with_logits(logits, targets[batch], weights[batch])
                     optimiser.zero_grad()
@@ -174,7 +175,7 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
         return _logits([part.astype(np.float64) for part in self._weights], X)
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of ``classes_``."""
+        """The probability of each class, with a column for each of ``classes_``."""
         second = expit(self.decision_function(X))
         return np.column_stack([1 - second, second])
 
@@ -191,11 +192,8 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
             check_integer(name, getattr(self, name))
         for name in ("dropout", "learning_rate", "validation_fraction"):
             value = getattr(self, name)
-            if (
-                not isinstance(value, Real)
-                or not 0 <= float(value) < 1
-                or not (value or name == "dropout")
-            ):
+            is_fraction = isinstance(value, Real) and 0 <= float(value) < 1
+            if not is_fraction or (value == 0 and name != "dropout"):
                 raise OptionError(f"{name} must lie between 0 and 1, not {quote(value)}.")
 
     def __sklearn_tags__(self) -> Any:
@@ -216,20 +214,19 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
     def _restore(self, state: State) -> None:
         BimodalClassifier.__init__(self, **state["parameters"])
         if "weights" in state:
-            self._weights = [
-                np.frombuffer(data, "<f4").reshape(shape) for shape, data in state["weights"]
-            ]
-            self.classes_, self.history_ = (
-                np.array(*state["classes"]),
-                pd.DataFrame(state["history"]),
-            )
+            self._weights = [np.frombuffer(w, "<f4").reshape(size) for size, w in state["weights"]]
+            self.classes_ = np.array(*state["classes"])
+            self.history_ = pd.DataFrame(state["history"])
             self.n_features_in_ = _numeric_count(self._weights) + self._weights[0].shape[1]
             if state["columns"]:
                 self.feature_names_in_ = np.array(state["columns"], object)
 
 
 def hold_out(y: Ints, share: float, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """Rows to train on, and that share of each class to check on. A class's only row is in both."""
+    """Split rows into (training, held out), holding out ``share`` of each class.
+
+    If a class has only one row, that row is in both.
+    """
     rest, held = [], []
     for label in (0, 1):
         rows = random.permutation(np.flatnonzero(y == label))
@@ -248,6 +245,7 @@ def _numeric_count(weights: list[Floats]) -> int:
 
 
 def _logits(weights: list[Floats], X: Any) -> Floats:
+    """The network's forward pass in NumPy, so that prediction does not need PyTorch."""
     (w1, b1, w2, b2, w3, b3), count = weights, _numeric_count(weights)
     parts = []
     for span in spans(X.shape[0], PREDICT_ROWS):

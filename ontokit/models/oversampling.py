@@ -14,7 +14,7 @@ def smote(numeric: Floats, y: Ints, seed: int) -> tuple[Floats, Ints]:
     """Add synthetic rows of the rare class until the classes are even (Chawla et al. 2002).
 
     Returns all the rows, and for each the original row that it came from, whose codes and class
-    it takes. imbalanced-learn makes the same rows from the same seed, but does not tell their
+    it takes. imbalanced-learn makes the same rows from the same seed, but does not return their
     origins. With no numeric feature, or only one rare row, rows are repeated unchanged.
     """
     rare, random = np.flatnonzero(y == np.bincount(y).argmin()), np.random.RandomState(seed)

@@ -1,4 +1,4 @@
-"""The split by which a model meets only unseen codes (Mumtaz & Giese, section 6.4.1)."""
+"""A train/test split whose test codes never occur in training (Mumtaz & Giese, 6.4.1)."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
     """Put one code of each group of siblings, with all its rows, in the test set.
 
     So no test code occurs in training, and each has a sibling that does. A code with no sibling
-    in the data stays in training, as does a row with no code. Each split draws afresh.
+    in the data stays in training, as does a row with no code. Each split is a new draw.
 
     Parameters
     ----------
@@ -32,8 +32,8 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
     n_splits, random_state
         How many splits, and their seed.
     column
-        The column of ``X`` that has each row's one code. Otherwise ``groups`` has the codes, or
-        ``X`` has nothing else.
+        The column of ``X`` that has each row's one code. Without it, the codes are
+        ``groups`` or, if that is not given, the only column of ``X``.
 
     Examples
     --------
@@ -81,10 +81,8 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
         if len(frame) != (rows := X.shape[0] if hasattr(X, "shape") else len(X)):
             raise OptionError(f"X has {rows:,} rows, but groups has {len(frame):,}.")
         sources = scorers_of(self.source)
-        linker = TableLinker(
-            sources, on_unmatched=self.on_unmatched, version_column=self.version_column
-        )
-        linked = linker.link(frame)
+        options: Any = {"on_unmatched": self.on_unmatched, "version_column": self.version_column}
+        linked = TableLinker(sources, **options).link(frame)
         linked.summary.warn()
         if len(several := np.flatnonzero(linked.codes_per_row > 1)):
             raise OptionError(
@@ -92,9 +90,8 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
                 "split at random, as with StratifiedShuffleSplit."
             )
         for number in range(self.n_splits):
-            is_test = unseen_rows(
-                sources, linked, np.random.default_rng([self.random_state, number])
-            )
+            random = np.random.default_rng([self.random_state, number])
+            is_test = unseen_rows(sources, linked, random)
             yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
@@ -110,8 +107,8 @@ def unseen_rows(
         parents, lists = poset_of(sources[column.version]).dag.parents, column.bags
         codes = random.permutation(np.unique(lists.items))
         codes = codes[parents.sizes[codes] > 0]
-        families = parents.items[parents.starts[codes]]
-        _, firsts, sizes = np.unique(families, return_index=True, return_counts=True)
+        first_parents = parents.items[parents.starts[codes]]
+        _, firsts, sizes = np.unique(first_parents, return_index=True, return_counts=True)
         is_test[lists.owners[np.isin(lists.items, codes[firsts[sizes > 1]])]] = True
     if not is_test.any():
         raise OptionError("No two of the codes are siblings, so none can be held out as unseen.")
