@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from ontokit.io.files import StrPath
 from ontokit.loading.options import LOAD_OPTIONS, Access, Options
-from ontokit.loading.pipeline import Origin, compiled
-from ontokit.loading.sources import document_again, documents_of
+from ontokit.loading.origin import LoadedSource
+from ontokit.loading.pipeline import load_or_compile
+from ontokit.loading.sources import restore_source_file, source_files
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.report import Report
 from ontokit.sparql.templates import query_text
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from ontokit.similarity import Similarity
     from ontokit.similarity.scorer import Scorer
     from ontokit.sparql.functions import Functions
-    from ontokit.sparql.querying import Querier
+    from ontokit.sparql.query_engine import QueryEngine
 
 MAX_WARNINGS = 10
 
@@ -59,8 +60,8 @@ def load(source: object, **options: Any) -> Ontology:
         access["max_age"] = None
     if options.get("edge_query"):
         options["edge_query"] = query_text(options["edge_query"])
-    origin = Origin.of(source, Options.checked(**options), Access(**access))
-    entry, store = compiled(origin, access["cache"])
+    origin = LoadedSource.of(source, Options.checked(**options), Access(**access))
+    entry, store = load_or_compile(origin, access["cache"])
     ontology = Ontology(entry.poset, entry.report, origin, store)
 
     messages = [f"{origin.name}: {message}" for message in ontology.report.repairs()]
@@ -104,21 +105,21 @@ class SparqlBackend:
     This is ``ontology.sparql``. It is for the layers above, such as the server, and is not public.
     """
 
-    def __init__(self, poset: Poset, origin: Origin, store: ox.Store | None) -> None:
+    def __init__(self, poset: Poset, origin: LoadedSource, store: ox.Store | None) -> None:
         self._poset, self._origin, self._store = poset, origin, store
-        self._querier: Querier | None = None
+        self._query_engine: QueryEngine | None = None
         self._similarities: dict[str, Similarity] = {}
         self._lock = threading.Lock()
 
-    def querier(self) -> Querier:
+    def query_engine(self) -> QueryEngine:
         """The runner of queries. After a cached load, the first call reads the source again."""
-        from ontokit.sparql.querying import Querier
+        from ontokit.sparql.query_engine import QueryEngine
 
         with self._lock:
-            if self._querier is None:
+            if self._query_engine is None:
                 store = self._origin.read_again() if self._store is None else self._store
-                self._querier = Querier(store, self._poset)
-            return self._querier
+                self._query_engine = QueryEngine(store, self._poset)
+            return self._query_engine
 
     def functions(self, scorers: Mapping[str, Scorer] | None) -> Functions:
         """The ``ok:`` functions for one query. All queries share the measures that they build."""
@@ -131,7 +132,7 @@ class Ontology(Immutable, format=1):
     """A loaded hierarchy: its is-a order, its triples, and a report on loading. See ``load``."""
 
     def __init__(
-        self, poset: Poset, report: bytes, origin: Origin, store: ox.Store | None = None
+        self, poset: Poset, report: bytes, origin: LoadedSource, store: ox.Store | None = None
     ) -> None:
         self._poset, self._report, self._origin = poset, report, origin
         self.sparql = SparqlBackend(poset, origin, store)
@@ -163,7 +164,7 @@ class Ontology(Immutable, format=1):
     @property
     def graph(self) -> rdflib.Graph:
         """The source's triples. After a cached load, the first use reads the source again."""
-        return self.sparql.querier().graph
+        return self.sparql.query_engine().graph
 
     def query(
         self,
@@ -196,11 +197,13 @@ class Ontology(Immutable, format=1):
         >>> load("icd9cm").query("lowest-common-ancestors", bind={"a": "428.0", "b": "413.9"}).id[0]
         '390-459.99'
         """
-        from ontokit.loading.reading import TripleReader
+        from ontokit.loading.triple_reader import TripleReader
 
         text = query_text(query)
-        extra = None if data is None else TripleReader(Options()).read(documents_of(data, Access()))
-        return self.sparql.querier().run(text, bind or {}, extra, self.sparql.functions(scorers))
+        extra = None if data is None else TripleReader(Options()).read(source_files(data, Access()))
+        return self.sparql.query_engine().run(
+            text, bind or {}, extra, self.sparql.functions(scorers)
+        )
 
     def register(self, graph: rdflib.Graph, scorers: Mapping[str, Scorer] | None = None) -> None:
         """Let ``graph.query`` call the ``ok:`` functions on this hierarchy."""
@@ -217,7 +220,7 @@ class Ontology(Immutable, format=1):
         concepts: Iterable[str] | None = None,
     ) -> None:
         """Write the ``k`` nearest neighbours of these concepts, or of all, as Turtle."""
-        from ontokit.loading.writing import write_nearest
+        from ontokit.loading.hierarchy_writer import write_nearest
         from ontokit.similarity import Similarity
 
         sim = measure if isinstance(measure, Similarity) else Similarity(self._poset, measure)
@@ -275,7 +278,7 @@ class Ontology(Immutable, format=1):
         ``to`` is ``"owl"``, ``"skos"`` or ``"table"``. By default a table's extension gives a table
         and ``.owl`` gives OWL; other RDF is SKOS if the source was, and otherwise OWL.
         """
-        from ontokit.loading.writing import write_hierarchy
+        from ontokit.loading.hierarchy_writer import write_hierarchy
 
         default = "skos" if self.report.vocabulary == "skos" else "owl"
         write_hierarchy(self._poset, path, to, default)
@@ -290,12 +293,12 @@ class Ontology(Immutable, format=1):
             "options": asdict(origin.options),
             "documents": [
                 (d.name, d.content if isinstance(d.content, bytes) else str(d.content), d.sheet)
-                for d in origin.documents
+                for d in origin.files
             ],
             "digests": origin.digests,
         }
 
     def _restore(self, state: State) -> None:
-        documents = [document_again(*saved) for saved in state["documents"]]
-        origin = Origin(state["name"], documents, Options(**state["options"]), state["digests"])
+        files = [restore_source_file(*saved) for saved in state["documents"]]
+        origin = LoadedSource(state["name"], files, Options(**state["options"]), state["digests"])
         Ontology.__init__(self, from_state("Poset", state["poset"]), state["report"], origin)

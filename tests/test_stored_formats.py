@@ -182,3 +182,11 @@ def test_a_new_pickle_names_only_the_top_of_the_package(path):
     value = released(path.stem)
     Unpickler(io.BytesIO(pickle.dumps(ontokit.Poset if path.stem == "functions" else value))).load()
     assert modules == {"ontokit"}
+
+
+@pytest.mark.parametrize("name", ["one-hot", "autoencoder", "blend-random", "versions"])
+def test_encoders_of_format_3(name):
+    encoder = read_encoder(FIXTURES / "format-3" / f"encoder-{name}.pkl")
+    table = pd.DataFrame({"dx": ["b", "a;c"], "px": ["a", None], "v": ["a", "c"]})
+    rows = encoder.transform(table[encoder.feature_names_in_]).astype(float)
+    pd.testing.assert_frame_equal(rows, pd.DataFrame(ENCODERS[name]["rows"]), atol=1e-5)

@@ -9,9 +9,9 @@ import pandas as pd
 from ontokit.batch.embed import repeated_id
 from ontokit.batch.grouping import read_group, regrouped
 from ontokit.batch.job import Job
+from ontokit.io.columns import positions_of
 from ontokit.io.parquet_folders import DataSet, Part
 from ontokit.io.tables import as_text
-from ontokit.io.tables.columns import places_of
 from ontokit.linking.table_linker import KEY
 from ontokit.linking.versions import warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
@@ -21,7 +21,7 @@ def check_versions(job: Job, table: DataSet, columns: list[str], remedy: str) ->
     """Warn if the table has a column of versions with more than one value."""
     from dask import delayed
 
-    for name in (table.header[i] for i in places_of(table.header, VERSION_COLUMN)):
+    for name in (table.header[i] for i in positions_of(table.header, VERSION_COLUMN)):
         parts = [part for part in table.parts if table.has(part.path, name)]
         tasks = [delayed(_values)(delayed(part, traverse=False), name) for part in parts]
         values = [value for own in job.compute(tasks, "Checking versions") for value in own]

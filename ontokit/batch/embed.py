@@ -13,9 +13,9 @@ from ontokit.embedding.concepts import concept_rows
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.export import export_rows
 from ontokit.errors import FileError, OptionError
+from ontokit.io.columns import positions_of
 from ontokit.io.files import StrPath
 from ontokit.io.tables import find_column, find_columns, keys_of, place_of, read_table
-from ontokit.io.tables.columns import places_of
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import KEY, LinkedTable
 from ontokit.linking.versions import warn_of_versions
@@ -110,7 +110,7 @@ def input_names(encoder: HierarchyEncoder, header: list[str]) -> dict[str, str]:
             f"The encoder was fitted on {plural(encoder.n_features_in_, 'column')}, "
             f"and is given {len(header)}: {listing(header)}."
         )
-    known = {name: find_column(header, name) for name in fitted if places_of(header, name)}
+    known = {name: find_column(header, name) for name in fitted if positions_of(header, name)}
     renamed = iter(column for column in header if column not in known.values())
     return {name: known.get(name) or next(renamed) for name in fitted}
 

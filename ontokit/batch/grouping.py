@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from ontokit.batch.job import Job
 from ontokit.io.parquet_folders import ROW, DataSet, Part
+from ontokit.io.table_formats.parquet import parquet_frame
 from ontokit.io.tables import keys_of, write_table
-from ontokit.io.tables.reading import parquet_frame
 from ontokit.linking.table_linker import KEY
 from ontokit.util.messages import prefix_errors
 

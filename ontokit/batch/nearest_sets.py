@@ -17,10 +17,10 @@ from ontokit.batch.checks import check_versions
 from ontokit.batch.grouping import read_group, regrouped
 from ontokit.batch.job import Job, JobTable, digest
 from ontokit.errors import FileError
+from ontokit.io.columns import positions_of
 from ontokit.io.files import atomic_write
 from ontokit.io.parquet_folders import ROW, DataSet, data_set
 from ontokit.io.tables import find_column, find_columns
-from ontokit.io.tables.columns import places_of
 from ontokit.linking.annotations import ABSENCE_COLUMNS, absent_rows, linked_lists
 from ontokit.linking.table_linker import KEY
 from ontokit.linking.versions import ONE_VERSION
@@ -117,7 +117,9 @@ def _linked(
     from dask import delayed
 
     check_versions(job, table, columns, ONE_VERSION)
-    absence = [table.header[p] for name in ABSENCE_COLUMNS for p in places_of(table.header, name)]
+    absence = [
+        table.header[p] for name in ABSENCE_COLUMNS for p in positions_of(table.header, name)
+    ]
     groups = regrouped(job, f"{stage}-rows", table, key, [*columns, *absence])
 
     def task(number: int, path: Path) -> Any:
@@ -184,6 +186,3 @@ def _write_found(found: pd.DataFrame, path: Path, search: SetSearch, has_queries
     fields = {name: kind for name, kind in FOUND.items() if has_queries or name != "query"}
     schema = pa.schema(fields | {"matches": pa.list_(pa.string())} if search.matches else fields)
     _write(pa.table([found[name].tolist() for name in schema.names], schema=schema), path)
-
-
-Search = SetSearch

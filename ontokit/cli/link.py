@@ -33,9 +33,10 @@ def link(
     Example:
       ontokit link icd9cm examples/diagnoses.csv --column icd9_code
     """
+    from ontokit.io.columns import joined
     from ontokit.io.tables import find_column, read_table
-    from ontokit.io.tables.columns import joined
-    from ontokit.linking.dictionary import titles_from, warn_of_versions
+    from ontokit.linking.dictionary import titles_from
+    from ontokit.linking.versions import warn_of_versions
     from ontokit.mixed_versions import link_versions
 
     out.check(source.source, table, dictionary)

@@ -47,7 +47,7 @@ def _chosen(
 
     from ontokit.io.tables import as_text, find_column, read_table
     from ontokit.linking.concept_tables import concepts_in
-    from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
+    from ontokit.linking.versions import ONE_VERSION, warn_of_versions
     from ontokit.terminologies.catalogue import VERSION_COLUMN
 
     if bool(table) != bool(column) or (table and given):

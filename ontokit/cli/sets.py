@@ -44,14 +44,14 @@ def nearest_sets(
       ontokit nearest-sets icd9cm examples/diagnoses.csv -c icd9_code \
           --group-by stay -k 1
     """
-    from ontokit.io.tables.columns import MissingColumnError
+    from ontokit.io.columns import MissingColumnError
     from ontokit.linking.annotations import read_annotations, terms_in
     from ontokit.similarity.index import match_texts
 
     if query and queries:
         raise OptionError("Give --query or --queries, not both.")
     if cluster.scheduler:
-        from ontokit.batch.nearest_sets import Search, nearest_on_cluster
+        from ontokit.batch.nearest_sets import SetSearch, nearest_on_cluster
 
         cluster.check(table, out.output, queries)
         if not (column and group_by):
@@ -59,7 +59,7 @@ def nearest_sets(
         if database or aspect or out.format:
             raise OptionError("--scheduler takes no --database, --aspect or --format.")
         poset = source.load().poset
-        sim, search = measure.on(poset), Search(k, combine, not no_matches, on_unmatched)
+        sim, search = measure.on(poset), SetSearch(k, combine, not no_matches, on_unmatched)
         terms = terms_in(poset, query, on_unmatched) if query else None
         options = {"terms": terms, "queries": queries, **vars(cluster)}
         rows = nearest_on_cluster(sim, table, group_by, column, str(out.output), search, **options)

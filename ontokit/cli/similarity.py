@@ -39,7 +39,7 @@ def sim(
         return
     if a is not None or explain:
         raise OptionError("--pairs cannot be used with A and B, or with --explain.")
-    from ontokit.io.tables.columns import joined
+    from ontokit.io.columns import joined
     from ontokit.linking.concept_tables import read_pairs
 
     out.check(source.source, pairs, scoring.vectors, *measure.files)
@@ -90,7 +90,7 @@ def measures(out: OutputOptions) -> None:
     """
     import pandas as pd
 
-    from ontokit.similarity.information import STRUCTURAL
+    from ontokit.similarity.information_content import STRUCTURAL
     from ontokit.similarity.measures import MEASURES
     from ontokit.similarity.sets import COMBINATIONS
 

@@ -40,7 +40,7 @@ def annotate(
     from ontokit.io.files import output as whole_output
     from ontokit.io.tables import table_format
     from ontokit.text.annotator import Annotator
-    from ontokit.text.writing import ENDINGS, annotation_lines
+    from ontokit.text.mention_output import ENDINGS, annotation_lines
 
     check_paths([source.source, corpus], [output])
     kind = table_format(output, ENDINGS).split(".")[1] if output else "csv"

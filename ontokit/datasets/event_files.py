@@ -14,9 +14,9 @@ import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from ontokit.errors import FileError
+from ontokit.io.columns import positions_of
 from ontokit.io.compression import open_single_file, unpack
 from ontokit.io.files import open_file
-from ontokit.io.tables.columns import places_of
 from ontokit.io.tables.reading import table_parts
 from ontokit.util.messages import prefix_errors
 from ontokit.util.progress import PROGRESS_DELAY, progress
@@ -88,7 +88,7 @@ def _csv_reader(
         raise _NeedsRewritingError
     delimiter = max(",;\t|", key=first.count)
     header = [cell.strip() for cell in next(csv.reader([first], delimiter=delimiter), [])]
-    if len(places_of(header, "itemid")) != 1:
+    if len(positions_of(header, "itemid")) != 1:
         raise _NeedsRewritingError
     columns = {cell or f"column {n}": "VARCHAR" for n, cell in enumerate(header)}
     read = partial(db.read_csv, name, header=True, columns=columns, auto_detect=False)

@@ -10,11 +10,11 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from ontokit.datasets import mimic_items as items
+from ontokit.datasets import mimic_items
 from ontokit.datasets.event_files import scan
 from ontokit.datasets.mimic_items import Reading
 from ontokit.errors import FileError
-from ontokit.io.tables.columns import find_column, places_of
+from ontokit.io.columns import find_column, positions_of
 from ontokit.util.messages import listing, quote, warn
 
 MEMORY_LIMIT = "1GB"
@@ -105,7 +105,7 @@ _GCS = f"""
             last_value(motor IGNORE NULLS) OVER recent AS motor,
             last_value(verbal IGNORE NULLS) OVER recent AS verbal
         FROM charted WINDOW recent AS (
-            PARTITION BY stay_id ORDER BY time RANGE INTERVAL {items.GCS_HOURS} HOURS PRECEDING
+            PARTITION BY stay_id ORDER BY time RANGE INTERVAL {mimic_items.GCS_HOURS} HOURS PRECEDING
         )
     )
     SELECT stay_id, min(CASE WHEN verbal = 0 THEN 15
@@ -141,7 +141,9 @@ def first_day(
     for name, rows in extremes.set_index("stay_id").groupby("name"):
         features |= {f"{name}_min": rows["low"], f"{name}_max": rows["high"]}
         features[str(name)] = rows["total"]
-    frame = pd.DataFrame(features).reindex(index=stays["stay_id"], columns=list(items.FEATURES))
+    frame = pd.DataFrame(features).reindex(
+        index=stays["stay_id"], columns=list(mimic_items.FEATURES)
+    )
     if empty := [name for name in frame.columns if frame[name].isna().all()]:
         warn(f"No stay has a value for {listing(empty, 18)}.")
     return frame.astype(float).round(6)  # Parallel sums vary in their last bits.
@@ -157,7 +159,7 @@ def _scan(db: duckdb.DuckDBPyConnection, table: str, path: Path, readings: list[
 def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[str]) -> None:
     def column(*options: str, needed: bool = False) -> str:
         """SQL for the first of these columns that the file has, as trimmed text."""
-        name = next((n for n in options if places_of(header, n)), options[0] if needed else None)
+        name = next((n for n in options if positions_of(header, n)), options[0] if needed else None)
         quoted = name and find_column(header, name).replace('"', '""')
         return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
 
@@ -173,9 +175,11 @@ def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[
         "unit": _UNIT.format(column("valueuom", needed=True)),
         "error": column("error", "iserror"),
     }
-    if table == "chartevents" and not places_of(header, "value"):
+    if table == "chartevents" and not positions_of(header, "value"):
         warn(f"{path}: has no column value, so mingcs cannot tell that a patient is intubated.")
-    db.execute(_WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(items.INTUBATED)})
+    db.execute(
+        _WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(mimic_items.INTUBATED)}
+    )
 
 
 def _clean(db: duckdb.DuckDBPyConnection, table: str, steps: list[Step]) -> None:
@@ -203,5 +207,5 @@ def _clean(db: duckdb.DuckDBPyConnection, table: str, steps: list[Step]) -> None
     usual = "(SELECT unit FROM units WHERE units.name = windowed.name)"
     remove("in a unit other than that of 90%", f"is_mislabelled OR unit NOT IN ('', {usual})")
     remove("outside the valid range", "value <= above OR value >= below")
-    parameters = {"irrigant": items.IRRIGANT_IN, "intubated": list(items.INTUBATED)}
+    parameters = {"irrigant": mimic_items.IRRIGANT_IN, "intubated": list(mimic_items.INTUBATED)}
     add_step(steps, table, "averaged with another at the same time", count(_AVERAGED, parameters))

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import FileError
+from ontokit.io.columns import positions_of
 from ontokit.io.files import StrPath, expand_home
 from ontokit.io.tables import as_text, find_column, place_of, read_table
-from ontokit.io.tables.columns import places_of
 from ontokit.util.messages import listing, prefix_errors, quote
 
 EVENT_TABLES = ("chartevents", "labevents", "outputevents")
@@ -49,7 +49,7 @@ def find_tables(folder: StrPath) -> dict[str, Path]:
 def read_columns(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
     """Read these columns as integers, times or text. They are renamed to the spelling given."""
     table = read_table(path, columns, only=True, also=optional)
-    names = [name for name in (*columns, *optional) if places_of(list(table.columns), name)]
+    names = [name for name in (*columns, *optional) if positions_of(list(table.columns), name)]
     with prefix_errors(path):
         typed = {name: _typed(name, table[find_column(table.columns, name)]) for name in names}
     return pd.DataFrame(typed, table.index)

@@ -159,7 +159,7 @@ class Ancestors(NodeFeaturizer, name="ancestors"):
 
         dag, context = self.scorer.poset.dag, self.scorer.engine.context
         ancestors, up = dag.closure
-        sizes, entries = ancestors.places(concepts)
+        sizes, entries = ancestors.entries(concepts)
         nodes = ancestors.items[entries]
         if self.scorer.measure == "ps":
             is_root = dag.levels[nodes] == 0

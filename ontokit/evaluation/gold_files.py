@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import FileError, OptionError
+from ontokit.io.columns import header_key, numbers_in
 from ontokit.io.tables import as_text, find_column, find_columns, place_of, read_table
-from ontokit.io.tables.columns import header_key, numbers_in
 from ontokit.linking.concept_tables import TERM_COLUMN
 from ontokit.util.messages import listing, prefix_errors, quote, warn
 

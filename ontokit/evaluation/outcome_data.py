@@ -14,8 +14,8 @@ import pandas as pd
 from ontokit.datasets.mimic_items import FEATURES
 from ontokit.embedding.sources import scorers_of
 from ontokit.errors import FileError, LinkError, OptionError
+from ontokit.io.columns import cell_text, header_key, numbers_in
 from ontokit.io.tables import as_text, find_column, find_columns, read_table
-from ontokit.io.tables.columns import cell_text, header_key, numbers_in
 from ontokit.linking.cells import first_codes
 from ontokit.linking.matcher import matcher_for
 from ontokit.linking.table_linker import LinkedColumn, LinkedTable, TableLinker, Version

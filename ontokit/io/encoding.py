@@ -1,66 +1,54 @@
 """Decoding text files: UTF-8, UTF-16 and Windows-1252.
 
-A file that is not UTF-16 is read as UTF-8, and each byte that is invalid in UTF-8 as Windows-1252,
-which is what spreadsheets save. So a file that mixes the two is read correctly, and a stream needs
-no second pass when its only accent comes at the end.
+chardet tells UTF-16 from the others. Those two are read as one encoding, in which a byte that is
+invalid in UTF-8 is Windows-1252. So a stream needs no second pass when its only accent comes at
+the end, and a file that was joined from both kinds is read correctly.
 """
 
 import codecs
 import io
-import math
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from typing import Any
 
 from ontokit.errors import FileError
 from ontokit.io.files import Stream, StrPath, open_file
 from ontokit.util.messages import prefix_errors
 
-_UTF_8 = "utf-8-sig"
-_BLOCK_CHARACTERS = 1 << 14
+HEAD_BYTES = 64
 
 
-def _codec(head: bytes) -> str:
-    """The codec for a file that starts with these bytes: a kind of UTF-16, or else UTF-8."""
-    if b"\0" not in head[:4] and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return _UTF_8
-    from charset_normalizer import from_bytes
-
-    # The library would rule out UTF-16 for a sample that ends in half a unit or half a pair.
-    sample = re.sub(rb"[\xd8-\xdf]", b"?", head[:4] if len(head) >= 4 else head[:2])
-    candidates = ["latin_1", "utf_16", "utf_16_le", "utf_16_be"]
-    matches = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    # Its own ranking often takes a short text in the wrong byte order, which gives Chinese. So take
-    # the reading with the most Latin characters, and of those the shortest, which has no nulls.
-    best = max(matches, key=lambda m: (sum("\0" < c <= "\xff" for c in str(m)), -len(str(m))))
-    return _UTF_8 if best.encoding == "latin_1" else best.encoding
+def _as_windows(error: Any) -> tuple[str, int]:
+    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
 
 
-def _repair(text: str) -> str:
-    """Read as Windows-1252 the bytes that ``surrogateescape`` left in a text."""
-    return re.sub(
-        "[\udc80-\udcff]+",
-        lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
-        text,
+codecs.register_error("ontokit.windows", _as_windows)
+
+
+def _codec(head: bytes) -> tuple[str, str]:
+    """The encoding and the error handler for a file that starts with these bytes."""
+    import chardet
+
+    kinds = ["utf-16", "utf-16-le", "utf-16-be"]
+    found = chardet.detect(
+        head[:HEAD_BYTES], include_encodings=[*kinds, "utf-8"], no_match_encoding="utf-8"
     )
+    encoding = str(found["encoding"]).lower()
+    return (encoding, "strict") if encoding in kinds else ("utf-8-sig", "ontokit.windows")
 
 
 def decode(name: str, data: bytes) -> str:
     """The text of a whole file, without any byte-order mark. ``name`` is for error messages."""
-    codec = _codec(data)
     try:
-        return data.decode(codec)
+        return data.decode(*_codec(data))
     except UnicodeDecodeError as error:
-        if codec == _UTF_8:
-            return _repair(data.decode(codec, "surrogateescape"))
         problem = f"byte {error.start:,}: not valid UTF-16 ({error.reason})"
         raise FileError(f"{name}: {problem}.") from None
 
 
 def preview(head: bytes) -> str:
     """The first bytes of a file as text, for detecting its format. Invalid bytes are dropped."""
-    return head.decode(_codec(head), "ignore")
+    return head.decode(_codec(head)[0], "ignore")
 
 
 def read_text(path: StrPath) -> str:
@@ -71,21 +59,11 @@ def read_text(path: StrPath) -> str:
 
 def decode_lines(stream: Stream, newline: str | None = None) -> Iterator[str]:
     """The lines of a stream, with their line ends. ``newline`` is as for ``open``."""
-    return chain.from_iterable(_blocks_of_lines(stream, newline))
-
-
-def _blocks_of_lines(stream: Stream, newline: str | None) -> Iterator[list[str]]:
-    codec, count = _codec(stream.peek(4)), 0
-    errors = "surrogateescape" if codec == _UTF_8 else "strict"
-    text = io.TextIOWrapper(stream, codec, errors, newline)
+    text, count = io.TextIOWrapper(stream, *_codec(stream.peek(HEAD_BYTES)), newline), 0
     try:
-        while lines := text.readlines(_BLOCK_CHARACTERS):
-            try:
-                "".join(lines).encode()  # The fastest test for escaped bytes.
-            except UnicodeEncodeError:
-                lines = [line if line.isascii() else _repair(line) for line in lines]
+        while lines := text.readlines(1 << 14):
             count += len(lines)
-            yield lines
+            yield from lines
     except UnicodeError as error:
         problem = f"not valid UTF-16 ({error}). The file is cut short or damaged"
         raise FileError(f"after line {count:,}: {problem}.") from None

@@ -15,9 +15,9 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from ontokit.errors import FileError
+from ontokit.io.columns import find_column, positions_of
 from ontokit.io.files import expand_home, files_below
 from ontokit.io.table_formats.parquet import parquet_frame
-from ontokit.io.tables.columns import find_column, places_of
 from ontokit.util.messages import prefix_errors, quote
 
 HIDDEN = ("_", ".")  # Prefixes of the files that writers keep beside the data: _SUCCESS, .crc.
@@ -77,7 +77,7 @@ class DataSet:
 
     def has(self, path: str, column: str) -> bool:
         """Whether one of the files has this column."""
-        return bool(places_of(list(self.kinds[path]), column))
+        return bool(positions_of(list(self.kinds[path]), column))
 
     def check_alike(self, column: str) -> None:
         """Check that a column holds the same kind of value in all files, so that rows can merge."""
@@ -118,7 +118,7 @@ def data_set(name: str, size: int | None = None) -> DataSet:
             raise FileError(f"{path}: {problem}.") from None
         kinds = {column.name: _kind(column.type) for column in fragment.physical_schema}
         data.kinds[path] = kinds | {key: "text" for key, _ in keys if key not in kinds}
-        data.header.extend([c for c in data.kinds[path] if not places_of(data.header, c)])
+        data.header.extend([c for c in data.kinds[path] if not positions_of(data.header, c)])
         data.stamps.append((path, file.stat().st_size, file.stat().st_mtime_ns))
         for start in range(0, starts[-1], size):
             rows = min(size, starts[-1] - start)

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import FileError, OptionError
+from ontokit.io.columns import positions_of
 from ontokit.io.encoding import decode
 from ontokit.io.files import StrPath
 from ontokit.io.tables import as_text, find_column, find_columns, keys_of, place_of
-from ontokit.io.tables.columns import places_of
 from ontokit.io.tables.reading import parse_table, table_bytes
 from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.concept_tables import missing_header
@@ -144,7 +144,7 @@ def absent_rows(name: str, table: pd.DataFrame) -> Any:
     """A mask of the rows that say a term is absent. Warns of how many there are."""
     absent, header = np.zeros(len(table), bool), list(table.columns)
     for title, reason in ABSENCE_COLUMNS.items():
-        for position in places_of(header, title):
+        for position in positions_of(header, title):
             cells = as_text(table.iloc[:, position]).fillna("").str
             if title == "qualifier":
                 found = cells.contains(_NEGATED, case=False).to_numpy(bool)
@@ -178,7 +178,7 @@ def linked_lists(
     if cells.empty:
         return []
     columns = [column for _, column in cells.items()]
-    options: Any = {"pool": True, "groups": groups, "skip_outside": True, "warns": False}
+    options: Any = {"pool": True, "groups": groups, "skip_outside": True}
     linked = link_cells(poset, columns, on_unmatched=on_unmatched, **options)
     linked.summary.warn()
     ids, (lists,) = poset.names.ids, linked.bags

@@ -57,13 +57,12 @@ def link_cells(
     restore_zeros: bool = False,
     is_batch: bool = False,
     skip_outside: bool = False,
-    warns: bool = True,
 ) -> LinkedCells:
     """Split the cells of these columns into codes, and link them. Each code is matched once.
 
     ``pool`` merges the columns into one. ``groups`` has the result's row for each input row.
     ``is_batch`` is as for ``Linker.check_types``. ``skip_outside`` drops, with a warning, the codes
-    outside the chosen root. Without ``warns``, the caller must call ``summary.warn()``.
+    outside the chosen root. The caller warns of unmatched values, by ``summary.warn()``.
     """
     linker = Linker(poset, restore_zeros)
     rows, which, cells, column_ends = flatten(columns)
@@ -89,7 +88,7 @@ def link_cells(
     if (lists.sizes == 1).all():
         value_rows, value_of, ends = rows, lists.items[which], column_ends
     else:
-        sizes, item_positions = lists.places(which)
+        sizes, item_positions = lists.entries(which)
         value_rows, value_of = np.repeat(rows, sizes), lists.items[item_positions]
         ends = _ends_after(sizes, column_ends)
     counts = np.bincount(value_of, minlength=len(values))
@@ -130,8 +129,6 @@ def link_cells(
     bounds = pairwise([0, len(positions)] if pool else [0, *ends.tolist()])
     bags = [Ragged.from_pairs(value_rows[a:b], positions[a:b], count) for a, b in bounds]
     summary = LinkSummary(codes, len(positions), _unmatched(poset, values, matches, counts))
-    if warns:
-        summary.warn()
     return LinkedCells(bags, summary)
 
 

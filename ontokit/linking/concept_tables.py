@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from ontokit.errors import FileError, LinkError
+from ontokit.io.columns import header_key
 from ontokit.io.files import StrPath
 from ontokit.io.tables import as_text, find_columns, place_of, read_table
-from ontokit.io.tables.columns import header_key
 from ontokit.linking.link import distinct
 from ontokit.linking.linker import Linker
 from ontokit.poset import Poset

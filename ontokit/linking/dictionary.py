@@ -5,15 +5,12 @@ from __future__ import annotations
 import pandas as pd
 
 from ontokit.errors import FileError
+from ontokit.io.columns import positions_of
 from ontokit.io.files import StrPath
 from ontokit.io.tables import as_text, find_column, place_of, read_table
-from ontokit.io.tables.columns import places_of
 from ontokit.linking.link import dictionary_key, distinct
-from ontokit.linking.versions import ONE_VERSION, warn_of_versions
 from ontokit.terminologies.catalogue import CODE_COLUMNS, VERSION_COLUMN
 from ontokit.util.messages import listing, prefix_errors, quote
-
-__all__ = ["ONE_VERSION", "titles_from", "warn_of_versions"]  # Two are from versions.py.
 
 KEY_COLUMNS = (*CODE_COLUMNS, "code", "id", "notation")
 TITLE_COLUMNS = ("short_title", "title", "long_title", "label", "description", "name")
@@ -35,7 +32,7 @@ def titles_from(
             raise FileError(
                 f"column {quote(codes)} holds numbers, which lose zeros. Store it as text."
             )
-        versioned = all(places_of(list(t.columns), VERSION_COLUMN) for t in (table, dictionary))
+        versioned = all(positions_of(list(t.columns), VERSION_COLUMN) for t in (table, dictionary))
         known: dict[tuple[object, str], str] = {}
         entries = zip(_keys(dictionary, codes, versioned), as_text(dictionary[titles]), strict=True)
         for row, (key, title) in enumerate(entries):
@@ -51,7 +48,7 @@ def _column(frame: pd.DataFrame, options: tuple[str, ...], what: str, remedy: st
     """The first of ``options`` that is a column of the frame."""
     header = list(frame.columns)
     for option in options:
-        if places_of(header, option):
+        if positions_of(header, option):
             return find_column(header, option)
     raise FileError(f"cannot tell which of {listing(header, 30)} holds the {what}. {remedy}")
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import LinkError, OptionError
+from ontokit.io.columns import cell_text
 from ontokit.io.tables import as_text, place_of
-from ontokit.io.tables.columns import cell_text
 from ontokit.linking.linker import Linker, is_missing
 from ontokit.linking.matcher import FAILURES, MISSING, UNMATCHED, Match, code_key
 from ontokit.poset import Poset

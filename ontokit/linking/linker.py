@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import LinkError
-from ontokit.io.tables.columns import cell_text
+from ontokit.io.columns import cell_text
 from ontokit.linking.matcher import MISSING, UNMATCHED, Match, is_number, matcher_for, one_of
 from ontokit.poset import Poset
 from ontokit.poset.names import fold

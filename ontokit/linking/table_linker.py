@@ -174,7 +174,7 @@ class TableLinker:
         if not isinstance(source, Poset | Similarity):
             return link_terms(partial(key_in, source), cells, **options)
         options |= {"restore_zeros": self.restore_zeros, "is_batch": self.fitted is not None}
-        return link_cells(self._poset(version), cells, warns=False, **options)
+        return link_cells(self._poset(version), cells, **options)
 
     def _link_versions(
         self, which: Ints, cells: list[pd.Series], owners: Ints, count: int

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import LinkError, OptionError
+from ontokit.io.columns import cell_text, header_key, positions_of
 from ontokit.io.tables import as_text, place_of
-from ontokit.io.tables.columns import cell_text, header_key, places_of
 from ontokit.linking.cells import flatten
 from ontokit.linking.linker import is_missing
 from ontokit.terminologies.catalogue import FAMILIES, VERSION_AFFIXES, VERSION_COLUMN
@@ -77,7 +77,7 @@ def warn_of_versions(table: pd.DataFrame, columns: Sequence[str], remedy: str = 
     # The column that ``ontokit link --map-to`` writes has codes of one version only.
     if list(map(header_key, columns)) == ["equivalents"]:
         return
-    for position in places_of(list(table.columns), VERSION_COLUMN):
+    for position in positions_of(list(table.columns), VERSION_COLUMN):
         if len(versions := as_text(table.iloc[:, position]).dropna().unique()) > 1:
             warn(
                 f"Column {quote(table.columns[position])} holds {listing(versions)}, but all rows "

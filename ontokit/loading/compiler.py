@@ -9,23 +9,23 @@ from ontokit.loading.cache import Entry
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.imports import ImportResolver, is_standard
 from ontokit.loading.options import TABLE_OPTIONS
-from ontokit.loading.origin import Origin
-from ontokit.loading.reading import TripleReader
+from ontokit.loading.origin import LoadedSource
 from ontokit.loading.reasoning import add_inferences
+from ontokit.loading.triple_reader import TripleReader
 from ontokit.loading.vocabulary import LocalStore, choose_vocabulary, common_query, edges_hint
 from ontokit.poset import Poset
 from ontokit.poset.build import build
-from ontokit.poset.dag import Whole
+from ontokit.poset.dag import FullHierarchy
 from ontokit.util.messages import collect_warnings, listing, prefix_errors, warn
 
 
-def compile_hierarchy(origin: Origin) -> tuple[Entry, ox.Store | None]:
+def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     """The cache entry, and the store unless a parser skipped some triples."""
-    options, given = origin.options, len(origin.documents)
+    options, given = origin.options, len(origin.files)
     may_use_any_triple = options.predicate or options.edge_query or options.relations
     reader = TripleReader(options, hierarchy_only=not may_use_any_triple)
     with collect_warnings() as warnings:
-        store = LocalStore(reader.read(origin.documents))
+        store = LocalStore(reader.read(origin.files))
         imports, missing = _read_imports(origin, reader)
         with prefix_errors(origin.name):
             unused = [name for name in TABLE_OPTIONS if getattr(options, name)]
@@ -49,12 +49,14 @@ def compile_hierarchy(origin: Origin) -> tuple[Entry, ox.Store | None]:
                 root=options.root,
                 concepts=options.concepts,
                 reduce=options.reduce,
-                whole=Whole(options.root_count, options.max_depth) if options.concepts else None,
+                whole=FullHierarchy(options.root_count, options.max_depth)
+                if options.concepts
+                else None,
             )
     poset = Poset(dag, names, relations)
     report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
     report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
-    report.imports = [file.name for file in origin.documents[given:]]
+    report.imports = [file.name for file in origin.files[given:]]
     report.notes, report.warnings = list(dict.fromkeys(notes)), warnings
     report.missing_imports, report.fingerprint = missing, poset.fingerprint
     entry = Entry(poset, json.dumps(report.to_dict()).encode(), imports)
@@ -72,14 +74,16 @@ def _warn_of_lost_edges(name: str, extraction: Extraction) -> None:
         warn(f"{name}: has concepts, but no edge between them.{edges_hint(extraction.source)}")
 
 
-def _read_imports(origin: Origin, reader: TripleReader) -> tuple[dict[str, str | None], list[str]]:
+def _read_imports(
+    origin: LoadedSource, reader: TripleReader
+) -> tuple[dict[str, str | None], list[str]]:
     """Read the imports that are on disk. Returns each import's digest, and the missing imports."""
 
     def pending() -> dict[str, bool]:
         rows = LocalStore(reader.store).rows(common_query("imports"))
         return {iri.value: declared.value == "true" for iri, declared in rows}
 
-    resolver, tried = ImportResolver(origin.documents), dict[str, str | None]()
+    resolver, tried = ImportResolver(origin.files), dict[str, str | None]()
     while origin.options.imports and (untried := sorted(pending().keys() - tried.keys())):
         file = resolver.resolve(untried[0])
         tried[untried[0]] = file.digest() if file else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ontokit.errors import FileError
 from ontokit.loading.options import Access, Options
 from ontokit.loading.source_file import SourceFile
-from ontokit.loading.sources import documents_of, is_url
+from ontokit.loading.sources import is_url, source_files
 from ontokit.util.messages import collect_warnings
 
 if TYPE_CHECKING:
@@ -16,18 +16,18 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Origin:
+class LoadedSource:
     """A source's files and their digests, kept so that its triples can be read again later."""
 
     name: str
-    documents: list[SourceFile]
+    files: list[SourceFile]
     options: Options
     digests: list[str]
     vocabulary: str | None = None  # An endpoint's, which its fetched triples no longer show.
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, source: object, options: Options, access: Access) -> Origin:
+    def of(cls, source: object, options: Options, access: Access) -> LoadedSource:
         """Find the files of a source. A URL is fetched here."""
         if isinstance(source, list | tuple) and len(source) == 1 and is_url(source[0]):
             source = source[0]
@@ -37,7 +37,7 @@ class Origin:
             if fetched := fetch_if_endpoint(str(source), options, access):
                 file, options, vocabulary, notes = fetched
                 return cls(file.name, [file], options, [file.digest()], vocabulary, notes)
-        files = documents_of(source, access)
+        files = source_files(source, access)
         names = [file.name for file in files]
         name = ", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more"
         return cls(name, files, options, [file.digest() for file in files])
@@ -45,16 +45,16 @@ class Origin:
     def add(self, file: SourceFile) -> bool:
         """Add an imported file. Returns False if its content is here already."""
         if is_new := (digest := file.digest()) not in self.digests:
-            self.documents.append(file)
+            self.files.append(file)
             self.digests.append(digest)
         return is_new
 
     def read_again(self) -> ox.Store:
         """All the triples, from files that must not have changed since the load."""
-        from ontokit.loading.reading import TripleReader
+        from ontokit.loading.triple_reader import TripleReader
 
-        for file, digest in zip(self.documents, self.digests, strict=True):
+        for file, digest in zip(self.files, self.digests, strict=True):
             if file.digest() != digest:
                 raise FileError(f"{file.name}: changed since it was loaded. Load it again.")
         with collect_warnings():  # The load has warned already.
-            return TripleReader(self.options).read(self.documents)
+            return TripleReader(self.options).read(self.files)

@@ -5,17 +5,15 @@ from typing import Any
 
 from ontokit.loading import cache
 from ontokit.loading.imports import ImportResolver
-from ontokit.loading.origin import Origin
+from ontokit.loading.origin import LoadedSource
 from ontokit.util.memory import gc_paused
 
-__all__ = ["Origin", "compiled"]
 
-
-def compiled(origin: Origin, use_cache: bool) -> tuple[cache.Entry, Any]:
+def load_or_compile(origin: LoadedSource, use_cache: bool) -> tuple[cache.Entry, Any]:
     """The hierarchy, and the RDF store if all triples were read. Adds imports to ``origin``."""
     key = cache.key_for(origin.digests, asdict(origin.options), origin.vocabulary, origin.notes)
     if use_cache and (entry := cache.read(key)):
-        resolver = ImportResolver(origin.documents)
+        resolver = ImportResolver(origin.files)
         found = {iri: resolver.resolve(iri) for iri in entry.imports}
         if {iri: file and file.digest() for iri, file in found.items()} == entry.imports:
             for file in filter(None, found.values()):

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from ontokit.errors import FileError, OptionError
-from ontokit.loading.triples import draft_of, turtle_of
+from ontokit.loading.turtle_writer import draft_of, turtle_of
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.poset.draft import IS_A, Draft, relation_named
 from ontokit.util.messages import quote

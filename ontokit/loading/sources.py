@@ -18,7 +18,7 @@ from ontokit.util.messages import listing, suggestion, warn
 _NOT_DATA = r"(?i)(catalog-v\d+|readme|licen[cs]e)\.\w+"
 
 
-def document_again(name: str, content: bytes | str, sheet: str | None) -> SourceFile:
+def restore_source_file(name: str, content: bytes | str, sheet: str | None) -> SourceFile:
     """Rebuild a file from its pickled fields. A built-in one may be elsewhere on this machine."""
     if isinstance(content, bytes):
         return SourceFile(name, content, sheet)
@@ -33,13 +33,13 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
-def documents_of(source: object, access: Access) -> list[SourceFile]:
+def source_files(source: object, access: Access) -> list[SourceFile]:
     """The files of a built-in name, a path, a URL, a Python object, or a list of those."""
     if isinstance(source, list | tuple | set | Iterator):
         parts = sorted(source, key=str) if isinstance(source, set) else list(source)
         if not parts or any(isinstance(part, tuple) for part in parts):
             raise OptionError("Give a list of sources. For a list of edges, use Poset.from_edges.")
-        return [file for part in parts for file in documents_of(part, access)]
+        return [file for part in parts for file in source_files(part, access)]
     if isinstance(source, str) and (built_in := TERMINOLOGIES.get(source)):
         if built_in.nltk_package:
             return [WordNetDatabase(source, need_package(built_in.nltk_package))]

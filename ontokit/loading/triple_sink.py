@@ -4,7 +4,7 @@ import re
 
 from ontokit.errors import FileError
 from ontokit.loading.options import Options
-from ontokit.loading.triples import turtle_of, with_prefixes
+from ontokit.loading.turtle_writer import turtle_of, with_prefixes
 from ontokit.poset.draft import Draft
 
 # Relative IRIs resolve against this, so that no result depends on where a file is stored.

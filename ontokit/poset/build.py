@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from ontokit.errors import FileError, OptionError
-from ontokit.poset.dag import Dag, Whole, longest_paths
+from ontokit.poset.dag import Dag, FullHierarchy, longest_paths
 from ontokit.poset.draft import IS_A, Draft, choose_ids
 from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
@@ -25,7 +25,7 @@ def build(
     root: Sequence[str] = (),
     concepts: Sequence[str] = (),
     reduce: bool = False,
-    whole: Whole | None = None,
+    whole: FullHierarchy | None = None,
 ) -> tuple[Dag, Names, list[str], Report]:
     """The Dag, Names and relation names of a Poset, and the report on how they were built.
 
@@ -242,7 +242,7 @@ class _Builder:
         real = dag.parents.items < dag.size  # These are `self.edges`, in the same order.
         self._set_edges(self.edges[~dag.redundant_edges()[real]], "redundant")
 
-    def dag(self, whole: Whole | None = None) -> Dag:
+    def dag(self, whole: FullHierarchy | None = None) -> Dag:
         children, parents = (np.cumsum(self.live) - 1)[self.edges[:, :2].T]
         return Dag.from_edges(int(self.live.sum()), children, parents, self.edges[:, 2], whole)
 

@@ -26,7 +26,7 @@ class Closure(NamedTuple):
     up: Ints
 
 
-class Whole(NamedTuple):
+class FullHierarchy(NamedTuple):
     """What the user has stated about the full hierarchy, when only a part of it is loaded."""
 
     root_count: int | None
@@ -55,7 +55,7 @@ class Dag:
     """
 
     def __init__(
-        self, size: int, parents: Ragged, relations: Ints, levels: Ints, whole: Whole | None
+        self, size: int, parents: Ragged, relations: Ints, levels: Ints, whole: FullHierarchy | None
     ) -> None:
         self.whole = whole
         self.size = size
@@ -65,7 +65,7 @@ class Dag:
 
     @classmethod
     def from_edges(
-        cls, size: int, children: Ints, parents: Ints, relations: Ints, whole: Whole | None
+        cls, size: int, children: Ints, parents: Ints, relations: Ints, whole: FullHierarchy | None
     ) -> Dag:
         """Build from distinct edges that form no cycle, and add a virtual root if needed."""
         roots = np.flatnonzero(np.bincount(children, minlength=size) == 0)
@@ -187,7 +187,7 @@ class Dag:
         ancestors = self.closure.ancestors
         children, parents = self.parents.owners.astype(np.int64), self.parents.items
         several = self.parents.sizes[children] > 1
-        sizes, entries = ancestors.places(parents[several])
+        sizes, entries = ancestors.entries(parents[several])
         above = ancestors.items[entries]
         strict = above != np.repeat(parents[several], sizes)
         implied = (np.repeat(children[several], sizes) << 32 | above)[strict]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ontokit.errors import OptionError
 from ontokit.poset.build import build
-from ontokit.poset.dag import Dag, Whole
+from ontokit.poset.dag import Dag, FullHierarchy
 from ontokit.poset.draft import Draft
 from ontokit.poset.names import Names, Section
 from ontokit.util.arrays import Ints, Ragged, frozen
@@ -218,5 +218,7 @@ def from_sections(sections: Mapping[str, Section]) -> Poset:
     parents = Ragged(starts, frozen(np.frombuffer(sections["parents"], "<i4"), np.int32))
     relations = np.frombuffer(sections["relations"], "<u2")
     levels = np.frombuffer(sections["levels"], "<i4")
-    dag = Dag(order["size"], parents, relations, levels, order["whole"] and Whole(*order["whole"]))
+    dag = Dag(
+        order["size"], parents, relations, levels, order["whole"] and FullHierarchy(*order["whole"])
+    )
     return Poset(dag, Names(sections), order["relations"])

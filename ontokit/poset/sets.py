@@ -58,5 +58,5 @@ def _inside(poset: Poset, keys: list[Any], lists: list[list[Any]], what: str) ->
 def with_ancestors(dag: Dag, sets: Ragged) -> Ragged:
     """Each set of nodes, extended by all ancestors of its members."""
     ancestors = dag.closure.ancestors
-    sizes, entries = ancestors.places(sets.items)
+    sizes, entries = ancestors.entries(sets.items)
     return Ragged.from_pairs(np.repeat(sets.owners, sizes), ancestors.items[entries], sets.length)

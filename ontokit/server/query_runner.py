@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyoxigraph as ox
 
 from ontokit.errors import OntokitError, QueryError
-from ontokit.loading.triples import draft_of, turtle_of
+from ontokit.loading.turtle_writer import draft_of, turtle_of
 from ontokit.ontology import Ontology
 from ontokit.server.limits import RefusalError
 from ontokit.similarity.other_measures import with_other_measures
@@ -103,8 +103,8 @@ class Answerer:
     def __init__(self, ontology: Ontology, scorers: Mapping[str, Scorer], max_bytes: int) -> None:
         self._ontology, self._limit = ontology, max_bytes
         self._scorers = with_other_measures(scorers)
-        self._querier = ontology.sparql.querier()
-        store, graph = self._querier.store, ox.NamedNode(POSET_GRAPH)
+        self._query_engine = ontology.sparql.query_engine()
+        store, graph = self._query_engine.store, ox.NamedNode(POSET_GRAPH)
         self._known = {name.value for name in store.named_graphs()} | {POSET_GRAPH, RDFLIB_DEFAULT}
         store.load(turtle_of(draft_of(ontology.poset)), Rdf.TURTLE, to_graph=graph, lenient=True)
         with suppress(RefusalError):  # A partial hierarchy has no information content.
@@ -113,7 +113,7 @@ class Answerer:
     def __call__(self, question: Question) -> Answer:
         try:
             with collect_warnings() as warnings:
-                media_type, body = self._querier.answer(
+                media_type, body = self._query_engine.answer(
                     question.query,
                     self._ontology.sparql.functions(self._scorers),
                     lambda result: self._serialised(result, question.accept),

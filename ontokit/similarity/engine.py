@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ontokit.poset import Poset
-from ontokit.similarity.context import Meet, ScoringContext
 from ontokit.similarity.measure_settings import MeasureSettings
 from ontokit.similarity.measures import Ratio
 from ontokit.similarity.meets import Meets, known_keys
+from ontokit.similarity.scoring_context import Meet, ScoringContext
 from ontokit.util.arrays import Floats, Ints, frozen, spans
 from ontokit.util.lazy import lazy
 from ontokit.util.threads import map_in_threads, thread_count

@@ -14,7 +14,7 @@ from ontokit.io.files import StrPath
 from ontokit.io.nltk_data import need_package, read_member
 from ontokit.poset import Poset
 from ontokit.poset.names import PARTS_OF_SPEECH
-from ontokit.similarity.information import STRUCTURAL
+from ontokit.similarity.information_content import STRUCTURAL
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, quote
 

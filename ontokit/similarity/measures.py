@@ -25,8 +25,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 
 from ontokit.similarity.citations import formula_and_citation
-from ontokit.similarity.context import MeetName, ScoringContext
 from ontokit.similarity.meets import Meets
+from ontokit.similarity.scoring_context import MeetName, ScoringContext
 from ontokit.util.arrays import Floats
 
 Formula: TypeAlias = Callable[[Any], Any]

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ontokit.similarity.context import Meet, ScoringContext, WeightedLists
+from ontokit.similarity.scoring_context import Meet, ScoringContext, WeightedLists
 from ontokit.util.arrays import Floats, Ints, Mask
 from ontokit.util.lazy import lazy
 

@@ -180,6 +180,12 @@ def key_in(scorer: Scorer, name: str) -> str | None:
     return str(poset.names.ids[poset.names.position(name)]) if poset else name
 
 
+def score_in(scorer: PartialScorer, a: str, b: str) -> np.float32:
+    """The score of one pair, or NaN, without the checks and the warning of ``pairs``."""
+    x, y = key_in(scorer, a), key_in(scorer, b)
+    return np.float32(np.nan if x is None or y is None else scorer._pairs([x], [y])[0])  # noqa: SLF001
+
+
 def label_in(scorer: Scorer, name: str) -> str:
     """The label that any scorer has for a name, or the name itself if it has none."""
     if isinstance(scorer, PartialScorer):

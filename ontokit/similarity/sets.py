@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ontokit.poset.sets import with_ancestors
-from ontokit.similarity.context import ScoringContext, WeightedLists
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.kernels.overlaps import overlap_matrix
 from ontokit.similarity.kernels.rows import MAX, MIN, SUM, match_one, reduce_rows
 from ontokit.similarity.measures import TINY
 from ontokit.similarity.score_matrix import ScoreMatrix
+from ontokit.similarity.scoring_context import ScoringContext, WeightedLists
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans, transposed
 from ontokit.util.lazy import lazy
 from ontokit.util.progress import with_progress

@@ -12,7 +12,7 @@ import numpy as np
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
-from ontokit.similarity import information
+from ontokit.similarity import information_content
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
 from ontokit.similarity.ic_files import read_ic_file
@@ -98,15 +98,15 @@ class Similarity(Immutable, format=1):
             raise OptionError("Give only one of ic, counts and annotations.")
         content: str | Floats
         if counts is not None:
-            content = information.from_counts(poset, counts, smoothing)
+            content = information_content.from_counts(poset, counts, smoothing)
         elif annotations is not None:
-            content = information.from_annotations(poset, annotations)
-        elif ic is None or (isinstance(ic, str) and ic in information.STRUCTURAL):
+            content = information_content.from_annotations(poset, annotations)
+        elif ic is None or (isinstance(ic, str) and ic in information_content.STRUCTURAL):
             content = "seco" if ic is None else ic
         elif isinstance(ic, str | PathLike):
-            content = information.from_values(poset, read_ic_file(poset, ic))
+            content = information_content.from_values(poset, read_ic_file(poset, ic))
         else:
-            content = information.from_values(poset, ic)
+            content = information_content.from_values(poset, ic)
         self.engine = Engine(poset, settings, content)  # For ontokit's own layers, which use nodes.
         if poset.partial or callable(measure):  # Score a pair, so that any error is raised now.
             self.engine.score(self.engine.one(0, 0))

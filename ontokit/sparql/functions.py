@@ -15,14 +15,14 @@ from ontokit.errors import OntokitError, OptionError, QueryError
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
 from ontokit.similarity import Similarity
-from ontokit.similarity.context import MeetName
-from ontokit.similarity.information import STRUCTURAL
+from ontokit.similarity.information_content import STRUCTURAL
 from ontokit.similarity.measures import MEASURES
-from ontokit.similarity.partial_scorer import PartialScorer, key_in
+from ontokit.similarity.partial_scorer import PartialScorer, key_in, score_in
 from ontokit.similarity.scorer import Scorer
+from ontokit.similarity.scoring_context import MeetName
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.checks import check_choice
-from ontokit.util.messages import collect_warnings, listing, plural, warn
+from ontokit.util.messages import listing, plural, warn
 
 # Once a concept has been scored this often, its scores with all concepts are computed at once.
 CALLS_FOR_A_ROW = 16
@@ -145,8 +145,7 @@ class Functions:
         """Score words or terms. Text is passed as it is, and an IRI as its concept's id."""
         own = self._poset.names
         terms = [own.ids[own.by_iri[name]] if name in own.by_iri else name for name in names]
-        with collect_warnings():  # The query warns once, in ``finish``.
-            score = _number(scorer.pairs(terms[:1], terms[1:])[0])
+        score = _number(score_in(scorer, *terms))
         if score is None:
             self._unknown |= {term: None for term in terms if key_in(scorer, term) is None}
         return score

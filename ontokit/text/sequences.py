@@ -178,7 +178,7 @@ class Sequences:
     def _from_table(self) -> Iterable[list[str]]:
         from ontokit.io.tables import find_column, find_columns, keys_of, read_table
         from ontokit.linking.cells import link_cells
-        from ontokit.linking.dictionary import ONE_VERSION, warn_of_versions
+        from ontokit.linking.versions import ONE_VERSION, warn_of_versions
         from ontokit.terminologies.catalogue import VERSION_COLUMN
 
         corpus: Any = self.corpus
@@ -199,10 +199,9 @@ class Sequences:
             cells = [table[name] for name in find_columns(table.columns, self.columns)]
             key = table[find_column(table.columns, keys[0])] if keys else None
             groups = None if key is None else keys_of(key).factorize()[0]
-            options: dict[str, Any] = {"delimiter": None, "restore_zeros": False, "is_batch": False}
-            (bags,) = link_cells(
-                self.poset, cells, pool=True, groups=groups, on_unmatched="ignore", **options
-            ).bags
+            linked = link_cells(self.poset, cells, pool=True, groups=groups, on_unmatched="ignore")
+        linked.summary.warn()
+        bags = linked.bags[0]
         # Shuffle each list: it has no order, and sorted by id only relatives would share a window.
         random, ids = np.random.default_rng(0), np.array(self.poset.names.ids, object)
         lists = (bags.row(row).copy() for row in range(bags.length))

@@ -87,7 +87,7 @@ class Ragged(NamedTuple):
 
     def take(self, lists: Ints) -> Ragged:
         """The lists at these indices, in this order."""
-        sizes, positions = self.places(lists)
+        sizes, positions = self.entries(lists)
         return Ragged.from_sizes(sizes, self.items[positions])
 
     def compacted(self) -> tuple[Ints, Ragged]:
@@ -96,7 +96,7 @@ class Ragged(NamedTuple):
         indices = (np.cumsum(present, dtype=np.int32) - 1)[self.items]
         return np.flatnonzero(present), Ragged(self.starts, frozen(indices, np.int32))
 
-    def places(self, lists: Ints) -> tuple[Ints, Ints]:
+    def entries(self, lists: Ints) -> tuple[Ints, Ints]:
         """The sizes of the chosen lists, and the positions of their items in ``items``."""
         sizes = self.starts[lists + 1] - self.starts[lists]
         shifts = self.starts[lists] - (np.cumsum(sizes) - sizes)

@@ -4,9 +4,9 @@ import sys
 import pandas as pd
 import pytest
 
+from ontokit.io.columns import MissingColumnError
 from ontokit.io.table_formats import is_binary_table, readable_extensions, writable_extensions
 from ontokit.io.tables import read_table
-from ontokit.io.tables.columns import MissingColumnError
 
 TOY = """
 import json

@@ -3,7 +3,8 @@ import pickle
 import pytest
 
 import ontokit
-from ontokit.loading import cache, reading
+from ontokit.loading import cache
+from ontokit.loading import triple_reader as reading
 from tests.helpers import PREFIXES, edges_of, python, subclasses
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import ontokit
 from ontokit import Poset, Similarity
-from ontokit.similarity.information import STRUCTURAL
+from ontokit.similarity.information_content import STRUCTURAL
 from ontokit.similarity.measures import MEASURES
 from ontokit.similarity.measures import measure as register
 from tests.helpers import poset

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import OptionError
+from ontokit.io.columns import inert, live
 from ontokit.io.compression import open_single_file
 from ontokit.io.exports import EXPORTS, Contents, Export, ExportFormat, read_sidecar
-from ontokit.io.tables.columns import inert, live
 from ontokit.io.word2vec import read_text_rows, write_text_rows, write_vectors
 from ontokit.util.messages import listing, warn
 

@@ -1,7 +1,7 @@
 """The file formats of tables. To add one, put a module here that calls ``TABLES.register``.
 
 Listing extensions imports every module here, so they import pandas, pyarrow and
-``ontokit.io.tables`` only inside functions.
+``ontokit.io.columns`` only inside functions.
 """
 
 from __future__ import annotations

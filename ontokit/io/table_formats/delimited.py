@@ -37,25 +37,25 @@ class _QuoteError(FileError):
 
 
 def _read(data: bytes, request: TableRequest) -> DataFrame:
-    parser = _Parser(data, request)
+    parser = _RowReader(data, request)
     try:
         return next(parser.parts(in_memory(data), math.inf, has_quoting=True))
     except _QuoteError as error:
         if parser.delimiter != "\t":
             raise FileError(str(error)) from None
     # Many TSV files use no quoting, so a cell may begin with a quotation mark.
-    return next(_Parser(data, request).parts(in_memory(data), math.inf, has_quoting=False))
+    return next(_RowReader(data, request).parts(in_memory(data), math.inf, has_quoting=False))
 
 
 def _read_parts(head: bytes, stream: Stream, request: TableRequest) -> Iterator[DataFrame]:
     """A stream cannot be read twice, so ``head`` alone decides whether a TSV file has quoting."""
-    parser = _Parser(head, request)
+    parser = _RowReader(head, request)
     is_unquoted = parser.delimiter == "\t" and re.search(rb'(\t|\n)"[^"\t\n]*"[^"\t\r\n]', head)
     return parser.parts(stream, BATCH_ROWS, has_quoting=not is_unquoted)
 
 
 def _write(delimiter: str, frame: DataFrame, stream: BinaryIO) -> None:
-    from ontokit.io.tables.columns import flatten
+    from ontokit.io.columns import flatten
 
     flat = flatten(frame.reset_index(drop=True), escape_formulas=True)
     stream.write(flat.to_csv(sep=delimiter, index=False, lineterminator="\n").encode())
@@ -90,7 +90,7 @@ def _dialect(head: bytes, is_header: HeaderTest | None) -> tuple[str, int]:
     return max(map(trial, delimiters), key=itemgetter(0))[1:]
 
 
-class _Parser:
+class _RowReader:
     """One pass over a delimited file. ``head`` is the whole file, or its start."""
 
     def __init__(self, head: bytes, request: TableRequest) -> None:

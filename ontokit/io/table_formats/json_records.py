@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def _write(frame: DataFrame, stream: BinaryIO) -> None:
-    from ontokit.io.tables.columns import flatten
+    from ontokit.io.columns import flatten
 
     frame = frame.reset_index(drop=True)
     floats = flatten(frame.select_dtypes("float32"))

@@ -60,7 +60,7 @@ def _read_parts(head: bytes, stream: Stream, request: TableRequest) -> Iterator[
 
 def _write(frame: DataFrame, stream: BinaryIO) -> None:
     """Parquet needs one type for each column, so a column of mixed types is written as text."""
-    from ontokit.io.tables.columns import as_text
+    from ontokit.io.columns import as_text
 
     objects = (column for _, column in frame.items() if column.dtype == object)
     mixed = {str(c.name): as_text(c) for c in objects if len(set(map(type, c.dropna()))) > 1}

@@ -86,7 +86,7 @@ def _write(frame: DataFrame, stream: BinaryIO) -> None:
     import pandas as pd
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    from ontokit.io.tables.columns import flatten
+    from ontokit.io.columns import flatten
 
     if len(frame) > MAX_SHEET_ROWS:
         raise LimitError(f"A sheet holds {MAX_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")

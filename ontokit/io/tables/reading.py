@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from ontokit.errors import FileError
+from ontokit.io.columns import find_columns, positions_of
 from ontokit.io.compression import unpack
 from ontokit.io.files import Stream, StrPath, open_file, split_sheet
 from ontokit.io.table_formats import EmptyRows, HeaderTest, TableRequest, detect_format
 from ontokit.io.table_formats.parquet import parquet_frame as parquet_frame
-from ontokit.io.tables.columns import find_columns, places_of
 from ontokit.util.messages import listing, prefix_errors
 
 WHOLE_BYTES = 1 << 22  # ``table_parts`` reads a smaller table at once.
@@ -104,12 +104,12 @@ def _request(
 
     def choose(header: list[str]) -> list[int]:
         positions = [header.index(column) for column in find_columns(header, columns)]
-        positions += [position for extra in also for position in places_of(header, extra)[:1]]
+        positions += [position for extra in also for position in positions_of(header, extra)[:1]]
         return list(dict.fromkeys(positions) if only else range(len(header)))
 
     def is_header(cells: list[str]) -> bool:
         try:
-            find_columns(cells, [column for column in columns if not places_of(cells, column)])
+            find_columns(cells, [column for column in columns if not positions_of(cells, column)])
         except FileError:
             return False
         return True

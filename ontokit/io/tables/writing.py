@@ -10,10 +10,9 @@ from typing import BinaryIO
 import pandas as pd
 
 from ontokit.errors import FileError
+from ontokit.io.columns import flatten
 from ontokit.io.files import StrPath, check_writable, output
 from ontokit.io.table_formats import TABLES, writable_extensions
-from ontokit.io.tables.columns import flatten
-from ontokit.io.tables.columns import inert as inert
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

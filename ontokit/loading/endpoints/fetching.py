@@ -14,7 +14,7 @@ from ontokit.loading.endpoints.client import Endpoint
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.options import Access, Options
 from ontokit.loading.source_file import SourceFile
-from ontokit.loading.triples import turtle_of
+from ontokit.loading.turtle_writer import turtle_of
 from ontokit.loading.vocabulary import Queryable, Vocabulary, choose_vocabulary
 from ontokit.poset.draft import Draft
 from ontokit.sparql import templates

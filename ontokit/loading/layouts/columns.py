@@ -10,8 +10,8 @@ from unicodedata import normalize
 import pandas as pd
 
 from ontokit.errors import FileError
+from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
-from ontokit.io.tables.columns import header_key
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
 from ontokit.poset.names import Kind

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from ontokit.errors import FileError
-from ontokit.io.tables.columns import header_key
+from ontokit.io.columns import header_key
 from ontokit.loading.layouts.columns import ColumnRoles
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.poset.names import fold

@@ -11,7 +11,7 @@ from urllib.parse import quote as percent_encode
 
 from ontokit.errors import FileError
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
-from ontokit.loading.triples import definition, restriction
+from ontokit.loading.turtle_writer import definition, restriction
 from ontokit.poset.draft import IS_A, relation_named
 from ontokit.sparql.templates import PREFIXES, iri, literal
 from ontokit.util.messages import listing, quote, warn

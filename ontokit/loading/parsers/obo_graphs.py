@@ -5,7 +5,7 @@ from typing import Any
 
 from ontokit.errors import FileError
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
-from ontokit.loading.triples import definition, restriction
+from ontokit.loading.turtle_writer import definition, restriction
 from ontokit.sparql.templates import PREFIXES, iri, literal
 
 _KINDS = {"CLASS": "Class", "PROPERTY": "ObjectProperty", "INDIVIDUAL": "NamedIndividual"}

@@ -10,7 +10,7 @@ from ontokit.errors import OptionError
 from ontokit.io.files import StrPath, output
 from ontokit.io.tables import table_format, write_table
 from ontokit.loading.layouts.columns import LIST_COLUMNS, join_list
-from ontokit.loading.triples import draft_of, turtle_of
+from ontokit.loading.turtle_writer import draft_of, turtle_of
 from ontokit.loading.xml_check import checked_xml
 from ontokit.poset import Poset
 from ontokit.similarity import Similarity

@@ -41,7 +41,7 @@ def _as_graph(store: ox.Store) -> rdflib.Graph:
     return rdflib.Graph(OxigraphStore(store=store), identifier=DATASET_DEFAULT_GRAPH_ID)
 
 
-class Querier:
+class QueryEngine:
     """Runs queries on a source's triples and, where they use ``ok:``, on its hierarchy too."""
 
     def __init__(self, store: ox.Store, poset: Poset) -> None:

@@ -7,7 +7,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 
-from ontokit.io.tables.writing import inert
+from ontokit.io.columns import inert
 from ontokit.poset import Poset
 from ontokit.text.annotator import Mention
 

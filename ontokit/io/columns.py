@@ -25,7 +25,7 @@ def header_key(name: object) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
-def places_of(header: Sequence[str], name: str) -> list[int]:
+def positions_of(header: Sequence[str], name: str) -> list[int]:
     """The positions of the columns with exactly this name, or else with its ``header_key``."""
     exact = [position for position, cell in enumerate(header) if cell == name]
     key = header_key(name)
@@ -47,7 +47,7 @@ def find_columns(header: Iterable[str], patterns: Iterable[str]) -> list[str]:
 
 def _expand(header: list[str], pattern: str) -> list[int]:
     wild = re.search(r"[*?]|\[.+\]", pattern)
-    if pattern not in header and (wild or not places_of(header, pattern)):
+    if pattern not in header and (wild or not positions_of(header, pattern)):
         if "," in pattern:
             return [p for part in pattern.split(",") for p in _expand(header, part.strip())]
         if ".." in pattern:
@@ -61,7 +61,7 @@ def _expand(header: list[str], pattern: str) -> list[int]:
 
 
 def _position(header: list[str], name: str) -> int:
-    positions = places_of(header, name)
+    positions = positions_of(header, name)
     if not positions:
         raise _no_column(header, name)
     if len(positions) > 1:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ontokit.poset.dag import Dag
-from ontokit.similarity.information import from_structure
+from ontokit.similarity.information_content import from_structure
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen
 from ontokit.util.lazy import lazy
 
