@@ -105,7 +105,8 @@ _GCS = f"""
             last_value(motor IGNORE NULLS) OVER recent AS motor,
             last_value(verbal IGNORE NULLS) OVER recent AS verbal
         FROM charted WINDOW recent AS (
-            PARTITION BY stay_id ORDER BY time RANGE INTERVAL {mimic_items.GCS_HOURS} HOURS PRECEDING
+            PARTITION BY stay_id ORDER BY time
+            RANGE INTERVAL {mimic_items.GCS_HOURS} HOURS PRECEDING
         )
     )
     SELECT stay_id, min(CASE WHEN verbal = 0 THEN 15

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import SMOTE, RandomOverSampler
 from scipy.sparse import csr_matrix
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -66,6 +67,15 @@ def test_a_synthetic_row_lies_between_its_origin_and_a_neighbour():
     np.testing.assert_allclose(grown[43:].sum(axis=1), 1, atol=1e-6)
     assert (grown[np.arange(43, 80), origins[43:] - 40] > 0).all()
     assert ((grown[43:] > 0).sum(axis=1) == 2).all()
+
+
+def test_smote_makes_the_rows_that_imbalanced_learn_makes():
+    random = np.random.default_rng(0)
+    numeric, y = random.random((200, 3), np.float32), (random.random(200) < 0.1).astype(int)
+    expected = SMOTE(random_state=7).fit_resample(numeric, y)[0]
+    np.testing.assert_array_equal(smote(numeric, y, 7)[0], expected)
+    repeated = RandomOverSampler(random_state=7).fit_resample(np.arange(200)[:, None], y)[0]
+    np.testing.assert_array_equal(smote(numeric[:, :0], y, 7)[1], repeated[:, 0])
 
 
 @pytest.fixture(scope="module")
