@@ -24,7 +24,10 @@ def _own_cache(tmp_path_factory):
 
 def pytest_configure():
     """Stored classes give ``ontokit`` as their module, so doctest looks for them there alone."""
-    vars(ontokit).update({name: getattr(ontokit, name) for name in ontokit.__all__})
+    public = {name: getattr(ontokit, name) for name in ontokit.__all__}
+    stored = [kind for kind in public.values() if getattr(kind, "__module__", "") == "ontokit"]
+    methods = (method for kind in stored for method in vars(kind).values() if callable(method))
+    vars(ontokit).update(public, __test__={m.__qualname__: m.__doc__ or "" for m in methods})
 
 
 @pytest.fixture(autouse=True, scope="session")

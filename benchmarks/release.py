@@ -57,7 +57,8 @@ def main(commit):
     with Results() as results:
         old, turtle = results.scratch / "old", results.scratch / "large.ttl"
         archive = subprocess.check_output(["git", "archive", commit], cwd=REPOSITORY)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(old, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(old, filter="data")
         compileall.compile_dir(old / "ontokit", quiet=1)
         generate(turtle, 137_256, extras=True)
         files = "clinical/nhds2010.csv.gz", "hierarchies/hp.obo.xz", "hierarchies/hp-omim.tsv.gz"

@@ -97,7 +97,7 @@ def _csv_reader(
 
 
 def _is_repairable(db: DuckDBPyConnection, read_csv: Callable[..., DuckDBPyRelation]) -> bool:
-    """After an error, scan the file again to see whether its encoding or layout was the cause."""
+    """Whether DuckDB failed on the file's encoding or layout, which rewriting it can repair."""
     try:
         read_csv(store_rejects=True, rejects_limit=100).aggregate("count(COLUMNS(*))").fetchall()
     except duckdb.InvalidInputException:  # DuckDB cannot even split it into lines.

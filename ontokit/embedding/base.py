@@ -71,7 +71,9 @@ class _Steps(Stored):
             raise OptionError(f"input_features should have length equal to {self.n_features_in_}.")
         if given != list(getattr(self, "feature_names_in_", given)):
             raise OptionError("input_features is not equal to feature_names_in_.")
-        features: pd.DataFrame = self.model_.features(linker_for(self).variables(given))
+        features: pd.DataFrame = self.model_.features(
+            linker_for(self).variables([*map(str, given)])
+        )
         return features["name"].to_numpy(object)
 
     def _link_and_fit(self, X: Any, y: object) -> Table:
@@ -90,11 +92,13 @@ class _Steps(Stored):
         check_is_fitted(self)
         table, linker = _table(X, self.n_features_in_ == 1), linker_for(self)
         names = list(table.header.columns)
+        if len({isinstance(name, str) for name in names}) > 1:
+            linker.variables(names)  # It refuses such names more clearly than scikit-learn.
         # A single column needs no name, so a plain list of codes is welcome.
         if not len(names) == self.n_features_in_ == 1 or isinstance(names[0], str):
             try:
                 validate_data(self, table.header, reset=False, skip_check_array=True)
-            except (ValueError, TypeError) as error:
+            except ValueError as error:
                 raise OptionError(str(error)) from None
         linker.variables(names)  # So that a lazy table's wrong columns show now.
         return table if isinstance(X, LinkedTable) else table.map(linker.link)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -104,7 +104,8 @@ class HierarchyEncoder(TableEncoder, format=3):
            [1.   , 1.   ]], dtype=float32)
     """
 
-    model_: FeatureModel
+    if TYPE_CHECKING:
+        model_: FeatureModel
 
     def __init__(
         self,
@@ -165,8 +166,8 @@ class HierarchyEncoder(TableEncoder, format=3):
         frame = as_table(X, self.n_features_in_ == 1).to_pandas()
         linked: LinkedTable = self._link(frame).sum()
         linked.summary.warn()
-        keys = frame.index.to_flat_index() if ids is None else ids
-        keys = keys if isinstance(keys, pd.Series | pd.Index) else list(keys)
+        index = frame.index.to_flat_index()
+        keys = index if ids is None else ids if isinstance(ids, pd.Series) else list(ids)
         export_rows(self.model_, linked.columns, pd.Series(keys), path)
 
     def code_effects(self, coef: ArrayLike, codes: Iterable[str] | None = None) -> pd.DataFrame:

@@ -66,7 +66,7 @@ class Featurizer(ABC):
 
     @abstractmethod
     def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> Any:
-        """A float32 row for each row of the column: an array, or a CSR matrix if ``is_sparse``."""
+        """The float32 features: a row for each input row, a column for each key. CSR if sparse."""
 
     def describe(self, key: Any) -> Feature:
         """The name of a key's feature, and the concept that it stands for."""
@@ -147,9 +147,9 @@ class Ancestors(NodeFeaturizer, name="ancestors"):
         super().__init__(scorer, aggregate)
         if scorer.measure not in SPARSE_MEASURES:
             raise OptionError(
-                'Each of method="ancestors" and a random projection to dim= needs the measure ps '
-                f'or resnik. For {quote(scorer.measure)}, use method="similarity", and with dim= '
-                'also compression="svd" (--compression svd).'
+                f'For the measure {quote(scorer.measure)}, use method="similarity", and with dim= '
+                'also compression="svd" (--compression svd). Only the measure ps or resnik has '
+                'sparse vectors, which method="ancestors" and a random projection need.'
             )
         if scorer.engine.zero_across_roots:
             raise OptionError('across_roots="zero" needs method="similarity".')

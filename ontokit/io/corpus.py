@@ -114,7 +114,7 @@ class Corpus:
 
         columns = [column for column in (self.column, self.key) if column]
         sheet = split_sheet(str(self.source))[1] if isinstance(self.source, str) else None
-        for part in table_parts(name, stream, columns, sheet):
+        for part in table_parts(name, stream, columns, sheet, only=bool(self.column)):
             with prefix_errors(name):
                 yield from self._in_table(part)
 

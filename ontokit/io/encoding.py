@@ -7,6 +7,7 @@ the end, and a file that was joined from both kinds is read correctly.
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -30,9 +31,9 @@ def _codec(head: bytes) -> tuple[str, str]:
     import chardet
 
     kinds = ["utf-16", "utf-16-le", "utf-16-be"]
-    found = chardet.detect(
-        head[:HEAD_BYTES], include_encodings=[*kinds, "utf-8"], no_match_encoding="utf-8"
-    )
+    # chardet needs more than a few characters, and none cut in half, not even a surrogate pair.
+    sample = re.sub(rb"[\xd8-\xdf]", b"?", head[: min(len(head) // 2 * 2, HEAD_BYTES)]) * 16
+    found = chardet.detect(sample, include_encodings=[*kinds, "utf-8"], no_match_encoding="utf-8")
     encoding = str(found["encoding"]).lower()
     return (encoding, "strict") if encoding in kinds else ("utf-8-sig", "ontokit.windows")
 

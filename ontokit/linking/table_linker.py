@@ -29,8 +29,9 @@ from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 Version: TypeAlias = str | None  # None where the codes have just one source.
 
-# If a table has a column of this name, its rows with the same key become one row.
-KEY = "ontokit key"
+# If a table has a column of this name, its rows with the same key become one row. The control
+# character keeps it apart from any name of a user's.
+KEY = "\x1fontokit key"
 
 
 @dataclass(frozen=True)

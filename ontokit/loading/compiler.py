@@ -20,7 +20,10 @@ from ontokit.util.messages import collect_warnings, listing, prefix_errors, warn
 
 
 def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
-    """The cache entry, and the store unless a parser skipped some triples."""
+    """Parse the source and build its poset.
+
+    Returns the cache entry and the RDF store, or None for the store if a parser skipped triples.
+    """
     options, given = origin.options, len(origin.files)
     may_use_any_triple = options.predicate or options.edge_query or options.relations
     reader = TripleReader(options, hierarchy_only=not may_use_any_triple)

@@ -13,7 +13,7 @@ TITLES = {"single": "Main code, unseen in training", "multi": "All codes"}
 
 
 def plot_learning_curves(results: pd.DataFrame) -> Any:
-    """Plot the result of ``evaluate_outcome`` as a matplotlib Figure, one row a setting.
+    """Plot the result of ``evaluate_outcome`` as a Figure, with a row of panels for each setting.
 
     It shows the network's losses by epoch, for the first seed and the largest training size; and
     the AUC by training size, with its interval.

@@ -353,6 +353,9 @@ def phenodigm(m: Meets) -> Floats:
 def wang(m: Meets) -> Floats:
     """The overlap of the ancestors, each weighted by the edges on the strongest path up to it.
 
+    An ancestor's weight is the greatest product of edge weights on a path up to it. S(a) sums the
+    weights of a's ancestors, and S(I) sums both concepts' weights at their shared ancestors.
+
     Formula: S(I) / (S(a) + S(b))
     Citation: Wang et al. 2007
     """

@@ -51,7 +51,9 @@ def progress(description: str, total: int, delay: float = 0) -> Iterator[Callabl
             with warnings.catch_warnings(action="ignore"):
                 from tqdm.auto import tqdm
             layout = "{l_bar}{bar}| {remaining} left"
-            bar = tqdm(desc=description, total=total, initial=done, leave=False, bar_format=layout)
+            # Without nrows, tqdm draws nothing on a terminal that does not report its size.
+            options: Any = {"leave": False, "bar_format": layout, "nrows": 24}
+            bar = tqdm(desc=description, total=total, initial=done, **options)
 
     try:
         advance(0)

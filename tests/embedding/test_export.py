@@ -108,3 +108,9 @@ def test_a_newer_format_is_refused_by_name():
 def test_only_a_fitted_encoder_is_opened(write, content):
     with pytest.raises(ontokit.FileError, match="e.pkl: .*encoder"):
         stored.read_encoder(write("e.pkl", content))
+
+
+def test_ids_of_several_levels(icd, tmp_path):
+    ids = pd.MultiIndex.from_tuples([("a", 1), ("a", 2)])
+    HierarchyEncoder(icd).fit(["4280"]).export(["4280", "486"], tmp_path / "e.csv", ids=ids)
+    assert read_embedding(tmp_path / "e.csv").index.tolist() == ["a|1", "a|2"]

@@ -95,3 +95,7 @@ def test_a_linked_folder_is_read(write, tmp_path):
     (tmp_path / "notes/0.txt").symlink_to("a.txt")
     with pytest.warns(ontokit.OntokitWarning, match="0.txt"):
         assert [name for name, _ in Corpus(tmp_path / "notes")] == ["a.txt", "more/b.txt"]
+
+
+def test_a_key_alone_does_not_become_the_text(write):
+    assert list(Corpus(write("t.csv", "k,text\n7,gout\n"), key="k")) == [("7", "gout")]

@@ -38,7 +38,7 @@ def find_header(sample: Sequence[Sequence[object]], test: HeaderTest | None) -> 
 
 
 def column_names(row: Sequence[object], width: int) -> list[str]:
-    """At least ``width`` names from a header row. An unnamed third column is ``column 3``."""
+    """Column names from a header row, padded to ``width``. A blank third one is ``column 3``."""
     cells = trimmed(row)
     cells += [""] * (width - len(cells))
     return [cell or f"column {number}" for number, cell in enumerate(cells, 1)]

@@ -49,7 +49,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
 
 
 class _ParentResolver:
-    """Turns the text of a parent cell into IRIs. It may hold ids, labels or a list of them."""
+    """Resolves a parent cell, which holds one or more ids or labels, to IRIs."""
 
     def __init__(self, columns: ColumnRoles, draft: Draft, iris: dict[str, str]) -> None:
         self.columns, self.draft, self.iris = columns, draft, iris
