@@ -3,6 +3,7 @@ from ._version import __version__ as __version__
 from .datasets.cohort import mimic_cohort as mimic_cohort
 from .embedding.concepts import embed as embed
 from .embedding.encoder import HierarchyEncoder as HierarchyEncoder
+from .embedding.target.encoder import HierarchyTargetEncoder as HierarchyTargetEncoder
 from .errors import AmbiguousConceptError as AmbiguousConceptError
 from .errors import FileError as FileError
 from .errors import LimitError as LimitError

@@ -54,6 +54,9 @@ class Chunks(Table):
     def map(self, function):
         return Chunks(self.header, list(map(function, self.chunks)))
 
+    def assign(self, name, values):
+        raise NotImplementedError
+
     def sum(self):
         return functools.reduce(operator.add, self.chunks)
 

@@ -55,6 +55,12 @@ class DaskTable(Table):
     def map(self, function: Callable[[Any], Any]) -> DaskTable:
         return replace(self, steps=(*self.steps, self.share(function)))
 
+    def assign(self, name: str, values: Any) -> DaskTable:
+        if type(values).__module__.partition(".")[0] != "dask" or values.ndim != 1:
+            raise OptionError("with a Dask DataFrame, name a column of X, or pass a Dask Series.")
+        frame = self.frame.assign(**{name: values})
+        return replace(self, partitions=frame.to_delayed(), frame=frame)
+
     def share(self, value: object) -> Any:
         """Submit a value as a task, so that Dask can rebuild it if a worker dies.
 

@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 
 from ontokit.backends.table import Table, lazy_table
 from ontokit.errors import OptionError
+from ontokit.util.messages import plural
 
 
 @dataclass
@@ -25,6 +26,17 @@ class EagerTable(Table):
 
     def map(self, function: Callable[[Any], Any]) -> Table:
         return EagerTable(self.header, function(self.partition))
+
+    def assign(self, name: str, values: Any) -> Table:
+        frame = as_table(values, is_one_column=False).to_pandas()
+        rows = len(getattr(self.partition, "ids", self.partition))
+        if frame.shape != (rows, 1):
+            raise OptionError(
+                f"expected one value for each of the {rows:,} rows of X, not {len(frame):,} rows "
+                f"of {plural(frame.shape[1], 'column')}. The length must be the same."
+            )
+        column = frame.iloc[:, 0].infer_objects().array
+        return EagerTable(self.header, self.partition.assign(**{name: column}))
 
     def sum(self) -> Any:
         return self.partition

@@ -36,6 +36,10 @@ class Table(ABC):
         """A table whose partitions are the function's results for these partitions."""
 
     @abstractmethod
+    def assign(self, name: str, values: Any) -> Table:
+        """The table with one more column, which is not in ``header``. Call it before ``map``."""
+
+    @abstractmethod
     def sum(self) -> Any:
         """Add up the partitions with ``+``."""
 

@@ -43,9 +43,9 @@ class Written:
 
 def embed_concepts(encoder: HierarchyEncoder, output: StrPath) -> int:
     """Write a row for each concept, fitting the encoder if it is not fitted. Returns the count."""
-    ids, columns = concept_rows(encoder)
-    export_rows(encoder.model_, columns, pd.Series(ids), output)
-    return len(ids)
+    linked = concept_rows(encoder)
+    export_rows(encoder.model_, linked, pd.Series(linked.ids), output)
+    return len(linked.ids)
 
 
 def embed_table(
@@ -82,7 +82,7 @@ def embed_table(
         else:
             encoder.fit(linked)
     ids = pd.Series(linked.ids, name=key) if grouped else ids
-    export_rows(encoder.model_, linked.columns, ids, output)
+    export_rows(encoder.model_, linked, ids, output)
     return columns, len(table), Written.of(linked)
 
 

@@ -101,7 +101,7 @@ def _write(
     linker: TableLinker, model: FeatureModel, id_name: str, path: Path, frame: pd.DataFrame
 ) -> Written:
     linked = linker.link(frame)
-    export_rows(model, linked.columns, pd.Series(linked.ids, name=id_name), path, as_lists=True)
+    export_rows(model, linked, pd.Series(linked.ids, name=id_name), path, as_lists=True)
     return Written.of(linked)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -19,8 +21,36 @@ from ontokit.backends.table import Table
 from ontokit.embedding.sources import scorers_of
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.exports import Rows
-from ontokit.linking.table_linker import LinkedTable, TableLinker, Version
+from ontokit.linking.summary import LinkSummary
+from ontokit.linking.table_linker import EXTRA, LinkedTable, TableLinker, Version
+from ontokit.util.messages import listing, prefix_errors, quote
 from ontokit.util.state import Stored
+
+
+@dataclass
+class Training:
+    """What a fit leaves for encoding its own rows: them, linked, and the model to use on them."""
+
+    encoder: object
+    X: Any = None
+    linked: Table | None = None
+    model: Any = None
+
+
+_training: ContextVar[Training | None] = ContextVar("training", default=None)
+
+
+@contextmanager
+def training_of(encoder: object) -> Iterator[Training]:
+    """Within this block, the encoder's ``fit`` fills in the Training, and ``transform`` uses it.
+
+    So ``fit_transform`` can call those two, and a subclass may override either.
+    """
+    token = _training.set(training := Training(encoder))
+    try:
+        yield training
+    finally:
+        _training.reset(token)
 
 
 class _SetOutput(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -42,24 +72,34 @@ class _Steps(Stored):
     n_features_in_: int
     pool: bool
 
-    def _fit(self, linked: Table, scorers: Mapping[Version, Any], y: object) -> Any:
-        """Set ``model_`` from partitions of LinkedTables. Returns their counts, summed."""
+    def _fit(
+        self, linked: Table, scorers: Mapping[Version, Any], for_training: bool
+    ) -> tuple[LinkSummary, Any]:
+        """Set ``model_`` from partitions of LinkedTables.
+
+        Returns their summary and, ``for_training``, the model that encodes those same rows.
+        """
         raise NotImplementedError
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Link the codes in ``X`` and choose the features."""
-        self._link_and_fit(X, y)
+        self._link_and_fit(X, {})
         return self
 
     def fit_transform(self, X: Any, y: object = None, **options: Any) -> Rows:
-        """``fit`` and ``transform`` in one step, which links the codes only once."""
-        if (type(self).fit, type(self).transform) != (_Steps.fit, _Steps.transform):
-            return self.fit(X, y, **options).transform(X)  # A subclass has its own.
-        return self._features(X, self._link_and_fit(X, y, **options), warns=False)
+        """``fit``, and the features of the training rows. The codes are linked only once."""
+        with training_of(self):
+            return self.fit(X, y, **options).transform(X)
 
     def transform(self, X: Any) -> Rows:
         """The features of each row, as a float32 array, or a CSR matrix if they are sparse."""
-        return self._features(X, self._link(X), warns=True)
+        training = _training.get()
+        if training and training.encoder is self and training.linked:
+            if training.X is X:
+                return self._features(X, training.linked, training.model, warns=False)
+            if training.model is not self.model_:
+                raise OptionError("To be cross-fitted, fit and transform must get the same X.")
+        return self._features(X, self._link(X), self.model_, warns=True)
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[Any]:
         """The names of the output columns, such as ``diagnosis_428.0``."""
@@ -76,21 +116,33 @@ class _Steps(Stored):
         )
         return features["name"].to_numpy(object)
 
-    def _link_and_fit(self, X: Any, y: object) -> Table:
+    def _link_and_fit(self, X: Any, extras: Mapping[str, Any]) -> None:
+        """``extras`` has columns to carry along, each as its values or as a name in ``X``."""
         linker = linker_for(self, is_fitted=False)
         table = _table(X, bool(self.pool))
+        named = {role: name for role, name in extras.items() if isinstance(name, str)}
+        for role in extras.keys() - named.keys():
+            with prefix_errors(role.removeprefix(EXTRA)):
+                table = table.assign(role, extras[role])
+        table = _with_extras(table, named)
         if not table.header.shape[1]:
             raise _nothing_to_fit(*table.header.shape)
         linker.variables(list(table.header.columns))
         linked = table if isinstance(X, LinkedTable) else table.map(linker.link)
-        counts = self._fit(linked, linker.sources, y)
+        training = current if (current := _training.get()) and current.encoder is self else None
+        summary, model = self._fit(linked, linker.sources, for_training=bool(training))
         validate_data(self, table.header, skip_check_array=True)
-        self.features_, self.unmatched_ = self.model_.features(), counts.summary.to_frame()
-        return linked
+        self.features_, self.unmatched_ = self.model_.features(), summary.to_frame()
+        self._named_extras = list(named.values())
+        if training:
+            training.X, training.linked, training.model = X, linked, model
 
     def _link(self, X: Any) -> Table:
         check_is_fitted(self)
         table, linker = _table(X, self.n_features_in_ == 1), linker_for(self)
+        # New rows may still have the columns, such as the outcome, that the fit took by name.
+        spare = [name for name in getattr(self, "_named_extras", ()) if name in table.header]
+        table = _with_extras(table, {EXTRA + f"spare {name}": name for name in spare})
         names = list(table.header.columns)
         if len({isinstance(name, str) for name in names}) > 1:
             linker.variables(names)  # It refuses such names more clearly than scikit-learn.
@@ -103,11 +155,11 @@ class _Steps(Stored):
         linker.variables(names)  # So that a lazy table's wrong columns show now.
         return table if isinstance(X, LinkedTable) else table.map(linker.link)
 
-    def _features(self, X: Any, linked: Table, warns: bool) -> Any:
+    def _features(self, X: Any, linked: Table, model: Any, warns: bool) -> Any:
         chosen = getattr(self, "_sklearn_output_config", {})  # Where set_output keeps its choice.
         container = chosen.get("transform", get_config()["transform_output"])
-        is_sparse = self.model_.settings.is_sparse and container == "default"
-        features = linked.map(partial(_transform, self.model_, not is_sparse, warns))
+        is_sparse = model.is_sparse and container == "default"
+        features = linked.map(partial(_transform, model, not is_sparse, warns))
         rows = features.to_features(self.features_["name"].tolist(), is_sparse)
         if linked.is_lazy:
             return rows
@@ -137,7 +189,9 @@ def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
     """The linker with an encoder's options: for its fit, or for new rows once it is fitted."""
     options = ("on_unmatched", "delimiter", "restore_zeros", "version_column", "map_to")
     if not is_fitted:
-        scorers = scorers_of(encoder.source, encoder.measure, encoder.decay)
+        scorers = scorers_of(
+            encoder.source, getattr(encoder, "measure", "ps"), getattr(encoder, "decay", 0.7)
+        )
         return TableLinker(scorers, bool(encoder.pool), *(getattr(encoder, o) for o in options))
     model = encoder.model_
     linker = TableLinker(model.scorers, False, *(getattr(encoder, o) for o in options))
@@ -164,7 +218,27 @@ def _table(X: Any, is_one_column: bool) -> Table:
     return EagerTable(X.header, X) if isinstance(X, LinkedTable) else as_table(X, is_one_column)
 
 
+def _with_extras(table: Table, named: Mapping[str, str]) -> Table:
+    """Turn columns of a table, given as ``{extra: column}``, into extras."""
+    if not named:
+        return table
+    for role, name in named.items():
+        if name not in table.header:
+            raise OptionError(
+                f"{role.removeprefix(EXTRA)} is {quote(name)}, but X has no such column, only "
+                f"{listing(table.header.columns, 30)}."
+            )
+    table = table.map(partial(_renamed, named))
+    table.header = table.header.drop(columns=list(named.values()))
+    return table
+
+
+def _renamed(named: Mapping[str, str], frame: pd.DataFrame) -> pd.DataFrame:
+    extras = {role: frame[name] for role, name in named.items()}
+    return frame.drop(columns=list(named.values())).assign(**extras)
+
+
 def _transform(model: Any, dense: bool, warns: bool, linked: LinkedTable) -> Any:
     if warns:
         linked.summary.warn()
-    return model.transform(linked.columns, dense)
+    return model.transform(linked, dense)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,7 @@ from ontokit.embedding.base import linker_for
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.featurizers import ids_of
 from ontokit.errors import OptionError
-from ontokit.linking.table_linker import LinkedColumn
+from ontokit.linking.table_linker import LinkedTable
 from ontokit.ontology import as_poset
 from ontokit.similarity import Similarity
 from ontokit.similarity.scorer import Scorer, is_scorer
@@ -48,13 +50,14 @@ def embed(
         compression=compression,
         random_state=random_state,
     )
-    ids, columns = concept_rows(encoder)
-    rows = encoder.model_.transform(columns)
-    return pd.DataFrame(rows, ids, encoder.get_feature_names_out(), copy=False)
+    linked = concept_rows(encoder)
+    return pd.DataFrame(
+        encoder.model_.transform(linked), linked.ids, encoder.get_feature_names_out(), copy=False
+    )
 
 
-def concept_rows(encoder: HierarchyEncoder) -> tuple[pd.Index, list[LinkedColumn]]:
-    """Every concept's id, and linked columns in which each concept has a row.
+def concept_rows(encoder: HierarchyEncoder) -> LinkedTable:
+    """A linked table in which each concept has a row, with its id.
 
     An encoder that is not fitted is first fitted to those rows.
     """
@@ -68,4 +71,5 @@ def concept_rows(encoder: HierarchyEncoder) -> tuple[pd.Index, list[LinkedColumn
         keys = np.arange(len(scorer.poset))
     else:
         keys = np.unique(np.concatenate([variable.codes for variable in variables]))
-    return pd.Index(ids_of(scorer, keys), name="concept"), [v.each(keys) for v in variables]
+    linked = LinkedTable.of([variable.each(keys) for variable in variables])
+    return replace(linked, ids=pd.Index(ids_of(scorer, keys), name="concept"))

@@ -20,6 +20,7 @@ from ontokit.embedding.fitting import Counts, Fitter
 from ontokit.embedding.model import FeatureModel, FeatureSettings
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
+from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import LinkedTable, Version
 from ontokit.similarity.scorer import Scorer
 from ontokit.util.checks import check_integer
@@ -144,7 +145,9 @@ class HierarchyEncoder(TableEncoder, format=3):
         self.map_to = map_to
         self.random_state = random_state
 
-    def _fit(self, linked: Table, scorers: Mapping[Version, Any], y: object) -> Counts:
+    def _fit(
+        self, linked: Table, scorers: Mapping[Version, Any], for_training: bool
+    ) -> tuple[LinkSummary, FeatureModel]:
         dim = None if self.dim is None else check_integer("dim", self.dim)
         seed = check_integer("random_state", self.random_state or 0, least=0)
         method, aggregate, compression = map(str, (self.method, self.aggregate, self.compression))
@@ -153,7 +156,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         counts: Counts = linked.map(fitter.count).sum()
         check_counts(counts, linked.header, any(counts.support.values()))
         self.model_ = fitter.fit(counts)
-        return counts
+        return counts.summary, self.model_
 
     def export(self, X: Any, path: StrPath, *, ids: Iterable[object] | None = None) -> None:
         """Write ``transform(X)`` to a file in chunks, so that it need not fit in memory.
@@ -168,7 +171,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         linked.summary.warn()
         index = frame.index.to_flat_index()
         keys = index if ids is None else ids if isinstance(ids, pd.Series) else list(ids)
-        export_rows(self.model_, linked.columns, pd.Series(keys), path)
+        export_rows(self.model_, linked, pd.Series(keys), path)
 
     def code_effects(self, coef: ArrayLike, codes: Iterable[str] | None = None) -> pd.DataFrame:
         """Turn a linear model's weights into what each code, on its own, adds to the prediction.

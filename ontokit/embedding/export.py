@@ -2,43 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from ontokit._version import __version__
-from ontokit.embedding.model import FeatureModel
 from ontokit.errors import OptionError
 from ontokit.io.exports import FORMAT, Export, Rows, export_format, write_export
 from ontokit.io.files import StrPath
 from ontokit.io.tables import keys_of
-from ontokit.linking.table_linker import LinkedColumn
-from ontokit.similarity import Similarity
+from ontokit.linking.table_linker import LinkedTable
 from ontokit.util.messages import warn
 from ontokit.util.progress import progress
 
 
 def export_rows(
-    model: FeatureModel,
-    columns: Sequence[LinkedColumn],
+    model: Any,
+    linked: LinkedTable,
     ids: pd.Series,
     path: StrPath,
     as_lists: bool = False,
 ) -> None:
     """Write the features of linked rows. With ``as_lists``, sparse rows are lists in Parquet."""
-    is_sparse = model.settings.is_sparse
+    is_sparse = model.is_sparse
     kind = "lists" if as_lists and is_sparse else export_format(path)
-    if len(ids) != columns[0].bags.length:
-        raise OptionError(f"There are {columns[0].bags.length:,} rows, but {len(ids):,} ids.")
+    if len(ids) != len(linked.ids):
+        raise OptionError(f"There are {len(linked.ids):,} rows, but {len(ids):,} ids.")
     if is_sparse and kind not in ("npz", "lists") and len(ids) * model.width > 1e8:
         warn(f"{path}: this format stores every zero. An .npz file keeps the rows sparse.")
     id_name, names = str(ids.name or "id"), model.features()["name"].tolist()
     with progress(f"Writing {path}", len(ids)) as advance:
 
         def chunks() -> Iterator[tuple[slice, Rows]]:
-            for span, rows in model.chunks(columns):
+            for span, rows in model.chunks(linked):
                 yield span, rows
                 advance(span.stop - span.start)
 
@@ -53,16 +50,13 @@ def fingerprint_of(scorer: object) -> str | None:
     return poset.fingerprint if poset else None
 
 
-def _metadata(model: FeatureModel) -> dict[str, Any]:
+def _metadata(model: Any) -> dict[str, Any]:
     scorer = model.scorers[model.versions[0]]
     about: dict[str, Any] = {
         "format": FORMAT,
         "ontokit": __version__,
         "fingerprint": fingerprint_of(scorer),
     }
-    about["measure"] = repr(scorer)
-    if isinstance(scorer, Similarity):
-        about |= {"measure": scorer.measure, "decay": scorer.engine.context.decay}
     if None not in model.scorers:
         about["versions"] = {v: fingerprint_of(model.scorers[v]) for v in model.versions}
-    return about | asdict(model.settings)
+    return about | dict(model.metadata)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from ontokit.embedding.featurizers import (
 )
 from ontokit.errors import OptionError
 from ontokit.io.exports import Rows
-from ontokit.linking.table_linker import LinkedColumn, Version
+from ontokit.linking.table_linker import LinkedColumn, LinkedTable, Version
 from ontokit.poset.draft import VIRTUAL_ROOT_IRI
 from ontokit.similarity import Similarity
 from ontokit.util.arrays import Floats, Ints, Ragged, spans
@@ -162,11 +162,24 @@ class FeatureModel:
     def width(self) -> int:
         return sum(variable.width for variable in self.variables)
 
-    def transform(self, columns: Sequence[LinkedColumn], dense: bool = False) -> Rows:
+    @property
+    def is_sparse(self) -> bool:
+        return self.settings.is_sparse
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What an export records of the settings."""
+        scorer = self.variables[0].scorer
+        about: dict[str, Any] = {"measure": repr(scorer)}
+        if isinstance(scorer, Similarity):
+            about = {"measure": scorer.measure, "decay": scorer.engine.context.decay}
+        return about | asdict(self.settings)
+
+    def transform(self, linked: LinkedTable, dense: bool = False) -> Rows:
         """The features of all rows: sparse if the settings say so, unless ``dense``."""
         if self.settings.is_sparse and not dense:
-            return self._rows(columns)
-        count = columns[0].bags.length
+            return self._rows(linked)
+        count = len(linked.ids)
         check_memory(
             4 * count * self.width,
             f"A dense result of {count:,} rows and {self.width:,} columns",
@@ -174,25 +187,25 @@ class FeatureModel:
             "or write it to a file in chunks with export.",
         )
         if self.settings.is_sparse or count <= self._chunk_rows:
-            rows: Any = self._rows(columns)
+            rows: Any = self._rows(linked)
             return rows.toarray() if issparse(rows) else rows
         out = np.empty((count, self.width), np.float32)
-        for span, rows in self.chunks(columns):
+        for span, rows in self.chunks(linked):
             out[span] = rows
         return out
 
-    def chunks(self, columns: Sequence[LinkedColumn]) -> Iterator[tuple[slice, Rows]]:
+    def chunks(self, linked: LinkedTable) -> Iterator[tuple[slice, Rows]]:
         """The same rows, in chunks of bounded size even when made dense."""
-        for span in spans(columns[0].bags.length, self._chunk_rows):
-            yield span, self._rows([replace(c, bags=c.bags.part(span)) for c in columns])
+        for span in spans(len(linked.ids), self._chunk_rows):
+            yield span, self._rows(linked.take(span))
 
     @property
     def _chunk_rows(self) -> int:
         dense = [len(v.blocks[0].support) for v in self.variables if not v.is_sparse]
         return min(CHUNK_CELLS // max(self.width, *dense, 1), MAX_CHUNK_ROWS)
 
-    def _rows(self, columns: Sequence[LinkedColumn]) -> Rows:
-        used = [column for column in columns if column.version in self.versions]
+    def _rows(self, linked: LinkedTable) -> Rows:
+        used = [column for column in linked.columns if column.version in self.versions]
         return _side_by_side([v.transform(c) for v, c in zip(self.variables, used, strict=True)])
 
     def features(self, names: Sequence[str] = ()) -> pd.DataFrame:
@@ -215,7 +228,9 @@ class FeatureModel:
             codes = variable.codes if keys is None else keys
             own, start = weights[:, start : start + variable.width].T, start + variable.width
             effects = np.empty((len(codes), len(weights)))
-            for span, rows in replace(self, variables=[variable]).chunks([variable.each(codes)]):
+            for span, rows in replace(self, variables=[variable]).chunks(
+                LinkedTable.of([variable.each(codes)])
+            ):
                 effects[span] = rows @ own
             concepts = [describe_concept(variable.scorer, key) for key in codes.tolist()]
             support = pd.Series(variable.code_support, variable.codes).reindex(codes, fill_value=0)

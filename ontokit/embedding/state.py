@@ -19,8 +19,11 @@ from ontokit.util.state import State, array_from, array_state, from_state, tagge
 _DERIVED = ("model_", "features_", "unmatched_", "feature_names_in_")
 
 
-def encoder_state(encoder: Any) -> dict[str, Any]:
-    """All of an encoder but what is particular to its model, which the caller adds to "fitted"."""
+def encoder_state(encoder: Any, derived: Sequence[str] = ()) -> dict[str, Any]:
+    """All of an encoder but what is particular to its model, which the caller adds to "fitted".
+
+    ``derived`` names further attributes that follow from the model, and so are not stored.
+    """
     scorers = encoder.model_.scorers if hasattr(encoder, "model_") else {}
     parameters = encoder.get_params(deep=False)
     state: dict[str, Any] = {
@@ -32,7 +35,7 @@ def encoder_state(encoder: Any) -> dict[str, Any]:
         "attributes": {
             name: value
             for name, value in vars(encoder).items()
-            if name not in parameters and name not in _DERIVED
+            if name not in parameters and name not in (*_DERIVED, *derived)
         },
     }
     if scorers:

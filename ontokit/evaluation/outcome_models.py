@@ -76,7 +76,7 @@ class Encoding:
         settings = FeatureSettings(self.method, self.aggregate, None, "random", 0)
         fitter = Fitter(settings, scorers, None)
         model = fitter.fit(fitter.count(linked.take(train)))
-        return lambda rows: model.transform(linked.take(rows).columns)
+        return lambda rows: model.transform(linked.take(rows))
 
 
 def _fit_one_hot(sources: Mapping[Version, Any], linked: LinkedTable, train: Ints) -> Encode:

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ontokit.errors import LinkError, OptionError
+from ontokit.io.columns import place_of
 from ontokit.linking.cells import ON_UNMATCHED, LinkedCells, link_cells
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.summary import NO_EQUIVALENT, LinkSummary
@@ -23,15 +26,16 @@ from ontokit.poset import Poset, poset_of
 from ontokit.similarity import Similarity
 from ontokit.similarity.partial_scorer import key_in
 from ontokit.terminologies.crosswalks import crosswalk_between
-from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.arrays import Floats, Ints, Ragged
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 Version: TypeAlias = str | None  # None where the codes have just one source.
 
-# If a table has a column of this name, its rows with the same key become one row. The control
-# character keeps it apart from any name of a user's.
-KEY = "\x1fontokit key"
+# A column whose name starts with EXTRA holds no codes, and is carried along. The control character
+# keeps these apart from a user's columns. Rows with the same KEY become one row.
+EXTRA = "\x1fontokit "
+KEY = EXTRA + "key"
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,23 @@ class LinkedColumn:
     """Each row's concepts, for one variable and one version. A variable is a column or the pool.
 
     A concept is a node of the poset or, for a scorer of words, a position in ``terms``.
+    ``weights`` runs beside ``bags.items``, and is None if every weight is 1.
     """
 
     variable: str
     version: Version
     bags: Ragged
     terms: Sequence[str] | None = None
+    weights: Floats | None = None
+
+    def take(self, rows: Ints | slice) -> LinkedColumn:
+        """The column with only these rows."""
+        if isinstance(rows, slice):
+            bags, entries = self.bags.part(rows), slice(*self.bags.starts[[rows.start, rows.stop]])
+            return replace(self, bags=bags, weights=_at(self.weights, entries))
+        sizes, kept = self.bags.entries(rows)
+        bags = Ragged.from_sizes(sizes, self.bags.items[kept])
+        return replace(self, bags=bags, weights=_at(self.weights, kept))
 
     def keys(self, concepts: Ints) -> NDArray[Any]:
         """Keys for these concepts that are the same in every batch: their nodes, or their terms."""
@@ -55,18 +70,34 @@ class LinkedColumn:
 class LinkedTable:
     """A linked table: its ``columns`` by variable and then by version, and an id for each row.
 
-    ``header`` has the names of the columns that were linked, and no rows.
+    ``header`` has the names of the columns that were linked, and no rows. ``extras`` has the
+    columns that were carried along, such as an outcome.
     """
 
     header: pd.DataFrame
     ids: pd.Index
     columns: list[LinkedColumn]
     summary: LinkSummary
+    extras: pd.DataFrame
 
-    def take(self, rows: Ints) -> LinkedTable:
+    @classmethod
+    def of(cls, columns: list[LinkedColumn]) -> LinkedTable:
+        """A table of columns that are linked already, with its rows numbered."""
+        ids = pd.RangeIndex(columns[0].bags.length)
+        return cls(pd.DataFrame(), ids, columns, LinkSummary(), pd.DataFrame(index=ids))
+
+    def take(self, rows: Ints | slice) -> LinkedTable:
         """The table with only these rows. Its summary is empty, so that no warning repeats."""
-        columns = [replace(column, bags=column.bags.take(rows)) for column in self.columns]
-        return LinkedTable(self.header, self.ids[rows], columns, LinkSummary())
+        columns, extras = [column.take(rows) for column in self.columns], self.extras.iloc[rows]
+        return LinkedTable(self.header, self.ids[rows], columns, LinkSummary(), extras)
+
+    def assign(self, **extras: Any) -> LinkedTable:
+        """The table with more extra columns."""
+        return replace(self, extras=self.extras.assign(**extras))
+
+    def by_variable(self) -> dict[str, list[LinkedColumn]]:
+        """Each variable's columns, one for each version."""
+        return {name: list(own) for name, own in groupby(self.columns, attrgetter("variable"))}
 
     @property
     def codes_per_row(self) -> Ints:
@@ -110,7 +141,7 @@ class TableLinker:
 
     def variables(self, names: Sequence[object]) -> list[str]:
         """The variables of a table with these columns. ``dx01`` and ``dx02`` pool as ``dx``."""
-        names = [name for name in names if name != KEY]
+        names = [name for name in names if not str(name).startswith(EXTRA)]
         if self.version_column is not None and self.version_column not in names:
             raise OptionError(
                 f"X has no column {quote(self.version_column)} of versions, only "
@@ -132,9 +163,11 @@ class TableLinker:
     def link(self, frame: pd.DataFrame) -> LinkedTable:
         """Link every cell. To warn of unmatched values, call the result's ``summary.warn()``."""
         variables, ids, groups = self.variables(list(frame.columns)), frame.index, None
-        if KEY in frame.columns:
-            groups, ids = pd.factorize(frame[KEY])
-            frame = frame.drop(columns=KEY)
+        is_extra = np.array([str(name).startswith(EXTRA) for name in frame.columns])
+        frame, extras = frame.loc[:, ~is_extra], frame.loc[:, is_extra]
+        if KEY in extras.columns:
+            groups, ids = pd.factorize(extras[KEY])
+            extras = _one_row_each(extras.drop(columns=KEY), groups, ids)
         cells = [column for name, column in frame.items() if name != self.version_column]
         if self.version_column is None:
             linked = self._link_cells(None, cells, groups)
@@ -147,7 +180,7 @@ class TableLinker:
             LinkedColumn(*name, bags, linked.terms)
             for name, bags in zip(names, linked.bags, strict=True)
         ]
-        return LinkedTable(frame.iloc[:0], ids, columns, linked.summary)
+        return LinkedTable(frame.iloc[:0], ids, columns, linked.summary, extras)
 
     @property
     def _versions(self) -> list[str]:
@@ -210,6 +243,24 @@ class TableLinker:
                 raise LinkError(f"{unseen}. Fit on rows of every version.")
             warn(f"{unseen}. They are mapped to {targets[0]}. Set map_to= to always do so.")
         return [*targets, *self._targets][0]
+
+
+def _one_row_each(extras: pd.DataFrame, groups: Ints, keys: pd.Index) -> pd.DataFrame:
+    """The first row of each group. Its other rows must have the same values."""
+    firsts = np.unique(groups, return_index=True)[1]
+    for name, column in extras.items():
+        values = pd.factorize(column)[0]
+        if len(rows := np.flatnonzero(values != values[firsts][groups])):
+            row, group = int(rows[0]), groups[rows[0]]
+            raise LinkError(
+                f"{place_of(column.rename(None), row)}: the rows of {quote(keys[group])} differ in "
+                f"{str(name).removeprefix(EXTRA)}: {listing(column.iloc[[firsts[group], row]])}."
+            )
+    return extras.iloc[firsts]
+
+
+def _at(weights: Floats | None, entries: Ints | slice) -> Floats | None:
+    return None if weights is None else weights[entries]
 
 
 def _mapped(linked: LinkedCells, source: Poset, target: Poset) -> LinkedCells:
