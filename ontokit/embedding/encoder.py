@@ -52,6 +52,8 @@ class HierarchyEncoder(TableEncoder, format=3):
         ``"similarity"`` (Mumtaz & Giese 2021) is dense: a column for each code seen in ``fit``,
         holding the similarity to it. ``"ancestors"`` is sparse: a column for each ancestor of
         those codes, such that dot products give the similarity. It takes ``ps`` or ``resnik``.
+        ``"indicators"`` has the same columns, with 1 where a row has a code at or below the
+        concept; ``measure`` and ``decay`` do not change it.
     decay
         As in Similarity, where ``measure`` is a name.
     pool
@@ -60,7 +62,7 @@ class HierarchyEncoder(TableEncoder, format=3):
     aggregate
         How a list's vectors combine: ``"max"``, ``"sum"`` or ``"mean"``. A repeat counts once.
     one_hot
-        With ``method="ancestors"``, add a 0/1 column for each code seen in ``fit``. It helps a
+        With a sparse ``method``, add a 0/1 column for each code seen in ``fit``. It helps a
         linear model that has few rows.
     on_unmatched
         For a value that links to no concept: ``"error"``, ``"ancestor"`` (take its nearest one;

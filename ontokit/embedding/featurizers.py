@@ -179,6 +179,25 @@ class Ancestors(NodeFeaturizer, name="ancestors"):
         return vectors
 
 
+class Indicators(NodeFeaturizer, name="indicators"):
+    """1 at a concept and at each of its ancestors. The virtual root has no column."""
+
+    def count(self, column: LinkedColumn) -> Counter[Any]:
+        counts = super().count(column)
+        del counts[self.scorer.poset.dag.size]
+        return counts
+
+    def vectors(self, concepts: Ints) -> csr_matrix:
+        from scipy.sparse import csr_matrix
+
+        dag = self.scorer.poset.dag
+        starts, nodes = dag.closure.ancestors.take(concepts)
+        arrays = (nodes < dag.size).astype(np.float32), nodes.copy(), starts.copy()
+        vectors = csr_matrix(arrays, (len(concepts), dag.nodes))
+        vectors.eliminate_zeros()
+        return vectors
+
+
 class OneHot(Featurizer, name="one-hot", is_method=False):
     """A 0/1 column for each code seen in the fit, which ``one_hot=True`` adds."""
 

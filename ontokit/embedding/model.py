@@ -51,7 +51,7 @@ class FeatureSettings:
         check_choice("aggregate", self.aggregate, AGGREGATES)
         check_choice("compression", self.compression, COMPRESSORS)
         if self.one_hot and not self.is_sparse:
-            raise OptionError('one_hot goes with method="ancestors", and no dim.')
+            raise OptionError('one_hot goes with method="ancestors" or "indicators", and no dim.')
 
     @property
     def is_sparse(self) -> bool:

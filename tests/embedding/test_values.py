@@ -93,6 +93,34 @@ def test_ancestor_rows_follow_their_definition(naive, measure, aggregate, data):
     np.testing.assert_allclose(result.toarray(), expected, atol=1e-4)
 
 
+@settings(max_examples=60)
+@given(
+    reference.small() | reference.deep(),
+    st.sampled_from(["ps", "wup"]),
+    st.sampled_from(list(AGGREGATES)),
+    st.data(),
+)
+def test_indicators_mark_the_concepts_at_or_above_a_code(naive, measure, aggregate, data):
+    train, test = data.draw(lists_of(naive)), data.draw(lists_of(naive))
+    columns = reference.real({z for codes in train for x in codes for z in naive.up[x]})
+    rows = {x: np.array([z in naive.up[x] for z in columns], int) for xs in test for x in xs}
+    encoder = HierarchyEncoder(naive.poset(), measure, "indicators", aggregate=aggregate)
+    assert encoder.fit(column(train)).features_.concept.tolist() == columns
+    result = encoder.transform(column(test)).toarray()
+    np.testing.assert_allclose(result, combined(rows, test, aggregate), atol=1e-6)
+
+
+def test_indicators_with_other_options():
+    def rows(**options):
+        encoder = HierarchyEncoder(poset("a<p b<p c<q"), method="indicators", **options)
+        return encoder.set_output(transform="pandas").fit(["a", "a", "c"]).transform(["a", "b"])
+
+    expected = {"x0_a": [1, 0], "x0_p": [1, 1], "x0_is_a": [1, 0]}
+    assert rows(one_hot=True, min_frequency=2).to_dict("list") == expected
+    projected = rows(dim=4096).to_numpy()
+    np.testing.assert_allclose(projected @ projected.T, [[2, 1], [1, 2]], atol=0.15)
+
+
 @settings(max_examples=50)
 @given(
     reference.small(most_parents=1) | reference.deep(1),
