@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.columns import place_of
-from ontokit.linking.cells import ON_UNMATCHED, LinkedCells, link_cells
+from ontokit.linking.cells import ON_UNMATCHED, LinkedEntries, link_codes
 from ontokit.linking.crosswalk import Equivalents
+from ontokit.linking.entries import Entries, Links, flatten
 from ontokit.linking.summary import NO_EQUIVALENT, LinkSummary
 from ontokit.linking.terms import link_terms
-from ontokit.linking.versions import row_versions, version_named
+from ontokit.linking.versions import entry_versions, version_named
 from ontokit.poset import Poset, poset_of
 from ontokit.similarity import Similarity
 from ontokit.similarity.partial_scorer import key_in
@@ -134,19 +135,12 @@ class TableLinker:
         check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
         if self.delimiter is not None and not (isinstance(self.delimiter, str) and self.delimiter):
             raise OptionError(f"delimiter must be a string or None, not {quote(self.delimiter)}.")
-        if None not in self.sources and self.version_column is None:
-            raise OptionError("Sources by version need version_column= (--version-column).")
         if None in self.sources and (self.version_column or self.map_to):
             raise OptionError('version_column and map_to need sources by version, such as "icd".')
 
     def variables(self, names: Sequence[object]) -> list[str]:
         """The variables of a table with these columns. ``dx01`` and ``dx02`` pool as ``dx``."""
         names = [name for name in names if not str(name).startswith(EXTRA)]
-        if self.version_column is not None and self.version_column not in names:
-            raise OptionError(
-                f"X has no column {quote(self.version_column)} of versions, only "
-                f"{listing(names)}. In a ColumnTransformer, pass it with the codes."
-            )
         if not (texts := [name for name in names if isinstance(name, str)]):
             texts = [f"x{number}" for number in range(len(names))]
         if len(texts) < len(names):
@@ -168,18 +162,16 @@ class TableLinker:
         if KEY in extras.columns:
             groups, ids = pd.factorize(extras[KEY])
             extras = _one_row_each(extras.drop(columns=KEY), groups, ids)
-        cells = [column for name, column in frame.items() if name != self.version_column]
-        if self.version_column is None:
-            linked = self._link_cells(None, cells, groups)
+        cells = flatten([column for name, column in frame.items() if name != self.version_column])
+        if None in self.sources:
+            linked = self._link_entries(None, cells)
         else:
-            which = row_versions(frame[self.version_column], self._versions, cells)
-            owners = np.arange(len(frame)) if groups is None else groups
-            linked = self._link_versions(which, cells, owners, len(ids))
+            linked = self._link_versions(frame, cells)
         names = [(variable, version) for variable in variables for version in self._targets]
-        columns = [
-            LinkedColumn(*name, bags, linked.terms)
-            for name, bags in zip(names, linked.bags, strict=True)
-        ]
+        columns = []
+        for name, links in zip(names, linked.links, strict=True):
+            bags, weights = links.bags(len(ids), groups)
+            columns.append(LinkedColumn(*name, bags, linked.terms, weights))
         return LinkedTable(frame.iloc[:0], ids, columns, linked.summary, extras)
 
     @property
@@ -199,37 +191,49 @@ class TableLinker:
     def _poset(self, version: Version) -> Poset:
         return poset_of(self.sources[version])
 
-    def _link_cells(
-        self, version: Version, cells: list[pd.Series], groups: Ints | None
-    ) -> LinkedCells:
+    def _link_entries(self, version: Version, cells: Entries) -> LinkedEntries:
         source = self.sources[version]
-        options: dict[str, Any] = {"pool": self.pool, "groups": groups, "delimiter": self.delimiter}
+        options: dict[str, Any] = {"pool": self.pool, "delimiter": self.delimiter}
         options["on_unmatched"] = self.on_unmatched
         if not isinstance(source, Poset | Similarity):
             return link_terms(partial(key_in, source), cells, **options)
         options |= {"restore_zeros": self.restore_zeros, "is_batch": self.fitted is not None}
-        return link_cells(self._poset(version), cells, **options)
+        return link_codes(self._poset(version), cells, **options)
 
-    def _link_versions(
-        self, which: Ints, cells: list[pd.Series], owners: Ints, count: int
-    ) -> LinkedCells:
-        """Link each version's rows to its poset. ``owners`` maps input rows to result rows."""
-        variables, summary = range(1 if self.pool else len(cells)), LinkSummary()
-        no_pairs = np.empty((2, 0), np.int64)
-        pairs = {(n, version): [no_pairs] for n in variables for version in self._targets}
+    def _link_versions(self, frame: pd.DataFrame, cells: Entries) -> LinkedEntries:
+        """Link each code to the poset of its version."""
+        column = frame.get(self.version_column) if self.version_column is not None else None
+        cells, which = entry_versions(cells, self._versions, column, self.delimiter)
+        if (which < 0).any():
+            raise self._no_version_column(frame, cells.where(which < 0))
+        variables, summary = range(1 if self.pool else len(cells.columns)), LinkSummary()
+        parts: dict[Any, list[Links]] = {(n, v): [] for n in variables for v in self._targets}
         for number, version in enumerate(self._versions):
-            if not len(rows := np.flatnonzero(which == number)):
+            if not (own := cells.where(which == number)).values:
                 continue
-            target = self._target(version, len(rows))
+            target = self._target(version, int(np.count_nonzero(np.bincount(own.rows))))
             with prefix_errors(f"Version {version}"):
-                part = self._link_cells(version, [column.iloc[rows] for column in cells], None)
+                part = self._link_entries(version, own)
                 if target != version:
                     part = _mapped(part, self._poset(version), self._poset(target))
             summary += part.summary
-            for n, bags in enumerate(part.bags):
-                pairs[n, target].append(np.stack([owners[rows[bags.owners]], bags.items]))
-        joined = (np.hstack(parts) for parts in pairs.values())
-        return LinkedCells([Ragged.from_pairs(a, b, count) for a, b in joined], summary)
+            for n, links in enumerate(part.links):
+                parts[n, target].append(links)
+        return LinkedEntries(list(map(Links.joined, parts.values())), summary)
+
+    def _no_version_column(self, frame: pd.DataFrame, bare: Entries) -> OptionError:
+        """The error for codes that have no prefix, in a table that has no column of versions."""
+        problem = "Sources by version need version_column= (--version-column)."
+        if self.version_column is not None:
+            problem = (
+                f"X has no column {quote(self.version_column)} of versions, only "
+                f"{listing(frame.columns)}. In a ColumnTransformer, pass it with the codes."
+            )
+        prefixes = listing(f"{version}=" for version in self._versions)
+        return OptionError(
+            f"{problem} Or start each code with its version ({prefixes}), unlike "
+            f"{quote(bare.values[0])} in {bare.place(bare.which == 0)}."
+        )
 
     def _target(self, version: str, rows: int) -> Version:
         """The version that this version's codes are mapped to, which may be itself."""
@@ -263,19 +267,19 @@ def _at(weights: Floats | None, entries: Ints | slice) -> Floats | None:
     return None if weights is None else weights[entries]
 
 
-def _mapped(linked: LinkedCells, source: Poset, target: Poset) -> LinkedCells:
-    """Replace each code by its equivalents in another version."""
-    equivalents, bags, lost = Equivalents(source, target), [], Counter[str]()
-    for lists in linked.bags:
-        nodes, compact = lists.compacted()
+def _mapped(linked: LinkedEntries, source: Poset, target: Poset) -> LinkedEntries:
+    """Replace each code by its equivalents in another version. Each takes the code's weight."""
+    equivalents, mapped, lost = Equivalents(source, target), [], Counter[str]()
+    for links in linked.links:
+        nodes, which = np.unique(links.concepts, return_inverse=True)
         found = list(map(equivalents.of, nodes.tolist()))
-        for node, targets, uses in zip(nodes, found, np.bincount(compact.items), strict=True):
-            if not targets:
-                lost[source.names.ids[node]] += int(uses)
         table = Ragged.from_sizes(list(map(len, found)), [t for targets in found for t in targets])
-        each = table.take(compact.items)
-        bags.append(Ragged.from_pairs(compact.owners[each.owners], each.items, lists.length))
+        each = table.take(which)
+        kept, is_lost = each.owners, each.sizes == 0
+        mapped.append(Links(links.rows[kept], each.items, _at(links.weights, kept)))
+        left = Ragged.from_pairs(links.rows[is_lost], links.concepts[is_lost], 0)
+        lost.update(source.names.ids_of(np.sort(left.items)))
     if lost:  # The codes are valid, so the user has nothing to correct, and this is no error.
         warn(f"Left out {plural(lost.total(), 'code')} with no equivalent: {listing(lost)}.")
     unmatched: Any = Counter({(code, NO_EQUIVALENT, None): uses for code, uses in lost.items()})
-    return LinkedCells(bags, linked.summary + LinkSummary(0, -lost.total(), unmatched))
+    return LinkedEntries(mapped, linked.summary + LinkSummary(0, -lost.total(), unmatched))

@@ -1,9 +1,10 @@
-"""Tables that mix versions of a code system, with a column that gives each row's version."""
+"""Tables that mix versions of a code system, by a column of versions or a prefix on each code."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ import pandas as pd
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.columns import cell_text, header_key, positions_of
 from ontokit.io.tables import as_text, place_of
-from ontokit.linking.cells import flatten
+from ontokit.linking.cells import listed_texts, stripped
+from ontokit.linking.entries import Entries, flatten
 from ontokit.linking.linker import is_missing
 from ontokit.terminologies.catalogue import FAMILIES, VERSION_AFFIXES, VERSION_COLUMN
 from ontokit.util.arrays import Ints
@@ -21,6 +23,9 @@ from ontokit.util.messages import listing, quote, warn
 # The remedies that warn_of_versions can suggest.
 BY_VERSION = f"To link each row by its version, give {' or '.join(FAMILIES)} as the source."
 ONE_VERSION = "Keep the rows of one version, or use the equivalents from ontokit link --map-to."
+
+# Where a text of codes with versions is split. A title may hold commas and spaces.
+_BETWEEN_CODES = re.compile(r"[;|\n]|[,\s](?=[\w.-]+=)")
 
 
 def versioned(source: object) -> dict[str, Any] | None:
@@ -48,6 +53,57 @@ def version_named(value: object, versions: Sequence[str]) -> str | None:
 
 def row_versions(column: pd.Series, versions: Sequence[str], codes: Sequence[pd.Series]) -> Ints:
     """Each row's index in ``versions``; -1 for a row with neither version nor code."""
+    found = _version_indices(column, versions)
+    if len(blank := np.flatnonzero(found < 0)):
+        entries = flatten([codes_.iloc[blank] for codes_ in codes])
+        is_code = np.array([not is_missing(value) for value in entries.values], bool)
+        if len(filled := entries.rows[is_code[entries.which]]):
+            raise _no_version(column, int(blank[filled.min()]))
+    return found
+
+
+def entry_versions(
+    cells: Entries, versions: Sequence[str], column: pd.Series | None, delimiter: str | None
+) -> tuple[Entries, Ints]:
+    """The entries without prefixes such as ``9=``, and the index of each in ``versions``.
+
+    A code with no prefix has its row's version in ``column``. With no column, it has -1.
+    """
+    named = cache(partial(version_named, versions=versions))
+
+    def prefixed(text: str) -> tuple[int, str]:
+        prefix, equals, code = text.partition("=")
+        version = named(prefix) if equals else None
+        return (-1, text) if version is None else (versions.index(version), code.strip())
+
+    def parts(value: object) -> Sequence[tuple[int, object]]:
+        if not isinstance(value, str):
+            return [(-1, value)]
+        texts = stripped(listed_texts(value))
+        if "=" not in value:
+            return [(-1, value)] if texts else []
+        split = (
+            text.split(delimiter) if delimiter else _BETWEEN_CODES.split(text) for text in texts
+        )
+        found = [prefixed(piece.rstrip(",")) for pieces in split for piece in stripped(pieces)]
+        return found if any(version >= 0 for version, _ in found) else [(-1, value)]
+
+    entries = cells.split(list(map(parts, cells.values)))
+    found = np.array([version for version, _ in entries.values], np.int32)[entries.which]
+    entries = entries.split([[code] for _, code in entries.values])
+    if column is not None:
+        found = np.where(found < 0, _version_indices(column, versions)[entries.rows], found)
+        if (found < 0).any():
+            raise _no_version(column, int(entries.rows[found < 0].min()))
+    return entries, found
+
+
+def _no_version(column: pd.Series, row: int) -> LinkError:
+    return LinkError(f"{place_of(column, row)}: the row has a code, but no version.")
+
+
+def _version_indices(column: pd.Series, versions: Sequence[str]) -> Ints:
+    """Each row's index in ``versions``; -1 for a row with none."""
     try:
         which, values = pd.factorize(column.to_numpy(object))
     except TypeError:
@@ -60,13 +116,7 @@ def row_versions(column: pd.Series, versions: Sequence[str], codes: Sequence[pd.
                 f"has no source. There are sources for {listing(versions)}."
             )
         indices.append(-1 if name is None else versions.index(name))
-    found = np.array([*indices, -1])[which]
-    if len(blank := np.flatnonzero(found < 0)):
-        rows, cells, texts, _ = flatten([codes_.iloc[blank] for codes_ in codes])
-        if len(filled := rows[[not is_missing(texts[cell]) for cell in cells.tolist()]]):
-            row = int(blank[filled.min()])
-            raise LinkError(f"{place_of(column, row)}: the row has a code, but no version.")
-    return np.asarray(found)
+    return np.asarray(np.array([*indices, -1])[which])
 
 
 def warn_of_versions(table: pd.DataFrame, columns: Sequence[str], remedy: str = BY_VERSION) -> None:

@@ -52,7 +52,7 @@ class Ragged(NamedTuple):
     @classmethod
     def from_pairs(cls, owners: Ints, items: Ints, count: int) -> Ragged:
         """Build ``count`` sorted lists without repeats. List ``owners[i]`` gets ``items[i]``."""
-        keys = np.sort(owners.astype(np.int64) << 32 | items)
+        keys = np.sort(_keys(owners, items))
         keys = keys[np.diff(keys, prepend=-1) != 0]
         return cls.from_sizes(np.bincount(keys >> 32, minlength=count), keys & 0xFFFFFFFF)
 
@@ -80,6 +80,10 @@ class Ragged(NamedTuple):
         """The list at this index."""
         return self.items[self.starts[index] : self.starts[index + 1]]
 
+    def find(self, owners: Ints, items: Ints) -> Ints:
+        """The position in ``items`` of each of the pairs that ``from_pairs`` was given."""
+        return np.searchsorted(_keys(self.owners, self.items), _keys(owners, items))
+
     def part(self, span: slice) -> Ragged:
         """A slice of consecutive lists, which shares its items with this one."""
         starts = self.starts[span.start : span.stop + 1]
@@ -101,6 +105,10 @@ class Ragged(NamedTuple):
         sizes = self.starts[lists + 1] - self.starts[lists]
         shifts = self.starts[lists] - (np.cumsum(sizes) - sizes)
         return sizes, np.repeat(shifts, sizes) + np.arange(sizes.sum())
+
+
+def _keys(owners: Ints, items: Ints) -> Ints:
+    return owners.astype(np.int64) << 32 | items
 
 
 def spans(total: int, size: int) -> list[slice]:

@@ -72,7 +72,7 @@ def test_map_to_leaves_one_version(both):
 
 def test_versions_must_be_named_and_known(both):
     with pytest.raises(OptionError, match="need version_column"):
-        TableLinker(both)
+        TableLinker(both).link(MIXED[["dx"]])
     with pytest.raises(LinkError, match="row 1, column 'v': the version 11 has no source"):
         TableLinker(both, version_column="v").link(MIXED.assign(v=[9, 11, 9]))
 
