@@ -20,6 +20,7 @@ from .evaluation.outcome import evaluate_outcome as evaluate_outcome
 from .evaluation.pairs import evaluate_pairs as evaluate_pairs
 from .io.exports import read_embedding as read_embedding
 from .linking.annotations import read_annotations as read_annotations
+from .linking.events import collect as collect
 from .mixed_versions import link_versions as link_versions
 from .models.network import BimodalClassifier as BimodalClassifier
 from .models.splitting import UnseenCodeSplit as UnseenCodeSplit

@@ -105,6 +105,8 @@ class Linker:
             return f"{quote(value)} is {match.method}: it could be {ids}."
         if str(value).casefold() in ("na", "n/a", "nan", "null", "none"):
             return f"{quote(value)} matches no concept. If it means empty, pass --missing {value}."
+        if re.match(r"\d+=", str(value)):
+            return f'{quote(value)} starts with a version. Give sources by version, such as "icd".'
         return f"{quote(value)} matches no concept.{self.names.advice(str(value))}"
 
     def doubts(self, values: Sequence[object], matches: Sequence[Match]) -> list[str]:

@@ -103,8 +103,13 @@ class Ragged(NamedTuple):
     def entries(self, lists: Ints) -> tuple[Ints, Ints]:
         """The sizes of the chosen lists, and the positions of their items in ``items``."""
         sizes = self.starts[lists + 1] - self.starts[lists]
-        shifts = self.starts[lists] - (np.cumsum(sizes) - sizes)
-        return sizes, np.repeat(shifts, sizes) + np.arange(sizes.sum())
+        return sizes, ranges(self.starts[lists], sizes)
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The ranges with these starts and sizes, one after another."""
+    shifts = starts - (np.cumsum(sizes) - sizes)
+    return np.asarray(np.repeat(shifts, sizes) + np.arange(sizes.sum()))
 
 
 def _keys(owners: Ints, items: Ints) -> Ints:

@@ -196,3 +196,8 @@ def test_a_code_with_no_known_prefix_needs_the_column(both, code):
         weighed(both, cells, on_unmatched="ignore")
     with pytest.raises(OptionError, match="X has no column 'v' of versions"):
         weighed(both, cells, version_column="v")
+
+
+def test_a_prefix_needs_sources_by_version(one):
+    with pytest.raises(LinkError, match="'9=4280' starts with a version"):
+        weighed(one, ["9=4280"])
