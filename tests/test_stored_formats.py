@@ -119,6 +119,7 @@ def released(name):
     return pickle.loads((RELEASE / f"{name}.pkl").read_bytes())
 
 
+@pytest.mark.filterwarnings("ignore:These are the effects of codes on their own")
 @pytest.mark.parametrize("again", [False, True])
 @pytest.mark.parametrize("name", ENCODERS)
 def test_encoders_of_the_release_give_what_they_gave(name, again):
@@ -190,3 +191,13 @@ def test_encoders_of_format_3(name):
     table = pd.DataFrame({"dx": ["b", "a;c"], "px": ["a", None], "v": ["a", "c"]})
     rows = encoder.transform(table[encoder.feature_names_in_]).astype(float)
     pd.testing.assert_frame_equal(rows, pd.DataFrame(ENCODERS[name]["rows"]), atol=1e-5)
+
+
+def test_an_encoder_of_format_3_with_labels():
+    """It saw "a;b" and "c"."""
+    encoder = read_encoder(FIXTURES / "format-3" / "encoder-labels.pkl")
+    names = ["x0_a", "x0_b Bee", "x0_c", "x0_p", "x0_q", "x0_r", "x0_word_bee"]
+    assert encoder.get_feature_names_out().tolist() == names
+    assert encoder.transform(["drone"]).tolist() == [[0, 1, 0, 1, 0, 1, 1]]
+    with pytest.warns(ontokit.OntokitWarning, match="fitted on lists"):
+        assert encoder.code_effects(np.ones(7), ["p"]).support.item() == 1

@@ -35,6 +35,7 @@ class Compressor(ABC):
 
     title: ClassVar[str]  # For messages.
     learns: ClassVar[bool] = True
+    is_linear: ClassVar[bool] = True
 
     def __init_subclass__(cls, name: str) -> None:
         COMPRESSORS[name] = cls
@@ -93,6 +94,7 @@ class Autoencoder(Compressor, name="autoencoder"):
     """The autoencoder of Mumtaz & Giese (section 5.2). Only ``fit`` needs PyTorch."""
 
     title = "an autoencoder"
+    is_linear = False
 
     def fit(self, rows: Any) -> Sequence[Floats]:
         return train_autoencoder(rows, self.dim, self.seed)

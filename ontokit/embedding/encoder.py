@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from ontokit.backends.eager import as_table
 from ontokit.backends.table import Table
 from ontokit.embedding import state as stored
 from ontokit.embedding.base import TableEncoder, check_counts, linker_for
+from ontokit.embedding.effects import can_mislead, effects_alone, effects_on_rows
 from ontokit.embedding.export import export_rows
 from ontokit.embedding.fitting import Counts, Fitter
 from ontokit.embedding.model import FeatureModel, FeatureSettings
@@ -24,6 +26,7 @@ from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import LinkedTable, Version
 from ontokit.similarity.scorer import Scorer
 from ontokit.util.checks import check_integer
+from ontokit.util.messages import quote, warn
 from ontokit.util.state import State
 
 
@@ -35,7 +38,8 @@ class HierarchyEncoder(TableEncoder, format=3):
     helps least where every code is frequent.
 
     A cell holds one code, a list of codes, or several in one string. Codes are linked as by
-    ``Ontology.link``, so ``"4280"`` works. Missing cells and empty lists give zeros.
+    ``Ontology.link``, so ``"4280"`` works. Missing cells and empty lists give zeros. In a cell
+    such as ``{"4280": 2.5}``, each code's vector is scaled by its weight.
 
     ``X`` may be a Dask DataFrame. ``transform`` is then lazy, and gives a Dask DataFrame, or for
     sparse rows a Dask array of CSR blocks.
@@ -64,15 +68,26 @@ class HierarchyEncoder(TableEncoder, format=3):
     one_hot
         With a sparse ``method``, add a 0/1 column for each code seen in ``fit``. It helps a
         linear model that has few rows.
+    label_words
+        Add a column for each word in the labels of the codes seen in ``fit``, such as
+        ``dx_word_acute``. Words cross branches, and an unseen code gets them from its own label.
+    label_model
+        Add the label's vector from this sentence model (extra ``sentences``): its name on the
+        Hugging Face hub, or its directory. ``transform`` needs the model too.
+    label_names
+        Put each concept's label in its feature's name, as in ``dx_428 Heart failure``. Characters
+        that LightGBM or XGBoost refuse are replaced.
+    sparse_output
+        With False, a sparse ``method`` gives a dense array.
     on_unmatched
         For a value that links to no concept: ``"error"``, ``"ancestor"`` (take its nearest one;
         an error if there is none) or ``"ignore"``. The last two warn, with counts.
     min_frequency
         Keep only features that at least this many training rows support; a float is a share.
     dim
-        Compress each variable to this many dense columns.
+        Compress each variable to this many dense columns. It excludes ``one_hot`` and ``label_*``.
     compression
-        ``"random"`` projects the sparse rows, whatever ``method`` is, in a way that is the same
+        ``"random"`` projects the indicators, or else the ancestor rows, in a way that is the same
         for every file. ``"svd"`` and ``"autoencoder"`` (extra ``nn``) are fitted to the rows of
         the codes seen.
     delimiter
@@ -120,6 +135,10 @@ class HierarchyEncoder(TableEncoder, format=3):
         pool: bool = False,
         aggregate: str = "max",
         one_hot: bool = False,
+        label_words: bool = False,
+        label_model: str | None = None,
+        label_names: bool = False,
+        sparse_output: bool = True,
         on_unmatched: str = "error",
         min_frequency: float | None = None,
         dim: int | None = None,
@@ -137,6 +156,10 @@ class HierarchyEncoder(TableEncoder, format=3):
         self.pool = pool
         self.aggregate = aggregate
         self.one_hot = one_hot
+        self.label_words = label_words
+        self.label_model = label_model
+        self.label_names = label_names
+        self.sparse_output = sparse_output
         self.on_unmatched = on_unmatched
         self.min_frequency = min_frequency
         self.dim = dim
@@ -153,7 +176,14 @@ class HierarchyEncoder(TableEncoder, format=3):
         dim = None if self.dim is None else check_integer("dim", self.dim)
         seed = check_integer("random_state", self.random_state or 0, least=0)
         method, aggregate, compression = map(str, (self.method, self.aggregate, self.compression))
-        settings = FeatureSettings(method, aggregate, dim, compression, seed, bool(self.one_hot))
+        model = self.label_model
+        if model is not None and not (model and isinstance(model, str | os.PathLike)):
+            raise OptionError(
+                f"label_model must be a model's name or its directory, not {quote(model)}."
+            )
+        flags = map(bool, (self.one_hot, self.sparse_output, self.label_names, self.label_words))
+        options: Any = *flags, model and str(model)
+        settings = FeatureSettings(method, aggregate, dim, compression, seed, *options)
         fitter = Fitter(settings, scorers, self.min_frequency)
         counts: Counts = linked.map(fitter.count).sum()
         check_counts(counts, linked.header, any(counts.support.values()))
@@ -175,12 +205,22 @@ class HierarchyEncoder(TableEncoder, format=3):
         keys = index if ids is None else ids if isinstance(ids, pd.Series) else list(ids)
         export_rows(self.model_, linked, pd.Series(keys), path)
 
-    def code_effects(self, coef: ArrayLike, codes: Iterable[str] | None = None) -> pd.DataFrame:
-        """Turn a linear model's weights into what each code, on its own, adds to the prediction.
+    def code_effects(
+        self, coef: ArrayLike, codes: Iterable[str] | None = None, X: Any = None
+    ) -> pd.DataFrame:
+        """Turn a linear model's weights into what each code adds to the prediction.
 
         ``coef`` has a weight for each of this encoder's features, or a row of them for each class.
         ``codes`` default to those seen in ``fit``. The result has ``variable``, ``concept``,
         ``label``, ``support`` and ``effect`` (``effect_0`` and so on for several classes).
+
+        With rows ``X``, the effect is the mean fall in the prediction when the code is taken away
+        from the rows that have it, and ``support`` counts those rows. It is NaN if there are none.
+        A branch in ``codes`` stands for all the codes at or below it.
+
+        Without ``X``, the effect is that of a row with this concept alone, and ``support`` counts
+        training rows. In a list a code may add something else, even of the opposite sign, as its
+        relatives share its features. A warning says when that is so.
         """
         check_is_fitted(self)
         if isinstance(coef, pd.Series) and self.features_["name"].isin(coef.index).all():
@@ -194,8 +234,18 @@ class HierarchyEncoder(TableEncoder, format=3):
                 f"coef has shape {np.shape(coef)}, but the encoder has {self.model_.width:,} "
                 "features. In a ColumnTransformer, slice coef by its output_indices_."
             )
-        if codes is None:
-            return self.model_.effects(weights, None)
+        keys = None if codes is None else self._keys_of(codes)
+        if X is not None:
+            return effects_on_rows(self.model_, weights, keys, self._link(X))
+        if can_mislead(self.model_, is_pooled=bool(self.pool) and self.n_features_in_ > 1):
+            warn(
+                "These are the effects of codes on their own, but the encoder was fitted on lists, "
+                "where a code's effect depends on the others and may have the opposite sign. "
+                "Pass X= to measure the effects on real rows."
+            )
+        return effects_alone(self.model_, weights, keys)
+
+    def _keys_of(self, codes: Iterable[str]) -> NDArray[Any]:
         if len(versions := self.model_.versions) > 1:
             raise OptionError("With features for several versions, leave codes out.")
         one_source: dict[str, Any] = {"sources": {None: self.model_.scorers[versions[0]]}}
@@ -204,7 +254,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         )
         linked = linker.link(as_table(codes, is_one_column=True).to_pandas().iloc[:, :1])
         linked.summary.warn()
-        return self.model_.effects(weights, linked.columns[0].keys(linked.columns[0].bags.items))
+        return linked.columns[0].keys(linked.columns[0].bags.items)
 
     def _state(self) -> dict[str, Any]:
         state = stored.encoder_state(self)

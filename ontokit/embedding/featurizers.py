@@ -7,18 +7,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ontokit.embedding.labels import words_of
 from ontokit.errors import OptionError
 from ontokit.similarity import Similarity
 from ontokit.similarity.partial_scorer import label_in
 from ontokit.similarity.scorer import unit_matrix
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans
 from ontokit.util.messages import quote
-from ontokit.util.threads import map_in_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -73,19 +74,27 @@ class Featurizer(ABC):
         return describe_concept(self.scorer, key)
 
 
-class Similarities(Featurizer, name="similarity"):
-    """The similarity to each code seen in the fit (Mumtaz & Giese 2021, eq. 1 and 2)."""
+class DenseFeaturizer(Featurizer):
+    """Base of the featurizers in which each concept has a value in every column."""
+
+    @abstractmethod
+    def vectors(self, codes: NDArray[Any], keys: NDArray[Any]) -> Floats:
+        """A contiguous float32 row for each concept's key in ``codes``, and a column a key."""
 
     def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> Floats:
-        concepts, lists = column.bags.compacted()
-        out = np.empty((lists.length, len(keys)), np.float32)
-        for block in spans(len(keys), MAX_VECTOR_CELLS // max(len(concepts), 1)):
-            self._combine(lists, self._vectors(column.keys(concepts), keys[block]), out, block)
-        if self.aggregate == "mean":
-            out /= np.maximum(lists.sizes, 1).astype(np.float32)[:, np.newaxis]
+        from ontokit.embedding.kernels import combine_dense
+
+        codes, lists = compacted(column)
+        out = np.empty((lists.bags.length, len(keys)), np.float32)
+        for block in spans(len(keys), MAX_VECTOR_CELLS // max(len(codes), 1)):
+            combine_dense(lists, self.vectors(codes, keys[block]), self.aggregate, out, block)
         return out
 
-    def _vectors(self, codes: NDArray[Any], keys: NDArray[Any]) -> Floats:
+
+class Similarities(DenseFeaturizer, name="similarity"):
+    """The similarity to each code seen in the fit (Mumtaz & Giese 2021, eq. 1 and 2)."""
+
+    def vectors(self, codes: NDArray[Any], keys: NDArray[Any]) -> Floats:
         """Each code's similarity to each key, scaled to [0, 1], and 1 to itself."""
         vectors = unit_matrix(self.scorer, *(ids_of(self.scorer, side) for side in (codes, keys)))
         if not isinstance(self.scorer, Similarity):  # A blend may have no score for a pair.
@@ -93,15 +102,6 @@ class Similarities(Featurizer, name="similarity"):
         _, rows, columns = np.intersect1d(codes, keys, assume_unique=True, return_indices=True)
         vectors[rows, columns] = 1
         return vectors
-
-    def _combine(self, lists: Ragged, vectors: Floats, out: Floats, block: slice) -> None:
-        from ontokit.similarity.kernels.rows import MAX, SUM, reduce_rows
-
-        how = MAX if self.aggregate == "max" else SUM
-        map_in_threads(
-            lambda span: reduce_rows(*lists.part(span), vectors, how, out[span], block.start),
-            spans(lists.length, 256),
-        )
 
 
 class NodeFeaturizer(Featurizer):
@@ -120,20 +120,15 @@ class NodeFeaturizer(Featurizer):
 
     def count(self, column: LinkedColumn) -> Counter[Any]:
         """The number of rows with a concept at or below each node."""
-        from ontokit.embedding.kernels import count_lists
-
-        starts, codes = column.bags.starts, frozen(column.bags.items, np.int32)
-        return _counter(
-            column, count_lists(starts, codes, *self.scorer.poset.dag.closure.ancestors)
-        )
+        return count_branches(self.scorer, column)
 
     def transform(self, column: LinkedColumn, keys: NDArray[Any] | None) -> csr_matrix:
         """With None for ``keys``, every node has a column."""
-        from ontokit.embedding.kernels import combine_rows
+        from ontokit.embedding.kernels import combine_sparse
 
-        concepts, lists = column.bags.compacted()
+        concepts, lists = compacted(column)
         vectors = self.vectors(concepts)
-        return combine_rows(lists, vectors if keys is None else vectors[:, keys], self.aggregate)
+        return combine_sparse(lists, vectors if keys is None else vectors[:, keys], self.aggregate)
 
 
 class Ancestors(NodeFeaturizer, name="ancestors"):
@@ -199,7 +194,10 @@ class Indicators(NodeFeaturizer, name="indicators"):
 
 
 class OneHot(Featurizer, name="one-hot", is_method=False):
-    """A 0/1 column for each code seen in the fit, which ``one_hot=True`` adds."""
+    """A 0/1 column for each code seen in the fit, which ``one_hot=True`` adds.
+
+    A code with a weight has that in place of the 1, whatever the aggregate.
+    """
 
     is_sparse = True
 
@@ -207,12 +205,93 @@ class OneHot(Featurizer, name="one-hot", is_method=False):
         from scipy.sparse import csr_matrix
 
         starts, items = column.bags
-        arrays = np.ones(len(items), np.float32), items.copy(), starts.copy()
+        values = np.ones(len(items), np.float32) if column.weights is None else column.weights
+        arrays = np.asarray(values, np.float32), items.copy(), starts.copy()
         return csr_matrix(arrays, (len(starts) - 1, len(self.scorer.poset)))[:, keys]
 
     def describe(self, key: Any) -> Feature:
         feature = super().describe(key)
         return feature._replace(name=f"is_{feature.name}")
+
+
+class LabelWords(Featurizer, name="label-words", is_method=False):
+    """A column for each word in the labels of the codes seen, which ``label_words=True`` adds."""
+
+    is_sparse = True
+
+    def count(self, column: LinkedColumn) -> Counter[Any]:
+        from ontokit.embedding.kernels import combine_sparse
+
+        codes, lists = compacted(column)
+        words = sorted({w for label in labels_of(self.scorer, codes) for w in words_of(label)})
+        rows = combine_sparse(replace(lists, weights=None), self._vectors(codes, words), "max")
+        return Counter(dict(zip(words, np.bincount(rows.indices).tolist(), strict=True)))
+
+    def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> csr_matrix:
+        from ontokit.embedding.kernels import combine_sparse
+
+        codes, lists = compacted(column)
+        return combine_sparse(lists, self._vectors(codes, keys.tolist()), self.aggregate)
+
+    def describe(self, key: Any) -> Feature:
+        return Feature(f"word_{key}")
+
+    def _vectors(self, codes: NDArray[Any], words: list[str]) -> csr_matrix:
+        """1 where a code's label has the word."""
+        from scipy.sparse import csr_matrix
+
+        places, labels = {word: n for n, word in enumerate(words)}, labels_of(self.scorer, codes)
+        found = [[places[word] for word in words_of(label) if word in places] for label in labels]
+        starts, items = Ragged.from_sizes(list(map(len, found)), [n for row in found for n in row])
+        arrays = np.ones(len(items), np.float32), items.copy(), starts.copy()
+        return csr_matrix(arrays, (len(codes), len(words)))
+
+
+class LabelVectors(DenseFeaturizer, name="label-vectors", is_method=False):
+    """The label's vector from a sentence model, which ``label_model=`` adds. Keys count from 0."""
+
+    def __init__(self, scorer: Any, aggregate: str, model: str) -> None:
+        super().__init__(scorer, aggregate)
+        self.model = model
+
+    def count(self, column: LinkedColumn) -> Counter[Any]:
+        """Every row that has a code supports every column."""
+        if not (rows := int(np.count_nonzero(column.bags.sizes))):
+            return Counter()
+        return Counter(dict.fromkeys(range(self._embed([]).shape[1]), rows))
+
+    def transform(self, column: LinkedColumn, keys: NDArray[Any]) -> Floats:
+        if len(keys) and (width := self._embed([]).shape[1]) != len(keys):
+            raise OptionError(
+                f"label_model {quote(self.model)} gives vectors of {width:,} numbers, but gave "
+                f"{len(keys):,} in the fit. Restore that model, or fit anew."
+            )
+        return super().transform(column, keys)
+
+    def vectors(self, codes: NDArray[Any], keys: NDArray[Any]) -> Floats:
+        return self._embed(labels_of(self.scorer, codes)).take(keys, axis=1)
+
+    def describe(self, key: Any) -> Feature:
+        return Feature(f"label_dim{key}")
+
+    def _embed(self, labels: list[str]) -> Floats:
+        from ontokit.embedding.sentence_model import sentence_vectors
+
+        return sentence_vectors(self.model, labels)
+
+
+def compacted(column: LinkedColumn) -> tuple[NDArray[Any], LinkedColumn]:
+    """The keys of a column's distinct concepts; and the column with indices into those instead."""
+    concepts, lists = column.bags.compacted()
+    return column.keys(concepts), replace(column, bags=lists, terms=None)
+
+
+def count_branches(scorer: Similarity, column: LinkedColumn) -> Counter[Any]:
+    """The number of rows with a concept at or below each node."""
+    from ontokit.embedding.kernels import count_lists
+
+    starts, codes = column.bags.starts, frozen(column.bags.items, np.int32)
+    return _counter(column, count_lists(starts, codes, *scorer.poset.dag.closure.ancestors))
 
 
 def count_codes(column: LinkedColumn) -> Counter[Any]:
@@ -230,6 +309,11 @@ def ids_of(scorer: Any, keys: NDArray[Any]) -> list[str]:
     if not isinstance(scorer, Similarity):
         return list(keys)
     return list(map(scorer.poset.names.ids.__getitem__, keys.tolist()))
+
+
+def labels_of(scorer: Any, keys: NDArray[Any]) -> list[str]:
+    """The labels of the concepts with these keys. One that has no label gives its id."""
+    return [describe_concept(scorer, key).label or "" for key in keys.tolist()]
 
 
 def describe_concept(scorer: Any, key: Any) -> Feature:

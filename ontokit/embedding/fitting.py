@@ -12,15 +12,19 @@ from typing import Any
 import numpy as np
 
 from ontokit.embedding.compressors import COMPRESSORS
-from ontokit.embedding.featurizers import Featurizer, count_codes
+from ontokit.embedding.featurizers import Ancestors, Featurizer, count_branches, count_codes
 from ontokit.embedding.model import Block, FeatureModel, FeatureSettings, Variable
 from ontokit.errors import OptionError
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import LinkedTable, Version
+from ontokit.similarity import Similarity
 from ontokit.util.checks import check_integer
 from ontokit.util.memory import check_memory
 
-CODES = "codes"  # In the place of a featurizer's name: the rows that have each code.
+# In the place of a featurizer's name:
+CODES = "codes"  # The rows that have each code.
+LISTS = "lists"  # The rows that have several codes.
+BRANCHES = Ancestors.name  # The rows at or below each node, which that featurizer counts too.
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,13 @@ class Fitter:
     def count(self, linked: LinkedTable) -> Counts:
         support = {}
         for column in linked.columns:
-            key = column.variable, column.version
+            key, scorer = (column.variable, column.version), self.scorers[column.version]
             support[*key, CODES] = count_codes(column)
-            for featurizer in self.settings.featurizers(self.scorers[column.version]):
-                if not self._keeps_every_node(featurizer):
+            support[*key, LISTS] = +Counter(rows=int(np.count_nonzero(column.bags.sizes > 1)))
+            if isinstance(scorer, Similarity):
+                support[*key, BRANCHES] = count_branches(scorer, column)
+            for featurizer in self.settings.featurizers(scorer):
+                if featurizer.name != BRANCHES and not self._keeps_every_node(featurizer):
                     support[*key, featurizer.name] = featurizer.count(column)
         return Counts(len(linked.ids), linked.summary, support)
 
@@ -91,7 +98,9 @@ class Fitter:
                 support = counts.support[name, version, featurizer.name]
                 blocks.append(Block(featurizer, *_supported(support, least)))
         seen = _supported(counts.support[name, version, CODES], 1)
-        variable = Variable(name, version, *seen, blocks)
+        branches = _supported(counts.support.get((name, version, BRANCHES), Counter()), 1)
+        has_lists = bool(counts.support[name, version, LISTS])
+        variable = Variable(name, version, *seen, blocks, None, branches, has_lists)
         return variable if dim is None else self._compressed(variable, dim)
 
     def _compressed(self, variable: Variable, dim: int) -> Variable:

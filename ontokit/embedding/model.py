@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import hstack, issparse
+from scipy.sparse import csr_matrix, hstack, issparse
 
 from ontokit.embedding.compressors import COMPRESSORS, Compressor
 from ontokit.embedding.featurizers import (
@@ -19,20 +19,25 @@ from ontokit.embedding.featurizers import (
     Ancestors,
     Feature,
     Featurizer,
+    LabelVectors,
+    LabelWords,
     OneHot,
-    describe_concept,
 )
+from ontokit.embedding.labels import labelled_names
 from ontokit.errors import OptionError
 from ontokit.io.exports import Rows
 from ontokit.linking.table_linker import LinkedColumn, LinkedTable, Version
 from ontokit.poset.draft import VIRTUAL_ROOT_IRI
 from ontokit.similarity import Similarity
-from ontokit.util.arrays import Floats, Ints, Ragged, spans
+from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.checks import check_choice
 from ontokit.util.memory import check_memory
 
 CHUNK_CELLS = 1 << 25
 MAX_CHUNK_ROWS = 1 << 16
+
+# Exports record these settings only where they differ from the default.
+OPTIONAL_METADATA = ("sparse_output", "label_names", "label_words", "label_model")
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,10 @@ class FeatureSettings:
     compression: str
     seed: int
     one_hot: bool = False
+    sparse_output: bool = True
+    label_names: bool = False
+    label_words: bool = False
+    label_model: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, METHODS)
@@ -52,9 +61,13 @@ class FeatureSettings:
         check_choice("compression", self.compression, COMPRESSORS)
         if self.one_hot and not self.is_sparse:
             raise OptionError('one_hot goes with method="ancestors" or "indicators", and no dim.')
+        for name in ("label_names", "label_words", "label_model"):
+            if getattr(self, name) and self.dim is not None:
+                raise OptionError(f"{name} does not go with dim. Leave one of them out.")
 
     @property
     def is_sparse(self) -> bool:
+        """Whether the rows are computed as sparse, whatever ``sparse_output`` asks for."""
         return FEATURIZERS[self.method].is_sparse and self.dim is None
 
     @property
@@ -67,8 +80,14 @@ class FeatureSettings:
         kind = FEATURIZERS[self.method]
         if self.is_projected and not kind.is_sparse and isinstance(scorer, Similarity):
             kind = Ancestors  # Its columns do not depend on the codes that the fit saw.
-        main = kind(scorer, self.aggregate)
-        return [main, OneHot(scorer, self.aggregate)] if self.one_hot else [main]
+        featurizers = [kind(scorer, self.aggregate)]
+        if self.one_hot:
+            featurizers.append(OneHot(scorer, self.aggregate))
+        if self.label_words:
+            featurizers.append(LabelWords(scorer, self.aggregate))
+        if self.label_model is not None:
+            featurizers.append(LabelVectors(scorer, self.aggregate, self.label_model))
+        return featurizers
 
 
 class Block(NamedTuple):
@@ -84,6 +103,8 @@ class Variable:
     """The features of one input column, or of the pool of them all, for one version.
 
     ``codes`` has the keys of the concepts seen in the fit, and ``code_support`` their row counts.
+    ``branches`` has the nodes at or above those, and their row counts. ``has_lists`` says whether
+    a row had several codes. Pickles of formats 1 and 2 have None for these two.
     """
 
     name: str
@@ -92,6 +113,8 @@ class Variable:
     code_support: Ints
     blocks: Sequence[Block]
     compressor: Compressor | None = None
+    branches: tuple[Ints, Ints] | None = None
+    has_lists: bool | None = None
 
     @property
     def title(self) -> str:
@@ -118,7 +141,8 @@ class Variable:
         return LinkedColumn(self.name, self.version, bags, keys.tolist())
 
     def transform(self, column: LinkedColumn) -> Rows:
-        rows = _side_by_side([b.featurizer.transform(column, b.keys) for b in self.blocks])
+        blocks = [b.featurizer.transform(column, b.keys) for b in self.blocks]
+        rows = _side_by_side(blocks, self.is_sparse)
         if self.compressor:
             rows = self.compressor.transform(rows, self._column_names)
             rows[column.bags.sizes == 0] = 0
@@ -164,7 +188,7 @@ class FeatureModel:
 
     @property
     def is_sparse(self) -> bool:
-        return self.settings.is_sparse
+        return self.settings.is_sparse and self.settings.sparse_output
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -173,11 +197,15 @@ class FeatureModel:
         about: dict[str, Any] = {"measure": repr(scorer)}
         if isinstance(scorer, Similarity):
             about = {"measure": scorer.measure, "decay": scorer.engine.context.decay}
-        return about | asdict(self.settings)
+        return about | {
+            name: value
+            for name, value in asdict(self.settings).items()
+            if name not in OPTIONAL_METADATA or value != getattr(FeatureSettings, name)
+        }
 
     def transform(self, linked: LinkedTable, dense: bool = False) -> Rows:
         """The features of all rows: sparse if the settings say so, unless ``dense``."""
-        if self.settings.is_sparse and not dense:
+        if self.is_sparse and not dense:
             return self._rows(linked)
         count = len(linked.ids)
         check_memory(
@@ -187,8 +215,7 @@ class FeatureModel:
             "or write it to a file in chunks with export.",
         )
         if self.settings.is_sparse or count <= self._chunk_rows:
-            rows: Any = self._rows(linked)
-            return rows.toarray() if issparse(rows) else rows
+            return _dense(self._rows(linked))
         out = np.empty((count, self.width), np.float32)
         for span, rows in self.chunks(linked):
             out[span] = rows
@@ -197,16 +224,22 @@ class FeatureModel:
     def chunks(self, linked: LinkedTable) -> Iterator[tuple[slice, Rows]]:
         """The same rows, in chunks of bounded size even when made dense."""
         for span in spans(len(linked.ids), self._chunk_rows):
-            yield span, self._rows(linked.take(span))
+            rows = self._rows(linked.take(span))
+            yield span, rows if self.is_sparse else _dense(rows)
 
     @property
     def _chunk_rows(self) -> int:
         dense = [len(v.blocks[0].support) for v in self.variables if not v.is_sparse]
         return min(CHUNK_CELLS // max(self.width, *dense, 1), MAX_CHUNK_ROWS)
 
-    def _rows(self, linked: LinkedTable) -> Rows:
+    def columns_of(self, linked: LinkedTable) -> Iterator[tuple[Variable, LinkedColumn]]:
+        """Each variable, with its column of the table."""
         used = [column for column in linked.columns if column.version in self.versions]
-        return _side_by_side([v.transform(c) for v, c in zip(self.variables, used, strict=True)])
+        return zip(self.variables, used, strict=True)
+
+    def _rows(self, linked: LinkedTable) -> Rows:
+        blocks = [variable.transform(column) for variable, column in self.columns_of(linked)]
+        return _side_by_side(blocks, self.settings.is_sparse)
 
     def features(self, names: Sequence[str] = ()) -> pd.DataFrame:
         """The table ``features_``. Any ``names`` replace those of the variables."""
@@ -218,33 +251,23 @@ class FeatureModel:
             for feature, support in variable.features()
         ]
         frame = pd.DataFrame(rows, columns=[*Feature._fields, "support", "version"])
+        if self.settings.label_names:
+            labels = [label if label and label != concept else "" for _, concept, label, *_ in rows]
+            frame["name"] = labelled_names(frame["name"], labels)
         return frame.drop(columns="version") if None in self.scorers else frame
 
-    def effects(self, weights: Floats, keys: NDArray[Any] | None) -> pd.DataFrame:
-        """For each variable and concept, its features times each row of ``weights``."""
-        frames, start = [], 0
-        titles = ["effect"] if len(weights) == 1 else [f"effect_{n}" for n in range(len(weights))]
-        for variable in self.variables:
-            codes = variable.codes if keys is None else keys
-            own, start = weights[:, start : start + variable.width].T, start + variable.width
-            effects = np.empty((len(codes), len(weights)))
-            for span, rows in replace(self, variables=[variable]).chunks(
-                LinkedTable.of([variable.each(codes)])
-            ):
-                effects[span] = rows @ own
-            concepts = [describe_concept(variable.scorer, key) for key in codes.tolist()]
-            support = pd.Series(variable.code_support, variable.codes).reindex(codes, fill_value=0)
-            columns = {
-                "variable": variable.title,
-                "concept": [concept.concept for concept in concepts],
-                "label": [concept.label for concept in concepts],
-                "support": support.to_numpy(),
-            }
-            frames.append(pd.DataFrame(columns | dict(zip(titles, effects.T, strict=True))))
-        return pd.concat(frames, ignore_index=True)
 
-
-def _side_by_side(blocks: Sequence[Any]) -> Rows:
+def _side_by_side(blocks: Sequence[Any], is_sparse: bool) -> Rows:
+    """Join blocks of columns, each dense or sparse, into a CSR matrix or an array."""
+    blocks = [(_sparse if is_sparse else _dense)(block) for block in blocks]
     if len(blocks) == 1:
         return blocks[0]
-    return hstack(blocks, format="csr") if issparse(blocks[0]) else np.hstack(blocks)
+    return hstack(blocks, format="csr") if is_sparse else np.hstack(blocks)
+
+
+def _sparse(rows: Any) -> Any:
+    return rows if issparse(rows) else csr_matrix(rows)
+
+
+def _dense(rows: Any) -> Any:
+    return rows.toarray() if issparse(rows) else rows

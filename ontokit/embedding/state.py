@@ -75,6 +75,8 @@ def model_state(model: FeatureModel) -> dict[str, Any]:
             "codes": [array_state(v.codes), array_state(v.code_support)],
             "blocks": [[array_state(b.keys), array_state(b.support)] for b in v.blocks],
             "weights": list(map(array_state, v.compressor.weights if v.compressor else ())),
+            "branches": v.branches and list(map(array_state, v.branches)),
+            "has_lists": v.has_lists,
         }
         for v in model.variables
     ]
@@ -94,9 +96,9 @@ def restore_model(fitted: State, scorers: Mapping[str | None, Any]) -> FeatureMo
         if settings.dim:
             compressor = COMPRESSORS[settings.compression](settings.dim, settings.seed, weights)
         codes, support = map(array_from, saved["codes"])
-        variables.append(
-            Variable(saved["name"], saved["version"], codes, support, blocks, compressor)
-        )
+        branches: Any = tuple(map(array_from, saved.get("branches") or ())) or None
+        learnt = codes, support, blocks, compressor, branches, saved.get("has_lists")
+        variables.append(Variable(saved["name"], saved["version"], *learnt))
     return FeatureModel(settings, scorers, variables)
 
 
