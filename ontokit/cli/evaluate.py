@@ -7,6 +7,7 @@ Example:
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 AS_JSON = output_option("Print JSON: the first row, with all rows under 'methods'.", metavar="")
 BALANCES = ("smote", "weights", "none")  # models.network has them, but is slow to import.
+TARGET_TYPES = ("auto", "continuous", "binary", "multiclass")  # The same for the target encoder.
 CURVES = "learning-curves.png"
 
 
@@ -140,6 +142,8 @@ class OutcomeOptions(OptionGroup, heading="Input table"):
     target: str | None = option("Column of the outcome.")
     positive: str | None = option("Outcome value of the event. Default: 1, true or yes.", "VALUE")
     numeric: Sequence[str] = option("Column of a numeric feature.")
+    categorical: Sequence[str] = option("Column of a categorical feature.")
+    target_type: str = rare("How to read the outcome.", default="auto", choices=TARGET_TYPES)
     primary_column: str | None = rare("Column of the main code. Default: use the first code.")
     exclude: Sequence[str] = rare("Remove this code and its descendants.", "CODE")
     on_unmatched: str | None = option(
@@ -151,11 +155,14 @@ class OutcomeOptions(OptionGroup, heading="Input table"):
 class ExperimentOptions(OptionGroup, heading="Experiment"):
     """The options that choose what to compare."""
 
+    group_column: str | None = option("Keep each group, such as a patient, on one side of a split.")
+    time_column: str | None = option("Train on the past, and test on the latest fifth of the rows.")
     setting: Sequence[str] = option("single (main codes unseen in training) or multi (all codes).")
     encoding: Sequence[str] = option(
-        "one-hot, ancestors, or a measure. Default: one-hot, wup, lch, ps, ancestors."
+        "target, ancestors, indicators, a measure, or a baseline: none, one-hot, flat-target, "
+        "level-target, shuffled-target, roll-up:DEPTH."
     )
-    model: Sequence[str] = option("network or logistic. Default: both.")
+    model: Sequence[str] = option("trees, logistic, ridge or network.")
     balance: str = rare("How the network balances the classes.", default="smote", choices=BALANCES)
     train_size: Sequence[int] = rare("Train on a sample of this many rows.")
     seeds: int = option("Number of times to split and fit.", default=5)
@@ -167,20 +174,21 @@ def outcome(
     experiment: ExperimentOptions,
     versions: VersionOptions,
     out: OutputOptions,
-    table: str = argument("Table with a row for each person, or a MIMIC directory.", "TABLE"),
+    table: str = argument("Table of codes and outcomes, or a MIMIC directory.", "TABLE"),
     curves: str | None = output_option(f"Where to draw the learning curves. Default: {CURVES}."),
     as_json: bool = AS_JSON,
 ) -> None:
-    r"""Test whether the hierarchy helps to predict a binary outcome.
+    r"""Test whether the hierarchy helps to predict an outcome.
 
-    It compares encodings of the codes by recall, ROC AUC and average precision, in the network of
-    Mumtaz & Giese and in a logistic regression. TABLE may be the output of `ontokit cohort`. For
-    research, not for clinical decisions.
+    It compares encodings of the codes in boosted trees, and ends by saying which to use. For a yes
+    or no it repeats the study of Mumtaz & Giese, with their network and a logistic regression,
+    unless you pass an option that the study lacks, such as --model trees. For research, not for
+    clinical decisions.
 
     Examples:
       ontokit evaluate outcome icd mimic-iv/
       ontokit evaluate outcome icd9cm stays.csv -c dx01..dx15 \
-          --numeric age,sex --target died
+          --numeric age --categorical sex --target days
     """
     from ontokit.evaluation.outcome import evaluate_outcome
     from ontokit.plots.curves import plot_learning_curves
@@ -199,6 +207,7 @@ def outcome(
         options[f"{name}s"] = options.pop(name)
     results = evaluate_outcome(versions.posets(source) or source.load().poset, table, **options)
     figure = plot_learning_curves(results) if picture else None
+    recommendation = results.attrs["recommendation"]
     results.attrs.clear()
     is_table = out.format == "table" or (not out.format and sys.stdout.isatty())
     if is_table and not (as_json or out.output):
@@ -207,6 +216,8 @@ def outcome(
     if picture:
         save_figure(figure, picture)
         say(f"Saved the learning curves to {picture}.")
+    sys.stdout.flush()  # So that the sentence comes last, even if both streams share a pipe.
+    say(recommendation)
 
 
 def _compact(results: pd.DataFrame) -> pd.DataFrame:
@@ -215,7 +226,7 @@ def _compact(results: pd.DataFrame) -> pd.DataFrame:
     for name in [c.removesuffix("_low") for c in results.columns if c.endswith("_low")]:
         cells = zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high"), strict=True)
         texts = (f"{mean:.3f} ({low:.2f} to {high:.2f})" for mean, low, high in cells)
-        table[name] = [text.replace(" (nan to nan)", "").replace("0.", ".") for text in texts]
+        table[name] = [re.sub(r" \(nan to nan\)|\b0(?=\.)", "", text) for text in texts]
     return table
 
 

@@ -228,7 +228,7 @@ def hold_out(y: Ints, share: float, random: np.random.Generator) -> tuple[Ints, 
     If a class has only one row, that row is in both.
     """
     rest, held = [], []
-    for label in (0, 1):
+    for label in np.unique(y):
         rows = random.permutation(np.flatnonzero(y == label))
         count = min(max(round(share * len(rows)), 1), max(len(rows) - 1, 1))
         rest.append(rows[count:] if len(rows) > 1 else rows)

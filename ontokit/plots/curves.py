@@ -10,13 +10,15 @@ from ontokit.errors import OptionError
 from ontokit.plots.figures import new_figure
 
 TITLES = {"single": "Main code, unseen in training", "multi": "All codes"}
+METRICS = {"auc": "ROC AUC", "r2": "R²"}
+STYLES = {"network": "o-", "logistic": "s--", "ridge": "s--", "trees": "^-"}
 
 
 def plot_learning_curves(results: pd.DataFrame) -> Any:
     """Plot the result of ``evaluate_outcome`` as a Figure, with a row of panels for each setting.
 
     It shows the network's losses by epoch, for the first seed and the largest training size; and
-    the AUC by training size, with its interval.
+    the AUC or R² by training size, with its interval.
     """
     if "curves" not in getattr(results, "attrs", {}):
         raise OptionError("Pass the DataFrame that evaluate_outcome returned.")
@@ -46,15 +48,16 @@ def _losses(axes: Any, curves: pd.DataFrame, colours: dict[str, str]) -> None:
 
 def _by_size(axes: Any, results: pd.DataFrame, colours: dict[str, str]) -> None:
     sizes = sorted(set(results["train_size"]))
+    metric = next(name for name in METRICS if name in results)
     lines = results.groupby(["model", "encoding"], sort=False)
     for number, (_, rows) in enumerate(lines):
         model, name = rows["model"].iloc[0], rows["encoding"].iloc[0]
         rows = rows.sort_values("train_size")
         x = rows["train_size"].map(sizes.index) + 0.3 * (number / len(lines) - 0.5)
-        errors = [rows["auc"] - rows["auc_low"], rows["auc_high"] - rows["auc"]]
-        style = "o-" if model == "network" else "s--"
+        errors = [rows[metric] - rows[f"{metric}_low"], rows[f"{metric}_high"] - rows[metric]]
+        style = STYLES.get(model, "D:")
         label = f"{name}, {model}"
-        axes.errorbar(x, rows["auc"], errors, fmt=style, color=colours[name], label=label)
+        axes.errorbar(x, rows[metric], errors, fmt=style, color=colours[name], label=label)
     axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
-    axes.set(xlabel="training rows", ylabel="ROC AUC on the test rows")
+    axes.set(xlabel="training rows", ylabel=f"{METRICS[metric]} on the test rows")
     axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))

@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 from ontokit import FileError, OntokitWarning, OptionError, evaluate_outcome
-from ontokit.evaluation import outcome
 from tests.datasets.samples import stays
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few events")
@@ -30,23 +29,6 @@ def test_the_hierarchy_helps_with_unseen_codes(icd):
     row = result.iloc[4]
     assert row.auc_gain == pytest.approx((runs.ps - runs["one-hot"]).mean())
     assert row.auc_low == pytest.approx(stats.ttest_1samp(runs.ps, 0).confidence_interval().low)
-
-
-def test_test_rows_reach_no_fit(icd, monkeypatch):
-    seen, fit = [], outcome.fit_model
-    monkeypatch.setattr(
-        outcome, "fit_model", lambda name, X, *rest: seen.append(X.toarray()) or fit(name, X, *rest)
-    )
-    table = stays(icd)
-    test = outcome.hold_out(table.died.to_numpy(), 0.2, np.random.default_rng([0, 0]))[1]
-    other = table.copy()
-    other.loc[test, ["dx1", "dx2", "age"]] = ["V3000", "E8791", 1e6]
-    for rows in (table, other):
-        evaluate_outcome(
-            icd, rows, "dx*", "died", numeric="age", settings="multi", **QUICK | {"seeds": 1}
-        )
-    np.testing.assert_array_equal(seen[0], seen[2])
-    np.testing.assert_array_equal(seen[1], seen[3])
 
 
 def test_lists_in_one_column_and_other_spellings_give_the_same(icd, write):

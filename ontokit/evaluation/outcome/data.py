@@ -14,7 +14,8 @@ import pandas as pd
 from ontokit.datasets.mimic_items import FEATURES
 from ontokit.embedding.sources import scorers_of
 from ontokit.errors import FileError, LinkError, OptionError
-from ontokit.io.columns import cell_text, header_key, numbers_in
+from ontokit.evaluation.outcome.target import Target, read_target
+from ontokit.io.columns import header_key, keys_of, numbers_in, place_of
 from ontokit.io.tables import as_text, find_column, find_columns, read_table
 from ontokit.linking.cells import first_codes
 from ontokit.linking.matcher import matcher_for
@@ -22,10 +23,9 @@ from ontokit.linking.table_linker import LinkedColumn, LinkedTable, TableLinker,
 from ontokit.linking.versions import versioned, warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.arrays import Floats, Ints, Ragged
-from ontokit.util.messages import collect_warnings, listing, plural, prefix_errors, quote, warn
+from ontokit.util.messages import collect_warnings, plural, prefix_errors, quote, warn
 
 COHORT = ("diagnoses", "primary_diagnosis", "hospital_expire_flag")
-_EVENTS = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,24 @@ class OutcomeColumns:
     numeric: Sequence[str]
     target: str | None
     version: str | None
+    categorical: Sequence[str]
+    group: str | None
+    time: str | None
 
 
 @dataclass(frozen=True)
 class OutcomeData:
-    """The rows to evaluate on. ``codes`` has the main codes ("single") and all codes ("multi")."""
+    """The rows to evaluate on. ``codes`` has the main codes ("single") and all codes ("multi").
 
+    ``groups`` numbers the groups from 0. Without a column of them, each row is its own group.
+    """
+
+    columns: OutcomeColumns
     numeric: Floats
-    y: Ints
+    categorical: Ints
+    target: Target
+    groups: Ints
+    times: Floats | None
     sources: Mapping[Version, Any]
     codes: dict[str, LinkedTable]
 
@@ -54,6 +64,7 @@ def read_data(
     given: Any,
     columns: OutcomeColumns,
     positive: object,
+    target_type: str,
     exclude: Sequence[str],
     **linking: Any,
 ) -> OutcomeData:
@@ -68,10 +79,16 @@ def read_data(
         columns = _find_columns(list(table.columns), columns, versioned(source) is not None)
         if not columns.version:
             warn_of_versions(table, columns.codes)
-        _warn_of_repeats(table)
-        table, y = _outcomes(table, str(columns.target), positive)
-        numbers = [numbers_in(table[column]) for column in columns.numeric]
-        numeric = np.column_stack(numbers) if numbers else np.empty((len(table), 0))
+        if not columns.group:
+            _warn_of_repeats(table)
+        kept, target = read_target(table[str(columns.target)], positive, target_type)
+        table = table[kept]
+        _warn_of_copies(table, columns)
+        no_columns = np.empty((len(table), 0), np.int64)
+        numeric = np.column_stack([no_columns, *(numbers_in(table[c]) for c in columns.numeric)])
+        categories = [no_columns, *(_categories(table[c]) for c in columns.categorical)]
+        groups = _groups(table[columns.group]) if columns.group else np.arange(len(table))
+        times = _times(table[columns.time]) if columns.time else None
         versions = [columns.version] if columns.version else []
         sources = scorers_of(source)
         linker = TableLinker(sources, pool=True, version_column=columns.version, **linking)
@@ -87,10 +104,11 @@ def read_data(
             single = linker.link(table[versions].assign(**{str(first.name): firsts}))
     excluded = _excluded({column.version: sources[column.version] for column in used}, exclude)
     codes = {
-        setting: replace(linked, columns=[_without(c, excluded[c.version]) for c in kept])
-        for setting, linked, kept in (("single", single, single.columns), ("multi", multi, used))
+        setting: replace(linked, columns=[_without(c, excluded[c.version]) for c in own])
+        for setting, linked, own in (("single", single, single.columns), ("multi", multi, used))
     }
-    return OutcomeData(numeric, y, sources, codes)
+    categorical = np.column_stack(categories)
+    return OutcomeData(columns, numeric, categorical, target, groups, times, sources, codes)
 
 
 def _table(given: Any, columns: OutcomeColumns) -> tuple[pd.DataFrame, str]:
@@ -120,9 +138,14 @@ def _find_columns(header: list[str], given: OutcomeColumns, is_versioned: bool) 
         find_columns(header, numeric),
         find_column(header, target),
         version and find_column(header, version),
+        find_columns(header, given.categorical),
+        given.group and find_column(header, given.group),
+        given.time and find_column(header, given.time),
     )
-    if found.target in (*found.codes, *found.numeric, found.primary):
+    if found.target in (*found.codes, *found.numeric, *found.categorical, found.primary):
         raise OptionError(f"{quote(found.target)} is the outcome, and so cannot be a feature.")
+    if found.target in (found.group, found.time):
+        raise OptionError(f"{quote(found.target)} is the outcome, and so cannot split the rows.")
     return found
 
 
@@ -132,32 +155,48 @@ def _warn_of_repeats(table: pd.DataFrame) -> None:
         if is_person and (repeats := int(as_text(column).dropna().duplicated().sum())):
             warn(
                 f"Column {quote(name)} repeats in {plural(repeats, 'row')}. A person on both sides "
-                "of a split makes every figure too optimistic: keep one row for each."
+                "of a split makes every figure too optimistic: keep one row for each, or name "
+                "the column in group_column= (--group-column)."
             )
 
 
-def _outcomes(table: pd.DataFrame, target: str, positive: object) -> tuple[pd.DataFrame, Ints]:
-    """The rows that have an outcome, and for each 1 if it is the event, or else 0."""
+def _warn_of_copies(table: pd.DataFrame, columns: OutcomeColumns) -> None:
+    """Warn of a covariate whose values stand one for one with the outcome's."""
+    outcomes = pd.factorize(table[columns.target].astype(str))[0]
+    for name in (*columns.numeric, *columns.categorical):
+        values = pd.factorize(table[name].astype(str))[0]
+        # Any two columns without repeats match in that way, so those must be equal.
+        is_equal = as_text(table[name]).equals(as_text(table[str(columns.target)]))
+        if is_equal or (np.array_equal(values, outcomes) and outcomes.max() < len(table) / 2):
+            warn(f"Column {quote(name)} is a copy of the outcome, and leaves nothing to predict.")
 
-    def normalised(text: str) -> str:
-        return text.strip().casefold().removesuffix(".0")
 
-    values = as_text(table[target]).fillna("").astype(object).map(normalised)
-    if (blank := values.isin(["", "na", "nan", "null", "n/a"])).any():
-        warn(f"Left out {plural(int(blank.sum()), 'row')} with no {target}.")
-        table, values = table[~blank.to_numpy()], values[~blank.to_numpy()]
-    distinct = sorted(set(values))
-    if positive is None:
-        positive = next((yes for no, yes in _EVENTS if {no, yes} >= set(distinct)), None)
-    event = None if positive is None else normalised(cell_text(positive))
-    if len(distinct) < 2 or event not in distinct:
-        raise FileError(
-            f"column {quote(target)} holds {listing(distinct, 8) or 'nothing'}. It needs rows with "
-            "and without the event: 1 and 0, or the value that --positive names."
-        )
-    if len(others := [v for v in distinct if v != event]) > 1:
-        warn(f"Column {quote(target)}: all of {listing(others, 10)} count as no event.")
-    return table, (values == event).to_numpy().astype(np.int64)
+def _categories(column: pd.Series) -> Ints:
+    """A number for each category. An empty cell is a category too."""
+    return pd.factorize(as_text(column).fillna("").str.strip(), sort=True)[0]
+
+
+def _groups(column: pd.Series) -> Ints:
+    keys = as_text(column).str.strip()
+    return pd.factorize(keys_of(keys.mask(keys == "")))[0]
+
+
+def _times(column: pd.Series) -> Floats:
+    """Numbers in the order of the column's times, which may be dates, or numbers such as years."""
+    cells = as_text(column).str.strip().fillna("")
+    if cells.str.fullmatch(r"[-+]?\d+([.,]\d+)?|").all():
+        times = numbers_in(column, may_be_missing=False)
+    else:
+        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        if len(bad := np.flatnonzero(dates.isna())):
+            raise FileError(
+                f"{place_of(column, int(bad[0]))}: {quote(cells.iloc[bad[0]])} is not a date. "
+                "Write dates as 2024-01-31, with or without a time."
+            )
+        times = np.asarray(dates.rank(), np.float64)
+    if times.min() == times.max():
+        raise FileError(f"column {quote(column.name)} has one time, so no row is in the future.")
+    return times
 
 
 def _excluded(sources: Mapping[Version, Any], codes: Sequence[str]) -> dict[Version, list[int]]:
