@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.preprocessing import TargetEncoder
 
 import ontokit
-from ontokit import FileError, OntokitWarning, OptionError, evaluate_outcome
+from ontokit import FileError, LinkError, OntokitWarning, OptionError, evaluate_outcome
 from ontokit.cli.evaluate import TARGET_TYPES
 from ontokit.embedding.target import outcome as encoder_outcome
 from ontokit.evaluation.outcome import baselines, experiment, features, metrics
@@ -233,6 +233,13 @@ def test_roll_ups_keep_shallow_codes(tree):
     assert found == [["t1", "t19"], ["b2"], []]
 
 
+def test_excluded_codes_take_their_weights_with_them(tree):
+    table = sales(3).assign(code=[{"c1": 2.0, "c399": 3.0}] * 3)
+    columns = OutcomeColumns(["code"], None, [], "y", None, [], None, None)
+    data = read_data(tree, table, columns, None, "auto", ["b0"], map_to=None, on_unmatched=None)
+    assert data.codes["multi"].columns[0].weights.tolist() == [3, 3, 3]
+
+
 def test_dense_models_get_the_best_supported_columns(tree, monkeypatch):
     monkeypatch.setattr(features, "MAX_DENSE_COLUMNS", 2)
     data = read(tree, sales(7).assign(code=["c1", "c2", "c2", "c3", "c3", "c1", "c1"]))
@@ -293,7 +300,7 @@ def test_the_best_of_equally_good_encodings_rarely_wins():
         ),
         ({"categorical": "y"}, {}, OptionError, "is the outcome"),
         ({"time_column": "y"}, {}, OptionError, "cannot split"),
-        ({"time_column": "day"}, {"day": "soon"}, FileError, "row 0, column 'day'.*not a date"),
+        ({"time_column": "day"}, {"day": "soon"}, LinkError, "row 0, column 'day'.*not a date"),
         ({"time_column": "day"}, {"day": 2024}, FileError, "has one time"),
         ({"group_column": "shop"}, {}, FileError, "column 'shop': the key is empty"),
         ({"group_column": "shop"}, {"shop": "a"}, OptionError, "0 training rows in a split by"),

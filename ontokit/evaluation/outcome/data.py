@@ -15,11 +15,12 @@ from ontokit.datasets.mimic_items import FEATURES
 from ontokit.embedding.sources import scorers_of
 from ontokit.errors import FileError, LinkError, OptionError
 from ontokit.evaluation.outcome.target import Target, read_target
-from ontokit.io.columns import header_key, keys_of, numbers_in, place_of
+from ontokit.io.columns import header_key, keys_of, numbers_in
 from ontokit.io.tables import as_text, find_column, find_columns, read_table
 from ontokit.linking.cells import first_codes
 from ontokit.linking.matcher import matcher_for
 from ontokit.linking.table_linker import LinkedColumn, LinkedTable, TableLinker, Version
+from ontokit.linking.times import times_in
 from ontokit.linking.versions import versioned, warn_of_versions
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.arrays import Floats, Ints, Ragged
@@ -183,17 +184,10 @@ def _groups(column: pd.Series) -> Ints:
 
 def _times(column: pd.Series) -> Floats:
     """Numbers in the order of the column's times, which may be dates, or numbers such as years."""
-    cells = as_text(column).str.strip().fillna("")
-    if cells.str.fullmatch(r"[-+]?\d+([.,]\d+)?|").all():
+    if as_text(column).dropna().str.fullmatch(r"\s*[-+]?\d+([.,]\d+)?\s*").all():
         times = numbers_in(column, may_be_missing=False)
     else:
-        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-        if len(bad := np.flatnonzero(dates.isna())):
-            raise FileError(
-                f"{place_of(column, int(bad[0]))}: {quote(cells.iloc[bad[0]])} is not a date. "
-                "Write dates as 2024-01-31, with or without a time."
-            )
-        times = np.asarray(dates.rank(), np.float64)
+        times = pd.factorize(times_in(column), sort=True)[0].astype(np.float64)
     if times.min() == times.max():
         raise FileError(f"column {quote(column.name)} has one time, so no row is in the future.")
     return times
@@ -223,4 +217,6 @@ def _excluded(sources: Mapping[Version, Any], codes: Sequence[str]) -> dict[Vers
 
 def _without(column: LinkedColumn, nodes: list[int]) -> LinkedColumn:
     bags, kept = column.bags, ~np.isin(column.bags.items, nodes)
-    return replace(column, bags=Ragged.from_pairs(bags.owners[kept], bags.items[kept], bags.length))
+    bags = Ragged.from_pairs(bags.owners[kept], bags.items[kept], bags.length)
+    weights = None if column.weights is None else column.weights[kept]
+    return replace(column, bags=bags, weights=weights)
