@@ -14,6 +14,14 @@ PINS = {
     "pronto": ["pronto==2.7.4"],
     "nxontology": ["nxontology==0.5.0", "pronto==2.7.4"],
     "semsimian": ["semsimian==0.3.0"],
+    "encoders": [
+        "catboost==1.2.10",
+        "category_encoders==2.13.0",
+        "gpboost==1.8.0",
+        "lightgbm==4.7.0",
+        "pyarrow==27.0.0",
+        "scikit-learn==1.9.1",
+    ],
 }
 
 
