@@ -9,7 +9,12 @@ import numpy as np
 from ontokit.embedding.target.forest import Forest
 from ontokit.embedding.target.graph import EffectGraph, LabelTerms
 from ontokit.embedding.target.model import VariableEffects
-from ontokit.embedding.target.shrinkage import draw_errors, fit_effects, learn_variances
+from ontokit.embedding.target.shrinkage import (
+    evidence,
+    fit_effects,
+    learn_variances,
+    standard_errors,
+)
 from ontokit.embedding.target.sums import VariableSums, moments_of
 from ontokit.errors import OptionError
 from ontokit.util.arrays import Ints
@@ -17,6 +22,9 @@ from ontokit.util.arrays import Ints
 # Up to this many rows, each fold learns its own variances too. With more, a single row has next to
 # no say in those few numbers, and learning them once is ten times as fast.
 MAX_ROWS_TO_RELEARN = 10_000
+# With less evidence of any effect, a fold's rows get 0. Effects that are mere noise would mislead:
+# given a code's position, a tree can tell the held-out outcomes from how low the others' mean is.
+LEAST_EVIDENCE = 2.0
 QUANTILE = 2.0  # Of Student's t at 97.5%, as the standard error comes from 64 draws.
 
 
@@ -32,14 +40,13 @@ class VariableFit:
         self.sums, self.total = sums, sum(sums.products[1:], sums.products[0])
         outputs = moments_of(self.total, graph, forest.size)
         self.variances = [learn_variances(graph, data) for data in outputs]
-        solutions, margins = [], []
+        self.solutions, margins = [], []
         noise = sums.noise_draws(graph, outputs[0])
         for data, variances in zip(outputs, self.variances, strict=True):
-            solutions.append(fit_effects(graph, data, variances))
-            errors = draw_errors(graph, data, variances, noise)
-            errors = errors[graph.first :] - (0 if sums.has_lists else data.mean(errors))
-            margins.append(QUANTILE * data.scale * np.sqrt(np.mean(errors**2, axis=1)))
-        effects = np.column_stack(solutions) * [data.scale for data in outputs]
+            self.solutions.append(fit_effects(graph, data, variances))
+            errors = standard_errors(graph, data, variances, noise, not sums.has_lists)
+            margins.append(QUANTILE * data.scale * errors[graph.first :])
+        effects = np.column_stack(self.solutions) * [data.scale for data in outputs]
         fitted = (
             effects[:, np.newaxis],
             outputs[0].mean(effects)[np.newaxis],
@@ -68,10 +75,11 @@ class VariableFit:
                     "in several groups."
                 )
             for number, data in enumerate(outputs):
+                variances, start = self.variances[number], self.solutions[number]
                 if rows <= MAX_ROWS_TO_RELEARN:
-                    solution = fit_effects(graph, data, learn_variances(graph, data))
-                else:
-                    solution = fit_effects(graph, data, self.variances[number])
-                effects[:, fold, number] = solution * data.scale
+                    variances, start = learn_variances(graph, data), np.zeros(graph.size)
+                solution = fit_effects(graph, data, variances, start)
+                if evidence(graph, data, variances, solution) > LEAST_EVIDENCE:
+                    effects[:, fold, number] = solution * data.scale
             means[fold] = outputs[0].mean(effects[:, fold])
         return replace(self.result, effects=effects, means=means)

@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 
 from ontokit.embedding.target.graph import ROOTS, EffectGraph
 from ontokit.embedding.target.kernels import add_down, add_up, pass_up
-from ontokit.util.arrays import Floats
+from ontokit.util.arrays import Floats, spans
 
 # Variances are shares of the outcome's variance.
 FIRST_VARIANCE = 0.1
@@ -87,18 +87,45 @@ def learn_variances(graph: EffectGraph, data: Moments) -> Variances:
     return Variances(steps, noise)
 
 
-def fit_effects(graph: EffectGraph, data: Moments, variances: Variances) -> Floats:
+def fit_effects(
+    graph: EffectGraph, data: Moments, variances: Variances, start: Floats | None = None
+) -> Floats:
     """The posterior mean of each node's effect, in standard deviations of the outcome."""
     sides = data.products[:, np.newaxis] / variances.noise
-    return _solve(graph, data, variances, sides, np.zeros_like(sides), 1e-3)[:, 0]
+    guess = np.zeros_like(sides) if start is None else start[:, np.newaxis]
+    return _solve(graph, data, variances, sides, guess, 2e-3)[:, 0]
 
 
-def draw_errors(graph: EffectGraph, data: Moments, variances: Variances, noise: Floats) -> Floats:
-    """Draws of the posterior less its mean. ``noise`` has draws of ``X'e``, for unit noise e."""
-    steps = np.random.default_rng(1).choice([-1.0, 1.0], noise.shape)
-    steps /= np.sqrt(variances.steps[graph.groups])[:, np.newaxis]
-    sides = graph.steps.T @ steps + noise / np.sqrt(variances.noise)
-    return _solve(graph, data, variances, sides, np.zeros_like(sides), 3e-2)
+def evidence(graph: EffectGraph, data: Moments, variances: Variances, effects: Floats) -> float:
+    """The log Bayes factor for these effects against none, with the preconditioner's determinant."""
+    prior, precision = _precisions(graph, data, variances)
+    complexity = np.log(precision / prior)[graph.groups != ROOTS].sum()
+    misfit = (data.count - effects @ data.products) / variances.noise
+    return float(data.count * (1 - np.log(variances.noise)) - misfit - complexity) / 2
+
+
+def standard_errors(
+    graph: EffectGraph, data: Moments, variances: Variances, noise: Floats, from_mean: bool
+) -> Floats:
+    """The posterior standard deviation of each effect, or of its difference ``from_mean``.
+
+    It comes from draws of the posterior, one for each column of ``noise``, which has draws of
+    ``X'e`` for noise e of variance 1.
+    """
+    random, squares = np.random.default_rng(1), np.zeros(graph.size)
+    deviations = np.sqrt(variances.steps[graph.groups])[:, np.newaxis]
+    for span in spans(noise.shape[1], 16):
+        steps = random.choice([-1.0, 1.0], noise[:, span].shape) / deviations
+        sides = graph.steps.T @ steps + noise[:, span] / np.sqrt(variances.noise)
+        errors = _solve(graph, data, variances, sides, np.zeros_like(sides), 5e-2)
+        squares += np.square(errors - data.mean(errors) if from_mean else errors).sum(axis=1)
+    return np.sqrt(squares / noise.shape[1])
+
+
+def _precisions(graph: EffectGraph, data: Moments, variances: Variances) -> tuple[Floats, Floats]:
+    """The precision of each node's step: a priori, and given the rows at or below the node."""
+    prior, observed = 1 / variances.steps[graph.groups], data.gram.diagonal() / variances.noise
+    return prior, pass_up(*graph.arrays[:2], graph.shares, prior, observed)
 
 
 def _solve(
@@ -110,13 +137,15 @@ def _solve(
     tolerance: float,
 ) -> Floats:
     """Multiply each column of ``sides`` by the posterior covariance of the effects."""
-    prior, observed = 1 / variances.steps[graph.groups], data.gram.diagonal() / variances.noise
-    precision = pass_up(*graph.arrays[:2], graph.shares, prior, observed)
+    prior, precision = _precisions(graph, data, variances)
     kept = prior / precision
 
     def times_precision(effects: Floats) -> Floats:
-        steps = prior[:, np.newaxis] * (graph.steps @ effects)
-        return np.asarray(graph.steps.T @ steps + data.times(effects) / variances.noise)
+        steps, result = graph.steps @ effects, data.times(effects)
+        steps *= prior[:, np.newaxis]
+        result /= variances.noise
+        result += graph.steps.T @ steps
+        return result
 
     def preconditioned(residual: Floats) -> Floats:
         add_up(*graph.arrays, kept, values := residual.copy())
@@ -127,7 +156,7 @@ def _solve(
     def dots(a: Floats, b: Floats) -> Floats:
         return np.asarray(np.einsum("ij,ij->j", a, b)).clip(1e-200)
 
-    solution, residual = start.copy(), sides - times_precision(start)
+    solution, residual = start.copy(), sides - (times_precision(start) if start.any() else 0)
     direction = preconditioned(residual)
     error = dots(residual, direction)
     for _ in range(MAX_ITERATIONS):
