@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ontokit.embedding.base import linker_for
+from ontokit.backends.eager import EagerTable
+from ontokit.backends.table import Table
+from ontokit.embedding.base import TableEncoder, linker_for, training_of
 from ontokit.embedding.concepts import concept_rows
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.export import export_rows
 from ontokit.errors import FileError, OptionError
-from ontokit.io.columns import positions_of
+from ontokit.io.columns import numbers_or_classes, positions_of
 from ontokit.io.files import StrPath
+from ontokit.io.table_formats import EmptyRows
 from ontokit.io.tables import find_column, find_columns, keys_of, place_of, read_table
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import KEY, LinkedTable
@@ -48,52 +52,96 @@ def embed_concepts(encoder: HierarchyEncoder, output: StrPath) -> int:
     return len(linked.ids)
 
 
-def embed_table(
-    encoder: HierarchyEncoder,
-    path: StrPath,
-    columns: Sequence[str],
-    output: StrPath,
-    *,
-    key: str | None,
-    grouped: bool,
-    missing: Sequence[str],
-) -> tuple[list[str], int, Written]:
-    """Write a row for each row of a table, or for each key if ``grouped``.
+@dataclass(frozen=True)
+class TableLayout:
+    """Which of a file's columns make the encoder's input.
 
-    Returns the columns that were read, the number of rows that were read, and what was written.
+    ``key`` has the ids of the rows, or with ``grouped`` those of the groups of rows. ``missing``
+    lists texts that mark an empty cell. ``outcome`` has the column for each further argument of
+    a target encoder's ``fit``: ``y``, ``groups`` and ``sample_weight``.
     """
-    is_fitted, columns = hasattr(encoder, "model_"), code_columns(encoder, columns)
-    wanted = [*columns, key] if key else columns
-    table = read_table(
-        path, wanted, only=True, also=[VERSION_COLUMN], empty_rows="warn" if key else "keep"
-    )
-    if not encoder.version_column:
-        warn_of_versions(table, columns)
+
+    columns: Sequence[str]
+    key: str | None
+    grouped: bool
+    missing: Sequence[str]
+    outcome: Mapping[str, str]
+
+    def wanted(self, encoder: TableEncoder) -> list[str]:
+        """The names or patterns of all the columns to read."""
+        codes = self._codes(encoder)
+        return list(dict.fromkeys([*codes, *self.outcome.values(), *filter(None, [self.key])]))
+
+    def resolved(self, encoder: TableEncoder, header: Sequence[str]) -> TableLayout:
+        """The same layout, with the names as the header has them."""
+        columns = find_columns(header, self._codes(encoder))
+        outcome = {role: find_column(header, name) for role, name in self.outcome.items()}
+        if both := set(columns) & set(outcome.values()):
+            raise OptionError(
+                f"{listing(both)} cannot be both a column of codes and another input."
+            )
+        key = self.key and find_column(header, self.key)
+        return TableLayout(columns, key, self.grouped, tuple(self.missing), outcome)
+
+    def _codes(self, encoder: TableEncoder) -> list[str]:
+        """The columns that were given, or else those of the fit, with any column of versions."""
+        if not (columns := list(self.columns or getattr(encoder, "feature_names_in_", ()))):
+            raise OptionError("Name the column of codes with --column.")
+        return list(dict.fromkeys([*columns, *filter(None, [encoder.version_column])]))
+
+    def frame(self, table: pd.DataFrame, names: Mapping[str, str], ids: pd.Series) -> pd.DataFrame:
+        """The encoder's input, from the file's rows. ``names`` is from ``input_names``."""
+        table = table.mask(table.isin(self.missing)) if self.missing else table
+        codes = table[list(names.values())].set_axis(list(names), axis=1)
+        outcome = {
+            name: table[name] if role == "groups" else numbers_or_classes(table[name])
+            for role, name in self.outcome.items()
+        }
+        return codes.assign(**outcome, **{KEY: ids.to_numpy()})
+
+    def header(self, names: Mapping[str, str]) -> pd.DataFrame:
+        return pd.DataFrame(columns=list(dict.fromkeys([*names, *self.outcome.values()])))
+
+
+def embed_table(
+    encoder: TableEncoder, path: StrPath, layout: TableLayout, output: StrPath
+) -> tuple[Sequence[str], int, Written]:
+    """Write a row for each row of a table, or for each group. An unfitted encoder is fitted.
+
+    Returns the columns of codes, the number of rows that were read, and what was written.
+    """
+    empty_rows: EmptyRows = "warn" if layout.key else "keep"
+    wanted = layout.wanted(encoder)
+    table = read_table(path, wanted, only=True, also=[VERSION_COLUMN], empty_rows=empty_rows)
     with prefix_errors(path):
         if table.empty:
             raise FileError("the table has a header, but no rows.")
-        columns, key = find_columns(table.columns, columns), key and find_column(table.columns, key)
-        codes = encoder_input(table[columns], input_names(encoder, columns), missing)
-        ids = _row_ids(table[key], grouped) if key else pd.Series(range(len(table)), name="row")
-        codes = codes.assign(**{KEY: ids}) if grouped else codes
-        linked = linker_for(encoder, is_fitted).link(codes)
-        if is_fitted:
-            linked.summary.warn()
-        else:
-            encoder.fit(linked)
-    ids = pd.Series(linked.ids, name=key) if grouped else ids
-    export_rows(encoder.model_, linked, ids, output)
-    return columns, len(table), Written.of(linked)
+        layout, ids = layout.resolved(encoder, list(table.columns)), pd.Series(range(len(table)))
+        if not encoder.version_column:
+            warn_of_versions(table, layout.columns)
+        if layout.key:
+            ids = _row_ids(table[layout.key], layout.grouped)
+        names = input_names(encoder, list(layout.columns))
+        rows = EagerTable(layout.header(names), layout.frame(table, names, ids))
+        is_fitted = hasattr(encoder, "model_")
+        partitions, model = linked_for_output(encoder, rows, layout)
+    linked = partitions.sum()
+    if is_fitted:  # Otherwise the fit has warned.
+        linked.summary.warn()
+    export_rows(model, linked, pd.Series(linked.ids, name=layout.key or "row"), output)
+    return layout.columns, len(table), Written.of(linked)
 
 
-def code_columns(encoder: HierarchyEncoder, given: Sequence[str]) -> list[str]:
-    """The columns to read: those given, or else those of the fit, with any column of versions."""
-    if not (columns := list(given or getattr(encoder, "feature_names_in_", ()))):
-        raise OptionError("Name the column of codes with --column.")
-    return list(dict.fromkeys([*columns, *filter(None, [encoder.version_column])]))
+def linked_for_output(encoder: TableEncoder, table: Table, layout: TableLayout) -> tuple[Any, Any]:
+    """The linked table, and the model for its rows. An unfitted encoder is first fitted to them."""
+    if hasattr(encoder, "model_"):
+        return table.map(linker_for(encoder).link), encoder.model_
+    with training_of(encoder) as training:
+        encoder.fit(table, **layout.outcome)
+    return training.linked, training.model
 
 
-def input_names(encoder: HierarchyEncoder, header: list[str]) -> dict[str, str]:
+def input_names(encoder: TableEncoder, header: list[str]) -> dict[str, str]:
     """Map each input of the encoder, in its order, to the file's column.
 
     A fitted encoder's columns are found by name, and any that were renamed are taken in order.
@@ -113,14 +161,6 @@ def input_names(encoder: HierarchyEncoder, header: list[str]) -> dict[str, str]:
     known = {name: find_column(header, name) for name in fitted if positions_of(header, name)}
     renamed = iter(column for column in header if column not in known.values())
     return {name: known.get(name) or next(renamed) for name in fitted}
-
-
-def encoder_input(
-    table: pd.DataFrame, names: dict[str, str], missing: Sequence[str]
-) -> pd.DataFrame:
-    """Select and rename columns by ``input_names``, and blank the cells listed in ``missing``."""
-    codes = table[list(names.values())].set_axis(list(names), axis=1)
-    return codes.mask(codes.isin(missing)) if missing else codes
 
 
 def _row_ids(column: pd.Series, may_repeat: bool) -> pd.Series:

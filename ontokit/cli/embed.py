@@ -15,9 +15,10 @@ from ontokit.embedding.compressors import COMPRESSORS
 from ontokit.embedding.featurizers import AGGREGATES, METHODS, SPARSE_MEASURES
 from ontokit.errors import FileError, OptionError
 from ontokit.util.declarations import OptionGroup, argument, option, rare
-from ontokit.util.messages import plural, warn
+from ontokit.util.messages import listing, plural, warn
 
 if TYPE_CHECKING:
+    from ontokit.embedding.base import TableEncoder
     from ontokit.embedding.encoder import HierarchyEncoder
 
 
@@ -56,13 +57,32 @@ class FeatureOptions(OptionGroup, heading="Features"):
     min_frequency: float | None = rare("Keep features found in this many rows, or this share.")
     dim: int | None = option("Compress to N columns. Default: 256 without TABLE and --method.")
     compression: str | None = rare("Method for --dim. Default: random.", choices=COMPRESSORS)
-    random_state: int | None = rare("Random seed of the compression. Default: 0.")
+    label_words: bool = rare("Add a column for each word of the codes' labels.")
+    label_model: str | None = rare("Use label vectors from this sentence model.", "MODEL")
+    label_names: bool = rare("Put each concept's label in its column's name.")
+    random_state: int | None = rare("Random seed of the compression or the folds. Default: 0.")
+
+
+class TargetOptions(OptionGroup, heading="Features that learn from an outcome"):
+    """The options of HierarchyTargetEncoder and of its fit."""
+
+    target: str | None = option(
+        "Column of the outcome. Gives a few cross-fitted features, the best kind for trees."
+    )
+    fold_by: str | None = option("Keep rows that share this column's value in one fold.", "KEY")
+    sample_weight: str | None = rare("Column of row weights.")
+    target_type: str | None = rare(
+        "How to read the outcome. Default: detect it.",
+        choices=("continuous", "binary", "multiclass"),
+    )
+    no_label_words: bool = rare("Do not use the words of the labels.")
 
 
 def embed(
     source: SourceOptions,
     reading: TableOptions,
     cells: CellOptions,
+    target: TargetOptions,
     features: FeatureOptions,
     measure: MeasureOptions,
     scoring: ScoringOptions,
@@ -79,6 +99,7 @@ def embed(
     Examples:
       ontokit embed icd9cm examples/diagnoses.csv -c icd9_code --group-by stay \
           -o stays.parquet
+      ontokit embed icd9cm stays.csv -c dx --target days -o features.csv
       ontokit embed icd9cm --dim 64 -o concepts.npz
     """
     column, group_by, row_id = reading.column, reading.group_by, reading.row_id
@@ -92,10 +113,14 @@ def embed(
         raise OptionError("Name the column of codes with --column.")
     if features.compression and table and not (features.dim or encoder):
         raise OptionError("--compression needs --dim.")
+    if target.given() and (encoder or not (table and target.target)):
+        raise OptionError(
+            "The options for an outcome need --target and a TABLE. With --encoder, leave them out."
+        )
     outputs = [save_encoder] if cluster.scheduler else [save_encoder, output, f"{output}.json"]
     check_paths([source.source, table, encoder, scoring.vectors, *measure.files], outputs)
 
-    from ontokit.batch.embed import embed_concepts, embed_table
+    from ontokit.batch.embed import TableLayout, embed_concepts, embed_table
     from ontokit.embedding.encoder_files import write_encoder
     from ontokit.io.exports import export_format
 
@@ -107,30 +132,65 @@ def embed(
         run = partial(embed_on_cluster, **vars(cluster))
     else:
         export_format(output)
+    transformer: Any
     if encoder:
         fixed = features.given() | measure.given() | scoring.given() | versions.given()
         transformer = _saved_encoder(encoder, source, fixed)
+    elif target.target:
+        others = features.given() | measure.given() | scoring.given()
+        transformer = _target_encoder(source, target, versions, others)
     else:
         transformer = _new_encoder(source, features, measure, scoring, versions, table is None)
     transformer.set_params(**cells.given())
 
     if table is None:
+        if not hasattr(transformer, "method"):
+            raise OptionError(f"{encoder} was fitted to an outcome, and needs a TABLE.")
         rows = embed_concepts(transformer, output)
     else:
         columns = [*column, *more_columns]
-        options = {"key": group_by or row_id, "grouped": bool(group_by), "missing": reading.missing}
-        found, rows_read, written = run(transformer, table, columns, output, **options)
+        roles = {
+            "y": target.target,
+            "groups": target.fold_by,
+            "sample_weight": target.sample_weight,
+        }
+        outcome = {role: name for role, name in roles.items() if name}
+        layout = TableLayout(columns, group_by or row_id, bool(group_by), reading.missing, outcome)
+        found, rows_read, written = run(transformer, table, layout, output)
         rows = written.rows
         if found not in (columns, [*columns, transformer.version_column]):
             say(f"Read the columns {', '.join(found)}.")
         codes = f"{written.codes.linked:,} of {plural(written.codes.codes, 'code')}"
         say(f"Linked {codes} in {plural(rows_read, 'row')}.")
-        if written.empty_rows:
+        if target.target:
+            kind = "a number" if (classes := transformer.classes_) is None else "the classes"
+            listed = "" if classes is None else f" {listing(classes.tolist(), 10)}"
+            say(f"Read {target.target} as {kind}{listed}. Each row is encoded from other rows.")
+        elif written.empty_rows and hasattr(transformer, "method"):
             say(f"Rows of the output with no code, and so all zeros: {written.empty_rows:,}.")
     width = len(transformer.features_)
     say(f"Wrote {plural(rows, 'row')} of {plural(width, 'feature')} to {output}.")
     if save_encoder:
         write_encoder(transformer, save_encoder)
+
+
+def _target_encoder(
+    source: SourceOptions, target: TargetOptions, versions: VersionOptions, others: dict[str, Any]
+) -> TableEncoder:
+    """Build an unfitted target encoder. ``others`` has the options given for features."""
+    from ontokit.embedding.target.encoder import HierarchyTargetEncoder
+
+    if unused := sorted(others.keys() - {"pool", "label_words", "label_model", "random_state"}):
+        raise OptionError(f"--target does not go with --{unused[0].replace('_', '-')}.")
+    if target.no_label_words and others.get("label_words"):
+        raise OptionError("Give --label-words or --no-label-words, not both.")
+    others |= {
+        "label_words": not target.no_label_words,
+        "target_type": target.target_type or "auto",
+    }
+    if posets := versions.posets(source):
+        others |= {"version_column": versions.column, "map_to": versions.map_to}
+    return HierarchyTargetEncoder(posets or source.load().poset, **others)
 
 
 def _new_encoder(
@@ -166,14 +226,14 @@ def _new_encoder(
     return HierarchyEncoder(poset, **measure.given(), **options)
 
 
-def _saved_encoder(path: str, source: SourceOptions, fixed: dict[str, Any]) -> HierarchyEncoder:
+def _saved_encoder(path: str, source: SourceOptions, fixed: dict[str, Any]) -> TableEncoder:
     """Read a saved encoder. Refuse it if it was fitted with other options than ``fixed``."""
     from ontokit.embedding.encoder_files import read_encoder
     from ontokit.embedding.export import fingerprint_of
     from ontokit.words.similarity import WordSimilarity
 
     encoder = read_encoder(path)
-    scorer = encoder.model_.variables[0].scorer
+    scorer = next(iter(encoder.model_.scorers.values()))
     saved = encoder.get_params() | {"words": isinstance(scorer, WordSimilarity)}
     saved["measure"] = getattr(scorer, "measure", None)
     if changed := [name for name, value in fixed.items() if saved.get(name) != value]:

@@ -71,6 +71,7 @@ class _Steps(Stored):
     features_: pd.DataFrame
     n_features_in_: int
     pool: bool
+    version_column: str | None
 
     def _fit(
         self, linked: Table, scorers: Mapping[Version, Any], for_training: bool

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import pickle
 
+from ontokit.embedding.base import TableEncoder
 from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.embedding.target.encoder import HierarchyTargetEncoder
 from ontokit.errors import FileError, OntokitError
 from ontokit.io.files import StrPath, atomic_write, open_file
 from ontokit.util.messages import prefix_errors
+
+_ENCODERS = {kind.__name__: kind for kind in (HierarchyEncoder, HierarchyTargetEncoder)}
 
 
 class _EncoderUnpickler(pickle.Unpickler):
     """An encoder's pickle names one class. Refusing all others means no file can run code."""
 
     def find_class(self, module: str, name: str) -> type:
-        if module not in ("ontokit", "ontokit.embedding.encoder") or name != "HierarchyEncoder":
+        if module not in ("ontokit", "ontokit.embedding.encoder") or name not in _ENCODERS:
             raise pickle.UnpicklingError(f"it holds a {module}.{name}")
-        return HierarchyEncoder
+        return _ENCODERS[name]
 
 
-def read_encoder(path: StrPath) -> HierarchyEncoder:
+def read_encoder(path: StrPath) -> TableEncoder:
+    """Open a fitted encoder of either kind."""
     with open_file(path) as stream, prefix_errors(path):
         try:
             encoder = _EncoderUnpickler(stream).load()
@@ -27,11 +32,12 @@ def read_encoder(path: StrPath) -> HierarchyEncoder:
             raise
         except Exception as error:  # pickle has no one error for a damaged file.
             raise FileError(f"not a saved encoder, or a damaged one ({error}).") from None
-        if not isinstance(encoder, HierarchyEncoder) or not encoder.__sklearn_is_fitted__():
+        if not isinstance(encoder, TableEncoder) or not encoder.__sklearn_is_fitted__():
             raise FileError("holds no fitted encoder. Make one with --save-encoder.")
     return encoder
 
 
-def write_encoder(encoder: HierarchyEncoder, path: StrPath) -> None:
+def write_encoder(encoder: TableEncoder, path: StrPath) -> None:
+    """Pickle an encoder, so that the file appears whole or not at all."""
     with atomic_write(path) as stream:
         pickle.dump(encoder, stream, protocol=4)

@@ -16,6 +16,9 @@ from ontokit.util.messages import listing, quote, suggestion
 _FORMULA = re.compile(r"(?!-?[\d.]+$)\s*'*[-=+@]")
 
 
+_MISSING = ["", "na", "n/a", "nan", "null", "."]
+
+
 class MissingColumnError(FileError):
     """A table has no column of the name that was asked for."""
 
@@ -100,7 +103,7 @@ def as_text(column: pd.Series) -> pd.Series:
 def numbers_in(column: pd.Series, may_be_missing: bool = True) -> NDArray[np.float64]:
     """A column as finite numbers, with NaN for an empty cell or NA. Decimal commas are read."""
     cells = as_text(column.astype(float) if column.dtype == bool else column).str.strip()
-    is_missing = cells.isna() | cells.str.casefold().isin(["", "na", "n/a", "nan", "null", "."])
+    is_missing = cells.isna() | cells.str.casefold().isin(_MISSING)
     if (commas := cells[cells.str.contains(",", na=False)]).size:
         # In 1,234 the comma could also separate thousands, so such cells alone decide nothing.
         is_point = not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all()
@@ -113,6 +116,20 @@ def numbers_in(column: pd.Series, may_be_missing: bool = True) -> NDArray[np.flo
         problem = "the cell is empty" if pd.isna(cell) else f"{quote(cell)} is not a number"
         raise FileError(f"{place_of(column, int(bad[0]))}: {problem}.")
     return values
+
+
+def numbers_or_classes(column: pd.Series) -> pd.Series:
+    """An outcome read from a file: numbers if most cells are, and otherwise text. NA is missing."""
+    if column.dtype.kind in "biuf":
+        return column
+    cells = as_text(column).str.strip()
+    cells = cells.mask(cells.str.casefold().isin(_MISSING))
+    if 2 * cells.str.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", case=False).sum() <= cells.count():
+        return cells
+    numbers = pd.Series(numbers_in(column), column.index)
+    return (
+        numbers.astype(int) if (numbers % 1 == 0).all() and numbers.abs().max() < 2**53 else numbers
+    )
 
 
 def joined(table: pd.DataFrame, results: Any) -> pd.DataFrame:

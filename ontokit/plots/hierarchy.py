@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from ontokit.errors import LimitError, OptionError
@@ -11,6 +12,7 @@ from ontokit.plots.figures import captioned, new_figure, plain
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.explanation import VIRTUAL_ROOT, Explanation
 from ontokit.util.checks import check_integer
+from ontokit.util.messages import listing
 
 MAX_ROWS = 300
 LINE, PALE, ENDS, TOP = "#8894a0", "#f1f4f7", "#d7e8fa", "#fdeccd"
@@ -55,30 +57,100 @@ def plot_hierarchy(source: Poset | HasPoset, concept: str | None = None, depth: 
 
     A concept with several parents appears under each. "(+3)" means three children are not shown.
     """
-    poset, depth = poset_of(source), check_integer("depth", depth, 0)
+    poset = poset_of(source)
+    return _draw_tree(poset, _tree_rows(poset, concept, depth, poset.children))
 
-    def walk(name: str, level: int) -> Iterator[tuple[str, int]]:
-        yield name, level
-        for child in poset.children(name) if level < depth else ():
+
+def plot_effects(
+    encoder: Any,
+    concept: str | None = None,
+    depth: int = 2,
+    *,
+    min_support: int = 1,
+    where: Mapping[str, object] | None = None,
+) -> Any:
+    """A matplotlib Figure of a fitted HierarchyTargetEncoder's tree, coloured by effect.
+
+    It shows what lies up to ``depth`` levels below a concept, or below the roots, and has at least
+    ``min_support`` training rows. Beside the tree are the effects with their 95% intervals. If
+    ``effects_`` has several variables, versions or classes, choose one, as by
+    ``where={"variable": "dx", "class": "home"}``.
+    """
+    if not hasattr(encoder, "effects_"):
+        raise OptionError("Pass a fitted HierarchyTargetEncoder.")
+    effects, chosen = encoder.effects_, dict(where or {})
+    for column in effects.columns.intersection(["variable", "version", "class"]):
+        values = effects[column].unique().tolist()
+        if (value := chosen.pop(column, values[0] if len(values) == 1 else None)) not in values:
+            raise OptionError(
+                f'Choose a {column} with where={{"{column}": ...}}: {listing(values)}.'
+            )
+        effects = effects[effects[column] == value]
+    if chosen:
+        raise OptionError(f"where: effects_ has no choice of {listing(chosen)}.")
+    poset = encoder.model_.scorers[
+        effects["version"].iloc[0] if "version" in effects else None
+    ].poset
+    effects = effects[effects["support"] >= check_integer("min_support", min_support)]
+    effects = effects.set_index("concept")
+    rows = _tree_rows(
+        poset, concept, depth, lambda c: [*filter(effects.index.__contains__, poset.children(c))]
+    )
+    if not (rows := [row for row in rows if row[0] in effects.index]):
+        raise OptionError(f"Fewer than {min_support:,} training rows lie at or below that concept.")
+    return _draw_tree(poset, rows, effects.loc[[name for name, _, _ in rows]])
+
+
+def _tree_rows(
+    poset: Poset, concept: str | None, depth: int, children_of: Callable[[str], list[str]]
+) -> list[tuple[str, int, int]]:
+    """Each concept to draw, with its level in the picture and its number of hidden children."""
+    depth = check_integer("depth", depth, 0)
+
+    def walk(name: str, level: int) -> Iterator[tuple[str, int, int]]:
+        children = children_of(name)
+        yield name, level, len(children) if level == depth else 0
+        for child in children if level < depth else ():
             yield from walk(child, level + 1)
 
     tops = poset.roots if concept is None else poset.names.ids_of([poset.names.position(concept)])
-    rows: list[tuple[str, int]] = []
-    for entry in (entry for top in tops for entry in walk(top, 0)):
-        rows.append(entry)
-        if len(rows) > MAX_ROWS:
-            raise LimitError(f"That is over {MAX_ROWS} rows. Choose a lower concept or less depth.")
-    levels = max(32, 24 + max(level for _, level in rows))  # With room for the last label.
-    figure = new_figure(9 * levels / 32, 0.22 * len(rows) + 0.2)
-    axes, above = figure.subplots(), {}
-    for row, (name, level) in enumerate(rows):
+    rows = list(islice((row for top in tops for row in walk(top, 0)), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS:
+        raise LimitError(f"That is over {MAX_ROWS} rows. Choose a lower concept or less depth.")
+    return rows
+
+
+def _draw_tree(poset: Poset, rows: list[tuple[str, int, int]], effects: Any = None) -> Any:
+    levels = max(32, 24 + max(level for _, level, _ in rows))  # With room for the last label.
+    width, height, above = 9 * levels / 32, 0.22 * len(rows) + 0.2, {}
+    if effects is None:
+        figure = new_figure(width, height)
+        axes, colours, size = figure.subplots(), [f"C{level}" for _, level, _ in rows], 5
+    else:
+        figure = new_figure(width + 3, height + 0.6)
+        axes, beside = figure.subplots(1, 2, sharey=True, width_ratios=[width, 3])
+        colours, size = _draw_effects(beside, effects), 8
+    for row, (name, level, hidden) in enumerate(rows):
         above[level] = row
         if level:
             axes.plot([level - 1, level - 1, level], [above[level - 1], row, row], color=LINE, lw=1)
-        hidden = len(poset.children(name)) if level == depth else 0
         text = captioned(name, poset.label(name), 100) + (f"  (+{hidden})" if hidden else "")
-        axes.plot(level, row, "o", color=f"C{level}", markersize=5, zorder=3)
+        axes.plot(level, row, "o", color=colours[row], markersize=size, mec=LINE, mew=0.4, zorder=3)
         axes.text(level + 0.4, row, text, va="center", fontsize=8.5, clip_on=True)
     axes.set(xlim=(-0.5, levels), ylim=(len(rows) - 0.4, -0.6))
     axes.set_axis_off()
     return figure
+
+
+def _draw_effects(axes: Any, effects: Any) -> list[Any]:
+    """Draw each effect with its interval. Returns their colours: blue below 0, and red above."""
+    from matplotlib import colormaps
+
+    values, rows = effects["effect"].to_numpy(), range(len(effects))
+    colours = list(colormaps["RdBu_r"](0.5 + values / (2.2 * abs(values).max() or 1)))
+    axes.axvline(0, color=LINE, lw=0.8)
+    axes.hlines(rows, effects["low"], effects["high"], color=LINE)
+    axes.scatter(values, rows, c=colours, edgecolors=LINE, linewidths=0.4, zorder=3)
+    axes.set(xlabel="effect, with its 95% interval", yticks=[])
+    axes.spines[["left", "top", "right"]].set_visible(False)
+    return colours

@@ -79,6 +79,8 @@ class Outcome:
         values, sums, is_numeric = summary.values, summary.sums, summary.kinds <= _NUMBERS
         if not sums["rows"]:
             raise OptionError("Nothing to fit: there are no rows, or every sample_weight is zero.")
+        if summary.kinds & _NUMBERS and not is_numeric:
+            raise OptionError(f"y holds both numbers and other values: {listing(values)}.")
         if len(values) < 2:
             raise OptionError(
                 f"y is constant: all {sums['rows']:,} sample(s) have {listing(values)}. With one "

@@ -33,6 +33,7 @@ class Moments:
 
     ``count`` is the rows' total weight, ``totals`` is ``X'1`` and ``gram`` is ``X'X``. ``products``
     is ``X'y`` for the outcome less its mean and divided by ``scale``, its standard deviation.
+    ``kurtosis`` is the excess of a rare class, and 0 for any other outcome.
     """
 
     count: float
@@ -40,6 +41,7 @@ class Moments:
     gram: csr_matrix
     products: Floats
     scale: float
+    kurtosis: float
 
     def times(self, effects: Floats) -> Floats:
         """The Gram matrix of ``X``, with its columns centred, times each column of effects."""
@@ -52,10 +54,14 @@ class Moments:
 
 @dataclass(frozen=True)
 class Variances:
-    """The variance of the steps in each of a graph's groups, and that of the noise."""
+    """The variance of the steps in each of a graph's groups, and that of the noise.
+
+    ``determined`` is the number of steps that the data determine: the fit's degrees of freedom.
+    """
 
     steps: Floats
     noise: float
+    determined: float = 0
 
 
 def learn_variances(graph: EffectGraph, data: Moments) -> Variances:
@@ -84,7 +90,7 @@ def learn_variances(graph: EffectGraph, data: Moments) -> Variances:
         freedom = max(data.count - 1 - determined.sum(), 1)
         noise = float(np.clip((data.count - explained) / freedom, LEAST_NOISE, 2))
     steps[ROOTS] = 1
-    return Variances(steps, noise)
+    return Variances(steps, noise, float(determined.sum()))
 
 
 def fit_effects(
@@ -96,12 +102,11 @@ def fit_effects(
     return _solve(graph, data, variances, sides, guess, 2e-3)[:, 0]
 
 
-def evidence(graph: EffectGraph, data: Moments, variances: Variances, effects: Floats) -> float:
-    """The log Bayes factor for these effects against none, with the preconditioner's determinant."""
-    prior, precision = _precisions(graph, data, variances)
-    complexity = np.log(precision / prior)[graph.groups != ROOTS].sum()
-    misfit = (data.count - effects @ data.products) / variances.noise
-    return float(data.count * (1 - np.log(variances.noise)) - misfit - complexity) / 2
+def evidence(data: Moments, variances: Variances, effects: Floats) -> float:
+    """By how many standard deviations the effects explain more than they would of pure noise."""
+    chance = variances.determined
+    variance = 2 * chance + data.kurtosis * chance**2 / data.count + 1
+    return float((effects @ data.products - chance) / np.sqrt(variance))
 
 
 def standard_errors(
@@ -122,12 +127,6 @@ def standard_errors(
     return np.sqrt(squares / noise.shape[1])
 
 
-def _precisions(graph: EffectGraph, data: Moments, variances: Variances) -> tuple[Floats, Floats]:
-    """The precision of each node's step: a priori, and given the rows at or below the node."""
-    prior, observed = 1 / variances.steps[graph.groups], data.gram.diagonal() / variances.noise
-    return prior, pass_up(*graph.arrays[:2], graph.shares, prior, observed)
-
-
 def _solve(
     graph: EffectGraph,
     data: Moments,
@@ -137,7 +136,8 @@ def _solve(
     tolerance: float,
 ) -> Floats:
     """Multiply each column of ``sides`` by the posterior covariance of the effects."""
-    prior, precision = _precisions(graph, data, variances)
+    prior, observed = 1 / variances.steps[graph.groups], data.gram.diagonal() / variances.noise
+    precision = pass_up(*graph.arrays[:2], graph.shares, prior, observed)
     kept = prior / precision
 
     def times_precision(effects: Floats) -> Floats:

@@ -121,5 +121,6 @@ def moments_of(products: sparse.csr_matrix, graph: EffectGraph, ones: int) -> li
         mean, square = tail[0, output] / count, tail[output, output] / count
         scale = np.sqrt(square - mean**2) if square - mean**2 > 1e-12 * square else 0.0
         centred = (by_node - totals * mean) / scale if scale else np.zeros(graph.size)
-        found.append(Moments(count, totals, gram, centred, scale))
+        kurtosis = max(1 / scale**2 - 6, 0) if scale and mean == square else 0  # If y is 0 or 1.
+        found.append(Moments(count, totals, gram, centred, scale, kurtosis))
     return found
