@@ -27,6 +27,7 @@ from .models.splitting import UnseenCodeSplit as UnseenCodeSplit
 from .ontology import Ontology as Ontology
 from .ontology import load as load
 from .plots.curves import plot_learning_curves as plot_learning_curves
+from .plots.hierarchy import plot_effects as plot_effects
 from .plots.hierarchy import plot_explanation as plot_explanation
 from .plots.hierarchy import plot_hierarchy as plot_hierarchy
 from .plots.scores import plot_embedding as plot_embedding

@@ -114,3 +114,16 @@ def test_a_deep_tree_is_whole():
 def test_a_seed_that_is_too_large(icd):
     with pytest.raises(ontokit.OptionError, match="must be under"):
         ontokit.plot_embedding(icd, random_state=1 << 32)
+
+
+def test_a_tree_coloured_by_effect(icd):
+    table = {"dx": ["4280", "4281", "4280", "486"] * 9, "px": ["486"] * 36}
+    encoder = ontokit.HierarchyTargetEncoder(icd).fit(pd.DataFrame(table), [9.0, 1, 9, 5] * 9)
+    with pytest.raises(ontokit.OptionError, match="Choose a variable.*'dx', 'px'"):
+        ontokit.plot_effects(encoder)
+    tree, _ = ontokit.plot_effects(encoder, "428", where={"variable": "dx"}).axes
+    assert [text.get_text().partition(":")[0] for text in tree.texts] == ["428", "428.0", "428.1"]
+    _, high, low = (line.get_color() for line in tree.lines if line.get_marker() == "o")
+    assert (high[0] > high[2], low[0] > low[2]) == (True, False)  # Red, and blue.
+    tree, _ = ontokit.plot_effects(encoder, "428", min_support=10, where={"variable": "dx"}).axes
+    assert len(tree.texts) == 2

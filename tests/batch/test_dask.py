@@ -20,6 +20,7 @@ import ontokit
 from ontokit import (
     FileError,
     HierarchyEncoder,
+    HierarchyTargetEncoder,
     LinkError,
     OntokitWarning,
     OptionError,
@@ -411,3 +412,27 @@ def test_paths_that_overlap_and_a_folder_without_a_scheduler(there, cli, write):
     for arguments in (["*/*.parquet"], ["t", "--save-encoder", "o"]):
         assert "must lie apart" in there("embed", *arguments, "-c", "dx").err
     assert "with --scheduler" in cli("embed", "icd9cm", "t", "-c", "dx", "-o", "o.csv").err
+
+
+@pytest.mark.parametrize("pool", [False, True])
+def test_the_target_encoder_gives_what_it_does_in_pandas(client, icd, claims, pool):
+    table = claims[["dx1", "dx2", "stay"]].assign(y=claims.dx1.str.len() + np.sin(claims.index))
+    encoder = HierarchyTargetEncoder(icd, pool=pool).set_output(transform="pandas")
+    local, parts = clone(encoder), dd.from_pandas(table, npartitions=7)
+    expected = local.fit_transform(table, "y", groups="stay")
+    same(encoder.fit_transform(parts, "y", groups="stay").compute(), expected)
+    same(encoder.effects_, local.effects_)
+    same(encoder.transform(parts).compute(), local.transform(table))
+    by_series = clone(encoder).fit(parts[["dx1", "dx2"]], parts.y)
+    same(by_series.effects_, local.effects_)
+    with pytest.raises(OptionError, match="name a column of X"):
+        encoder.fit(parts[["dx1"]], table.y)
+
+
+def test_embed_with_a_target(there, cli, claims):
+    claims.assign(y=claims.dx1.str.len() + np.sin(claims.index)).to_parquet("t.parquet")
+    options = "-c", "dx1", "--target", "y", "--fold-by", "stay"
+    assert there("embed", "t.parquet", *options, "--partition-rows", 700).status == 0
+    assert cli("embed", "icd9cm", "t.parquet", *options, "-o", "one.parquet").status == 0
+    same(read_embedding("o"), read_embedding("one.parquet"))
+    assert read_embedding("o").dx1_effect.std() > 0.3

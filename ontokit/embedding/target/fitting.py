@@ -71,8 +71,8 @@ class VariableFit:
             if not any(data.scale for data in outputs):
                 raise OptionError(
                     f"Outside fold {fold + 1} of {len(products)}, y has only one class or value, "
-                    "so that fold cannot be encoded from the others. Each class needs several rows, "
-                    "in several groups."
+                    "so that fold cannot be encoded from the others. Each class needs several "
+                    "rows, in several groups."
                 )
             for number, data in enumerate(outputs):
                 variances, start = self.variances[number], self.solutions[number]
