@@ -24,7 +24,7 @@ from ontokit.util.arrays import Ints
 MAX_ROWS_TO_RELEARN = 10_000
 # With less evidence of any effect, a fold's rows get 0. Effects that are mere noise would mislead:
 # given a code's position, a tree can tell the held-out outcomes from how low the others' mean is.
-LEAST_EVIDENCE = 1.0
+LEAST_EVIDENCE = 2.0
 QUANTILE = 2.0  # Of Student's t at 97.5%, as the standard error comes from 64 draws.
 
 

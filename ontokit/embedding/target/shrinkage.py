@@ -124,7 +124,7 @@ def standard_errors(
         sides = graph.steps.T @ steps + noise[:, span] / np.sqrt(variances.noise)
         errors = _solve(graph, data, variances, sides, np.zeros_like(sides), 5e-2)
         squares += np.square(errors - data.mean(errors) if from_mean else errors).sum(axis=1)
-    return np.sqrt(squares / noise.shape[1])
+    return np.asarray(np.sqrt(squares / noise.shape[1]))
 
 
 def _solve(
