@@ -201,3 +201,11 @@ def test_an_encoder_of_format_3_with_labels():
     assert encoder.transform(["drone"]).tolist() == [[0, 1, 0, 1, 0, 1, 1]]
     with pytest.warns(ontokit.OntokitWarning, match="fitted on lists"):
         assert encoder.code_effects(np.ones(7), ["p"]).support.item() == 1
+
+
+def test_a_target_encoder_of_format_1():
+    """It saw a and b with outcomes near 3, and c as often with outcomes near -3."""
+    encoder = read_encoder(FORMAT_1 / "target-encoder.pkl")
+    features = encoder.transform(["drone", "c", "q"])
+    assert features[:, 0] == pytest.approx([3.017, -3.004, -1.38], abs=1e-3)
+    assert encoder.effects_.set_index("concept").support["p"] == 40

@@ -69,12 +69,12 @@ class TableLayout:
 
     def wanted(self, encoder: TableEncoder) -> list[str]:
         """The names or patterns of all the columns to read."""
-        codes = self._codes(encoder)
+        codes = self._codes(encoder, ())
         return list(dict.fromkeys([*codes, *self.outcome.values(), *filter(None, [self.key])]))
 
     def resolved(self, encoder: TableEncoder, header: Sequence[str]) -> TableLayout:
         """The same layout, with the names as the header has them."""
-        columns = find_columns(header, self._codes(encoder))
+        columns = find_columns(header, self._codes(encoder, header))
         outcome = {role: find_column(header, name) for role, name in self.outcome.items()}
         if both := set(columns) & set(outcome.values()):
             raise OptionError(
@@ -83,11 +83,14 @@ class TableLayout:
         key = self.key and find_column(header, self.key)
         return TableLayout(columns, key, self.grouped, tuple(self.missing), outcome)
 
-    def _codes(self, encoder: TableEncoder) -> list[str]:
+    def _codes(self, encoder: TableEncoder, header: Sequence[str]) -> list[str]:
         """The columns that were given, or else those of the fit, with any column of versions."""
         if not (columns := list(self.columns or getattr(encoder, "feature_names_in_", ()))):
             raise OptionError("Name the column of codes with --column.")
-        return list(dict.fromkeys([*columns, *filter(None, [encoder.version_column])]))
+        version = encoder.version_column
+        if version == VERSION_COLUMN and not positions_of(header, version):
+            return columns  # Each code may start with its own version.
+        return list(dict.fromkeys([*columns, *filter(None, [version])]))
 
     def frame(self, table: pd.DataFrame, names: Mapping[str, str], ids: pd.Series) -> pd.DataFrame:
         """The encoder's input, from the file's rows. ``names`` is from ``input_names``."""
@@ -147,7 +150,7 @@ def input_names(encoder: TableEncoder, header: list[str]) -> dict[str, str]:
     A fitted encoder's columns are found by name, and any that were renamed are taken in order.
     """
     names = {column: column for column in header}
-    if version := encoder.version_column:
+    if (version := encoder.version_column) and positions_of(header, version):
         found = find_column(header, version)
         names = {version if column == found else column: column for column in header}
     if not hasattr(encoder, "model_"):

@@ -53,7 +53,7 @@ class FeatureOptions(OptionGroup, heading="Features"):
     )
     pool: bool = option("Treat all columns as one list of codes.")
     aggregate: str | None = rare("How to combine a list's codes. Default: max.", choices=AGGREGATES)
-    one_hot: bool = rare("With --method ancestors, add a 0/1 column for each code.")
+    one_hot: bool = rare("With --method ancestors or indicators, add a column for each code.")
     min_frequency: float | None = rare("Keep features found in this many rows, or this share.")
     dim: int | None = option("Compress to N columns. Default: 256 without TABLE and --method.")
     compression: str | None = rare("Method for --dim. Default: random.", choices=COMPRESSORS)

@@ -64,3 +64,11 @@ def test_mistakes(cli, write, tmp_path, last, options, message):
     write("t.csv", STAYS.to_csv(index=False) + last + "\n")
     run = cli("embed", "icd9cm", "t.csv", "-c", "dx", "--target", "days", "-o", "a.csv", *options)
     assert (run.status, message in run.err, (tmp_path / "a.csv").exists()) == (1, True, False)
+
+
+def test_codes_that_start_with_their_version_need_no_column_of_versions(cli):
+    STAYS.assign(dx="9=" + STAYS.dx).to_csv("prefixed.csv", index=False)
+    STAYS.assign(icd_version=9).to_csv("column.csv", index=False)
+    for name in ("prefixed", "column"):
+        cli("embed", "icd", f"{name}.csv", *f"-c dx --target days -o {name}.parquet".split())
+    assert read_embedding("prefixed.parquet").equals(read_embedding("column.parquet"))

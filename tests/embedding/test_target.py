@@ -296,3 +296,8 @@ CANNOT_APPLY = {
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_numbers_left_as_text_draw_a_warning():
+    with pytest.warns(OntokitWarning, match="12 classes, though they look like numbers"):
+        HierarchyTargetEncoder(NUMBERS).fit(["1", "2"] * 30, [str(n % 12) for n in range(60)])

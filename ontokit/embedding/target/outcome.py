@@ -102,6 +102,12 @@ class Outcome:
                 f"y has more than {most} classes, such as {listing(sorted(values)[:3])}. "
                 "If it is a number, convert it to one; if not, merge its rare classes."
             )
+        looks_numeric = pd.to_numeric(pd.Series(list(values)), errors="coerce").notna().all()
+        if target_type == "auto" and len(values) > MAX_INTEGER_CLASSES and looks_numeric:
+            warn(
+                f"y is read as {len(values)} classes, though they look like numbers. Convert it to "
+                'numbers, or pass target_type="multiclass".'
+            )
         return cls(sorted(values), 0.0, scale)
 
     @property

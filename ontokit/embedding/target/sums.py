@@ -19,6 +19,8 @@ from ontokit.util.arrays import Floats, Ints, spans
 
 DRAWS = 64  # Of the posterior, for the intervals: one for each bit of a row's hash.
 CHUNK_ROWS = 1 << 16
+# Sums differ in their last bits with the order of the rows, and the solver would magnify that.
+DECIMALS = 8
 
 
 @dataclass(frozen=True)
@@ -117,10 +119,12 @@ def moments_of(products: sparse.csr_matrix, graph: EffectGraph, ones: int) -> li
     gram = sparse.block_diag([sparse.csr_matrix((graph.first,) * 2), rows[:, graph.nodes]], "csr")
     totals, *sums = np.pad(rows[:, ones:].toarray(), [(graph.first, 0), (0, 0)]).T.copy()
     count, found = tail[0, 0], []
+    gram.data = gram.data.round(DECIMALS)
     for output, by_node in enumerate(sums, 1):
         mean, square = tail[0, output] / count, tail[output, output] / count
         scale = np.sqrt(square - mean**2) if square - mean**2 > 1e-12 * square else 0.0
         centred = (by_node - totals * mean) / scale if scale else np.zeros(graph.size)
         kurtosis = max(1 / scale**2 - 6, 0) if scale and mean == square else 0  # If y is 0 or 1.
-        found.append(Moments(count, totals, gram, centred, scale, kurtosis))
+        weight, weights, centred = (np.round(x, DECIMALS) for x in (count, totals, centred))
+        found.append(Moments(weight, weights, gram, centred, scale, kurtosis))
     return found
