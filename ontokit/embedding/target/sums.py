@@ -126,5 +126,5 @@ def moments_of(products: sparse.csr_matrix, graph: EffectGraph, ones: int) -> li
         centred = (by_node - totals * mean) / scale if scale else np.zeros(graph.size)
         kurtosis = max(1 / scale**2 - 6, 0) if scale and mean == square else 0  # If y is 0 or 1.
         weight, weights, centred = (np.round(x, DECIMALS) for x in (count, totals, centred))
-        found.append(Moments(weight, weights, gram, centred, scale, kurtosis))
+        found.append(Moments(float(weight), weights, gram, centred, scale, kurtosis))
     return found
