@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmark clean
+.PHONY: demo test fuzz lint benchmark clean
 
 demo: .venv/.installed
 	@mkdir -p build
@@ -12,6 +12,9 @@ demo: .venv/.installed
 
 test: .venv/.installed-test
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+fuzz: .venv/.installed-test
+	HYPOTHESIS_PROFILE=long $(BIN)/python -m pytest --numprocesses 2 -k fuzz
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .
