@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import time
 from collections.abc import Callable
 from email.message import Message
@@ -24,6 +25,14 @@ AGENT = f"ontokit/{__version__} (Python library for hierarchies)"
 ATTEMPTS = 4
 FIRST_PAUSE, MAX_PAUSE = 0.5, 120  # In seconds.
 TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+
+# The first branch is for a password with a bare /, ? or #, which leaves a port that is no number.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/?#:@\[]*:(?!\d*[/?#])(?![^/?#]*@).*@|[^/?#]*@)", re.S)
+
+
+def without_credentials(url: str) -> str:
+    """A URL of any scheme without its ``user:password@``. Other text is returned as it is."""
+    return _CREDENTIALS.sub("", url)
 
 
 class Response(NamedTuple):
