@@ -1,11 +1,13 @@
 """Checks of arguments, and of the optional libraries that a feature needs."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Container, Mapping
 from importlib.util import find_spec
-from numbers import Integral
+from inspect import signature
+from numbers import Integral, Real
+from typing import Any
 
 from ontokit.errors import MissingExtraError, OptionError
-from ontokit.util.messages import quote, suggestion
+from ontokit.util.messages import quote, suggestion, warn
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -24,11 +26,59 @@ def check_integer(option: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def seed_of(value: object) -> int:
+    """A ``random_state`` as an int. A RandomState or a Generator gives its next number."""
+    import numpy as np
+
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(value.bytes(4), "little")
+    return check_integer("random_state", value, 0)
+
+
 def check_seed(value: object) -> int:
-    """Validate a ``random_state``. scikit-learn and gensim accept no more than 32 bits."""
-    if (seed := check_integer("random_state", value, 0)) >= 1 << 32:
+    """``seed_of``, for scikit-learn and gensim, which accept no more than 32 bits."""
+    if (seed := seed_of(value)) >= 1 << 32:
         raise OptionError(f"random_state must be under {1 << 32:,}, not {seed:,}.")
     return seed
+
+
+def check_terms(terms: Any, concepts: Container[object]) -> None:
+    """Refuse a set of terms that is given with a value for each, which would be ignored.
+
+    That is a mapping, a table, or a Series of flags or numbers that is indexed by ``concepts``.
+    """
+    if isinstance(terms, list | tuple | set):
+        return
+    if isinstance(terms, Mapping):
+        has_values = any(value is not None for value in terms.values())
+    elif hasattr(terms, "iloc") and terms.ndim == 1:
+        is_keyed = (isinstance(key, str) and key in concepts for key in terms.index)
+        has_values = len(terms) > 0 and not any(isinstance(v, str) for v in terms) and any(is_keyed)
+    else:
+        has_values = hasattr(terms, "columns")
+    if has_values:
+        raise OptionError(
+            f"expected a list of concepts, not a {type(terms).__name__} with a value for each, as "
+            "the values would be ignored. Pass only those that are present, as in "
+            "[term for term, present in terms.items() if present]."
+        )
+
+
+def changed_arguments(function: Callable[..., Any], values: Mapping[str, Any]) -> list[str]:
+    """The names of those of a function's or a class's arguments that are not at their default."""
+    parameters = signature(function).parameters
+    return [
+        name
+        for name, value in values.items()
+        if (default := parameters[name].default) is not value
+        and not (isinstance(value, str | Real) and value == default)
+    ]
+
+
+def warn_of_unused(function: Callable[..., Any], reason: str, **values: Any) -> None:
+    """Warn of each of these arguments that is not at its default, as it has no effect."""
+    for name in changed_arguments(function, values):
+        warn(f"{name}= has no effect {reason}.")
 
 
 def require_extra(extra: str, *modules: str) -> None:
