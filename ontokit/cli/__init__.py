@@ -4,10 +4,10 @@ A command is a function whose defaults are declarations (``util/declarations.py`
 docstring is its help. It imports heavy libraries only when it runs. To add one, list it below.
 """
 
-import signal
 import sys
 import threading
 import warnings
+from contextlib import ExitStack
 from importlib import import_module
 
 import typer
@@ -16,6 +16,7 @@ from ontokit._version import __version__
 from ontokit.cli.building import add_command
 from ontokit.cli.help import HelpGroup
 from ontokit.cli.output import say
+from ontokit.cli.process import checked_output, stopped_by_signals
 from ontokit.errors import OntokitError, OntokitWarning
 
 # {heading in --help: {module: its commands}}. A module with SUBCOMMANDS is a command itself.
@@ -72,17 +73,18 @@ def create_app(only: str = "") -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in a message and exit status 1, not a traceback."""
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8")
-    if arguments is None and threading.current_thread() is threading.main_thread():
-        # Unwind when terminated, so that no partly written file is left behind.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     words = sys.argv[1:] if arguments is None else arguments
     with warnings.catch_warnings():
         warnings.simplefilter("always", OntokitWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            create_app(words[0] if words else "")(arguments, prog_name="ontokit")
+            with ExitStack() as process:
+                if arguments is None and threading.current_thread() is threading.main_thread():
+                    process.enter_context(stopped_by_signals())
+                    process.enter_context(checked_output())
+                elif hasattr(sys.stdout, "reconfigure"):
+                    sys.stdout.reconfigure(encoding="utf-8")
+                create_app(words[0] if words else "")(arguments, prog_name="ontokit")
         except OntokitError as error:
             say(f"error: {error}")
             sys.exit(1)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import typer
 
 from ontokit.cli.help import HelpCommand
+from ontokit.cli.spelling import running_flags
 from ontokit.util.declarations import REQUIRED, Declaration
 
 # A parameter's flag is its name, as --group-by for group_by. These differ, in every command.
@@ -18,6 +19,7 @@ FLAGS = {
     "output": ["--output", "-o"],
     "row_id": ["--id"],
 }
+_KEYWORDS = {"row_id": "id"}  # Where the library's argument has another name.
 METAVARS = {str: "NAME", int: "N", float: "NUMBER"}
 
 
@@ -36,6 +38,8 @@ def add_command(app: typer.Typer, function: Callable[..., None], heading: str) -
             declarations[name] = parameter.default.completed(parameter.annotation, "Options")
 
     def run(**parsed: Any) -> None:
+        options = [name for name, declared in declarations.items() if not declared.is_argument]
+        running_flags.set({_KEYWORDS.get(name, name): _flags(name)[0] for name in options})
         values = {n: declarations[n].default if v is None else v for n, v in parsed.items()}
         made = {n: g(**{key: values.pop(key) for key in g.declarations}) for n, g in groups.items()}
         function(**made, **values)
@@ -45,6 +49,10 @@ def add_command(app: typer.Typer, function: Callable[..., None], heading: str) -
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     name = function.__name__.replace("_", "-")
     app.command(name, cls=HelpCommand, help=function.__doc__, rich_help_panel=heading)(run)
+
+
+def _flags(name: str) -> list[str]:
+    return FLAGS.get(name, ["--" + name.replace("_", "-")])
 
 
 def _parameter(name: str, declared: Declaration) -> inspect.Parameter:
@@ -60,8 +68,7 @@ def _parameter(name: str, declared: Declaration) -> inspect.Parameter:
     if declared.is_argument:
         info = typer.Argument(default, **shown)
     else:
-        flags = FLAGS.get(name, ["--" + name.replace("_", "-")])
-        info = typer.Option(default, *flags, hidden=declared.is_rare, **shown)
+        info = typer.Option(default, *_flags(name), hidden=declared.is_rare, **shown)
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(name, kind, default=info, annotation=hint | None)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ontokit.cli.spelling import as_flags
 from ontokit.errors import OptionError
 from ontokit.util.declarations import OptionGroup, option
 
@@ -19,7 +20,7 @@ output_option = partial(option, metavar="FILE", heading="Output")
 
 def say(message: str) -> None:
     """Print a message on standard error, which keeps standard output for results."""
-    print(message, file=sys.stderr)
+    print(as_flags(message), file=sys.stderr)
 
 
 def check_paths(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:

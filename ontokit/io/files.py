@@ -1,8 +1,10 @@
 """Opening and listing files, and writing them atomically, with errors that name the path."""
 
+import glob
 import gzip
 import io
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -101,7 +103,9 @@ def check_writable(path: StrPath) -> Path:
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Write to a hidden file, which is renamed to ``path`` only once it is complete."""
     target = check_writable(path)
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
+    prefix = f".{target.name[:50]}."
+    _remove_abandoned_drafts(target.parent, prefix)
+    draft = target.with_name(f"{prefix}{os.getpid()}-{os.urandom(4).hex()}.part")
     try:
         with draft.open("xb") as stream:
             with suppress(OSError):  # Keep the permissions of a file that is replaced.
@@ -109,10 +113,24 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
             yield stream
         draft.replace(target)
     except OSError as error:
+        if error.filename not in (None, str(draft)):  # The caller failed on another file.
+            raise FileError(f"{error.filename}: {reason_of(error)}.") from None
         raise FileError(f"{path}: cannot be written: {reason_of(error)}.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
+    """Remove the hidden files that killed processes left while writing the same output."""
+    for draft in folder.glob(f"{glob.escape(prefix)}*.part"):
+        import psutil
+
+        named = re.fullmatch(r"(\d{1,9})-[0-9a-f]{8}\.part", draft.name.removeprefix(prefix))
+        if named and not psutil.pid_exists(int(named[1])):
+            with suppress(OSError):
+                draft.unlink()
+                warn(f"Removed {draft}, the unfinished output of a run that was killed.")
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from ontokit.errors import FileError
 from ontokit.io.files import atomic_write
 from ontokit.poset.names import Section
 from ontokit.poset.poset import Poset, from_sections, to_sections
+from ontokit.util.messages import collect_warnings
 from ontokit.util.resources import package_data
 
 SUFFIX = ".poset"
@@ -116,7 +117,7 @@ def write(key: str, entry: Entry) -> None:
 def write_sections(key: str, sections: Mapping[str, Section]) -> None:
     """Write a cache file, each section aligned to 8 bytes. A failure is ignored."""
     line = json.dumps({name: len(section) for name, section in sections.items()}).encode() + b"\n"
-    with suppress(OSError, FileError):
+    with suppress(OSError, FileError), collect_warnings():
         folder().mkdir(parents=True, exist_ok=True)
         with atomic_write(folder() / (key + SUFFIX)) as stream:
             checksum = zlib.crc32(key.encode())
