@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from ontokit.errors import FileError
 from ontokit.util.messages import listing, quote, suggestion
 
-_FORMULA = re.compile(r"(?!-?[\d.]+$)\s*'*[-=+@]")
+# Characters that some program takes for the end of a line or cell, or for a command.
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
+_FORMULA = re.compile(r"(?!-?[\d.]+\Z)[\s\x00-\x1f']*[-=+@]")
 
 _MISSING = ["", "na", "n/a", "nan", "null", "."]
 
@@ -41,21 +43,28 @@ def find_column(header: Iterable[str], name: str) -> str:
     return cells[_position(cells, name)]
 
 
-def find_columns(header: Iterable[str], patterns: Iterable[str]) -> list[str]:
-    """The columns that match names, lists (``a,b``), ranges (``dx1..dx9``) or globs (``dx*``)."""
+def find_columns(
+    header: Iterable[str], patterns: Iterable[str], directed: bool = False
+) -> list[str]:
+    """The columns that match names, lists (``a,b``), ranges (``dx1..dx9``) or globs (``dx*``).
+
+    A range comes in the header's order, or if ``directed``, from its first name to its last.
+    """
     cells = list(header)
-    positions = [position for pattern in patterns for position in _expand(cells, pattern)]
+    positions = [p for pattern in patterns for p in _expand(cells, pattern, directed)]
     return [find_column(cells, cells[position]) for position in dict.fromkeys(positions)]
 
 
-def _expand(header: list[str], pattern: str) -> list[int]:
+def _expand(header: list[str], pattern: str, directed: bool) -> list[int]:
     wild = re.search(r"[*?]|\[.+\]", pattern)
     if pattern not in header and (wild or not positions_of(header, pattern)):
         if "," in pattern:
-            return [p for part in pattern.split(",") for p in _expand(header, part.strip())]
+            parts = map(str.strip, pattern.split(","))
+            return [p for part in parts for p in _expand(header, part, directed)]
         if ".." in pattern:
-            first, last = sorted(_position(header, end) for end in pattern.split("..", 1))
-            return list(range(first, last + 1))
+            first, last = (_position(header, end) for end in pattern.split("..", 1))
+            span = range(min(first, last), max(first, last) + 1)
+            return sorted(span, reverse=directed and last < first)
         folded = pattern.casefold()
         if found := [p for p, cell in enumerate(header) if fnmatchcase(cell.casefold(), folded)]:
             return found
@@ -168,6 +177,16 @@ def inert(text: str) -> str:
 def live(text: str) -> str:
     """Remove the apostrophe that ``inert`` put before a formula."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
+def csv_line(cells: Iterable[object], delimiter: str = ",") -> str:
+    """A row of inert cells, without a line end. Unlike ``csv``, it quotes any control character."""
+
+    def quoted(text: str) -> str:
+        is_plain = delimiter not in text and '"' not in text and not CONTROL.search(text)
+        return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+    return delimiter.join([quoted(inert(str(cell))) for cell in cells]) or '""'
 
 
 def flatten(frame: pd.DataFrame, escape_formulas: bool = False) -> pd.DataFrame:

@@ -16,6 +16,8 @@ def serialise(source: object) -> tuple[str, bytes]:
     for library, classes, write in (
         ("rdflib", ["Graph"], _rdflib),
         ("pandas", ["DataFrame"], _pandas),
+        ("polars", ["DataFrame", "LazyFrame"], _arrow),
+        ("pyarrow", ["Table"], _arrow),
         ("networkx", ["Graph"], _networkx),
         ("owlready2", ["Ontology", "World"], _owlready2),
     ):
@@ -25,8 +27,8 @@ def serialise(source: object) -> tuple[str, bytes]:
     if isinstance(source, Poset | HasPoset):
         return type(source).__name__, turtle_of(draft_of(poset_of(source)))
     raise OptionError(
-        f"Cannot load a {type(source).__name__}. Give a built-in name, paths, a URL, a DataFrame, "
-        "an rdflib Graph, a networkx DiGraph or an owlready2 ontology."
+        f"Cannot load a {type(source).__name__}. Give a built-in name, paths, a URL, a table of "
+        "pandas, Polars or pyarrow, an rdflib Graph, a networkx DiGraph or an owlready2 ontology."
     )
 
 
@@ -49,6 +51,19 @@ def _pandas(frame: Any) -> bytes:
         raise FileError("The DataFrame has two columns of one name.")
     texts = {str(name): as_text(column).array for name, column in frame.items()}
     return pd.DataFrame(texts).to_parquet(index=False)
+
+
+def _arrow(source: Any) -> bytes:
+    """A table of Polars or pyarrow. Integers with gaps stay integers, so long ids stay whole."""
+    import narwhals as nw
+
+    from ontokit.io.table_formats.parquet import parquet_frame
+
+    try:
+        table = nw.from_native(source).lazy().collect().to_arrow()
+    except nw.exceptions.NarwhalsError as error:
+        raise FileError(f"The {type(source).__name__} cannot be read: {error}") from None
+    return _pandas(parquet_frame(table, 1).reset_index(drop=True))
 
 
 def _networkx(graph: Any) -> bytes:

@@ -31,6 +31,7 @@ class TableRequest(NamedTuple):
     is_header: HeaderTest | None
     empty_rows: EmptyRows
     sheet: str | None
+    skipped: list[int]  # The reader adds the lines that hold text, but neither header nor data.
 
 
 class TableFormat(NamedTuple):

@@ -55,10 +55,16 @@ def _read_parts(head: bytes, stream: Stream, request: TableRequest) -> Iterator[
 
 
 def _write(delimiter: str, frame: DataFrame, stream: BinaryIO) -> None:
-    from ontokit.io.columns import flatten
+    """``csv`` leaves most control characters bare, so a table that has one gets all text quoted."""
+    from ontokit.io.columns import CONTROL, flatten
 
     flat = flatten(frame.reset_index(drop=True), escape_formulas=True)
-    stream.write(flat.to_csv(sep=delimiter, index=False, lineterminator="\n").encode())
+    texts = (column.dropna().tolist() for _, column in flat.items() if column.dtype.kind == "O")
+    joined = ("".join(cells).replace("\n", "") for cells in chain([list(flat.columns)], texts))
+    is_plain = all(text.isprintable() or not CONTROL.search(text) for text in joined)
+    quoting: Any = csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_NONNUMERIC
+    text = flat.to_csv(sep=delimiter, index=False, lineterminator="\n", quoting=quoting)
+    stream.write(text.encode())
 
 
 def _lines(stream: Stream) -> Iterator[str]:
@@ -75,6 +81,8 @@ def _dialect(head: bytes, is_header: HeaderTest | None) -> tuple[str, int]:
     delimiters = DELIMITERS
     if declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0]):  # Excel's way to name the delimiter.
         delimiters, lines[0] = declared[1], "\n"
+        if delimiters in '" ':
+            raise FileError(f"line 1: {quote(delimiters)} cannot be the delimiter.")
 
     def trial(delimiter: str) -> tuple[tuple[bool, int, int], str, int]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -104,13 +112,17 @@ class _RowReader:
         import pyarrow as pa
 
         batches = self._batches(stream, csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE)
-        (first, *rest), starts = next(batches)
+        (first, *rest), (_, *starts) = next(batches)
+        above = enumerate(islice(_lines(in_memory(self.head)), self.skip), 1)
+        self.request.skipped[:] = [number for number, line in above if re.search(r"\w", line)]
+        if rest and header.skips_units(self.request, f"line {starts[0]}", rest):
+            del rest[0], starts[0]
         self.header, self.names = header.trimmed(first), header.column_names(first, len(first))
         positions = self.request.choose(self.names)
         self.keep_empty = self.request.empty_rows == "keep" and len(positions) >= len(self.header)
         columns: dict[int, list[Any]] = {position: [] for position in positions}
         lines: list[int] = []
-        for batch in chain([(rest, starts[1:])], batches):
+        for batch in chain([(rest, starts)], batches):
             if len(lines) >= size:
                 yield self._frame(columns, lines)
                 columns, lines = {position: [] for position in positions}, []
@@ -177,8 +189,11 @@ class _RowReader:
         if all(_RULED_LINE.fullmatch(cell) for cell in cells) or cells == self.header:
             if max(len(row), 1) >= width and cells != self.header:
                 self.empty_lines.append(line)
+            if cells:
+                self.request.skipped.append(line)
             return False
         if len(row) < width and cells[0].startswith("#"):
+            self.request.skipped.append(line)
             return False
         if len(cells) > width and len(row) > len(self.names):
             raise FileError(
@@ -213,7 +228,7 @@ def _clean(chunks: list[Any]) -> Any:
     column = pc.utf8_trim_whitespace(pa.chunked_array(chunks))
     if pc.any(pc.or_(pc.starts_with(column, "'"), pc.starts_with(column, '="'))).as_py():
         column = pc.replace_substring_regex(column, r'^="([^"]*)"$', r"\1")
-        column = pc.replace_substring_regex(column, r"^'('*[-=+@])", r"\1")
+        column = pc.replace_substring_regex(column, r"^'([\s\x00-\x1f']*[-=+@])", r"\1")
     return pc.if_else(pc.equal(column, ""), None, column)
 
 

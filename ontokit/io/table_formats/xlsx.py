@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import io
+import math
 import re
 import warnings
+from datetime import date
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ontokit.errors import FileError, LimitError
 from ontokit.io.table_formats import TABLES, TableFormat, TableRequest, header
 from ontokit.io.table_formats.header import SAMPLE_ROWS, find_header, trimmed
-from ontokit.util.messages import listing, quote, warn
+from ontokit.util.messages import listing, plural, quote, warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_SHEET_ROWS = 1_048_575
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_LENGTH = 32_767  # In UTF-16 units, so an emoji counts twice.
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REMEDY = "Write .csv or .parquet instead."
 
 
 def _matches(data: bytes) -> bool:
@@ -42,6 +50,9 @@ def _read(data: bytes, request: TableRequest) -> DataFrame:
     numbered = {n: row for n, row in enumerate(rows, 1) if n > start + 1 and trimmed(row)}
     empty = [n for n in range(start + 2, len(rows) + 1) if n not in numbered]
     header.warn_of_empty_rows(request, "row", empty, list(numbered))
+    request.skipped[:] = [n for n, row in enumerate(rows[:start], 1) if trimmed(row)]
+    if header.skips_units(request, f"row {start + 2}", rows[start + 1 : start + SAMPLE_ROWS]):
+        del numbered[start + 2]
     width = max((len(trimmed(row)) for row in numbered.values()), default=0)
     names = header.column_names(rows[start], width)
     positions = request.choose(names)
@@ -80,29 +91,61 @@ def _value(cell: Any) -> object:
     return value
 
 
+def _needs_text(value: object) -> bool:
+    """Whether a value is text, or one that a sheet's numbers and dates cannot hold."""
+    if isinstance(value, float):
+        return math.isinf(value)
+    if isinstance(value, date):
+        return value.year < 1900 or getattr(value, "tzinfo", None) is not None
+    return isinstance(value, str) or (isinstance(value, Integral) and abs(int(value)) >= 10**15)
+
+
+def _check_texts(frame: DataFrame) -> None:
+    """Refuse a text that is too long for a cell, and warn of characters that none can hold."""
+    changed = []
+    for name, column in frame.items():
+        for row, text in enumerate([name, *(column if column.dtype.kind == "O" else ())], 1):
+            if not isinstance(text, str):
+                continue
+            if (size := len(text.encode("utf-16-le", "replace")) // 2) > MAX_CELL_LENGTH:
+                problem = f"has {size:,} characters, and a cell holds {MAX_CELL_LENGTH:,}"
+                raise LimitError(f"Row {row}, column {quote(name)} {problem}. {_REMEDY}")
+            if _NOT_IN_XML.search(text):
+                changed.append((row, name))
+    if changed:
+        row, name = changed[0]
+        where = f"{plural(len(changed), 'cell')}, such as row {row}, column {quote(name)}"
+        warn(f"xlsx cannot hold control characters. They are now spaces in {where}.")
+
+
 def _write(frame: DataFrame, stream: BinaryIO) -> None:
     """Strings are stored as text cells, so that none runs as a formula or loses its zeros."""
     import openpyxl
     import pandas as pd
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     from ontokit.io.columns import flatten
 
-    if len(frame) > MAX_SHEET_ROWS:
-        raise LimitError(f"A sheet holds {MAX_SHEET_ROWS:,} rows. Write .csv or .parquet instead.")
+    if len(frame) > MAX_SHEET_ROWS or frame.shape[1] > MAX_SHEET_COLUMNS:
+        most = f"{MAX_SHEET_ROWS:,} rows and {MAX_SHEET_COLUMNS:,} columns"
+        size = f"{len(frame):,} and {frame.shape[1]:,}"
+        raise LimitError(f"A sheet holds {most}, and the table has {size}. {_REMEDY}")
+    flat = flatten(frame)
+    _check_texts(flat)
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
 
     def cell(value: Any) -> object:
-        if isinstance(value, pd.Timestamp) and value.tzinfo:
-            value = value.isoformat()
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        if pd.isna(value):
+            return None
+        if not _needs_text(value):
+            return value
+        value = value.isoformat() if isinstance(value, date) else str(value)
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(" ", value))
         text.data_type, text.number_format = "s", "@"
         return text
 
-    for row in (tuple(frame.columns), *flatten(frame).itertuples(index=False, name=None)):
+    for row in (tuple(frame.columns), *flat.itertuples(index=False, name=None)):
         sheet.append([cell(value) for value in row])
     book.save(stream)
 

@@ -60,9 +60,15 @@ def parse_table(
     empty_rows: EmptyRows = "warn",
     sheet: str | None = None,
     test: HeaderTest | None = None,
+    skipped: list[int] | None = None,
 ) -> pd.DataFrame:
-    """``read_table`` for decompressed bytes. ``test`` finds the header if no columns are named."""
+    """``read_table`` for decompressed bytes. ``test`` finds the header if no columns are named.
+
+    The numbers of the lines with titles, comments and the like are added to ``skipped``.
+    """
     request = _request(name, columns, False, (), empty_rows, sheet)
+    if skipped is not None:
+        request = request._replace(skipped=skipped)
     return _parse(data, request if columns else request._replace(is_header=test))
 
 
@@ -114,4 +120,4 @@ def _request(
             return False
         return True
 
-    return TableRequest(name, choose, is_header if columns else None, empty_rows, sheet)
+    return TableRequest(name, choose, is_header if columns else None, empty_rows, sheet, [])

@@ -1,7 +1,6 @@
 """Writing a table to a file in any registered format, or to standard output."""
 
 import io
-import re
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -10,11 +9,9 @@ from typing import BinaryIO
 import pandas as pd
 
 from ontokit.errors import FileError
-from ontokit.io.columns import flatten
+from ontokit.io.columns import CONTROL, flatten
 from ontokit.io.files import StrPath, check_writable, output
 from ontokit.io.table_formats import TABLES, writable_extensions
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def table_format(path: StrPath, formats: Collection[str] = ()) -> str:
@@ -59,7 +56,7 @@ def _aligned(frame: pd.DataFrame) -> str:
     columns = []
     for name, column in flatten(frame).items():
         cells = [str(name), *("" if pd.isna(cell) else str(cell) for cell in column)]
-        cells = [_CONTROL.sub(" ", cell) for cell in cells]
+        cells = [CONTROL.sub(" ", cell) for cell in cells]
         width = max(map(len, cells))
         columns.append([cell.ljust(width) for cell in cells])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))

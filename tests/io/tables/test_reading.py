@@ -188,3 +188,20 @@ def test_an_empty_row_among_the_data_is_not_dropped_in_silence(write, content):
         ontokit.OntokitWarning, match="skipped 1 empty row, the first at (line|row) 3"
     ):
         assert read_table(write("t", content))["a"].tolist() == ["1", "3"]
+
+
+@pytest.mark.parametrize("units", [",years,mg/dL", "(text),[kg],", "-,-,-", ",,%", ",-,"])
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_row_of_units_is_not_data(write, units, kind):
+    text = f"code,age,level\n{units}\nA1,50,1.5\nB2,61,2\n"
+    content = workbook(s=[row.split(",") for row in text.split()]) if kind == "xlsx" else text
+    with pytest.warns(ontokit.OntokitWarning, match="(line|row) 2, as a row of units"):
+        assert read_table(write("t", content), ["code"])["code"].tolist() == ["A1", "B2"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a,b\nkg,\ng,1\n", "a,b\nkg,-\ng,1\n", "a,b\nx,kg\ny,1\n", "a\nmg\n1\n", "a,b\nG,\n1,2\n"],
+)
+def test_data_that_looks_like_units_is_kept(write, text):
+    assert len(read_table(write("t.csv", text))) == 2
