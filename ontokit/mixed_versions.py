@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,9 @@ import pandas as pd
 
 from ontokit.errors import OptionError
 from ontokit.linking.crosswalk import Equivalents
-from ontokit.linking.link import link
+from ontokit.linking.link import as_column, link
 from ontokit.linking.versions import row_versions, version_named, versioned
 from ontokit.ontology import as_poset
-from ontokit.similarity.partial_scorer import as_list
 from ontokit.util.messages import listing, quote
 
 
@@ -21,7 +21,7 @@ def link_versions(
     sources: object,
     codes: Iterable[Any],
     versions: Iterable[Any] | str | int,
-    titles: Iterable[Any] | None = None,
+    titles: Iterable[Any] | Mapping[str, str] | None = None,
     *,
     map_to: str | int | None = None,
     **options: Any,
@@ -35,7 +35,8 @@ def link_versions(
     sources
         ``{version: source}``, or ``"icd"`` for ``{"9": "icd9cm", "10": "icd10cm"}``.
     codes, versions, titles
-        Each row's code, version and perhaps title. One version may stand for all rows.
+        Each row's code, version and perhaps title. One version may stand for all rows, and
+        ``titles`` may be ``{code: title}``.
     map_to
         Add the column ``equivalents``: a list of each code's counterparts in this version, by
         CMS's General Equivalence Mappings.
@@ -52,9 +53,11 @@ def link_versions(
     if (given := versioned(sources)) is None:
         raise OptionError(f'sources must be "icd" or a dict by version, not {quote(sources)}.')
     names = list(given)
-    column = codes if isinstance(codes, pd.Series) else pd.Series(as_list(codes), dtype=object)
-    marks = [versions] * len(column) if isinstance(versions, str | int) else as_list(versions)
-    listed = None if titles is None else as_list(titles)
+    column = as_column("codes", codes)
+    is_one = isinstance(versions, str | Real)
+    marks = [versions] * len(column) if is_one else as_column("versions", versions).tolist()  # type: ignore[arg-type]
+    by_code = titles if isinstance(titles, Mapping) else None
+    listed = None if titles is None or titles is by_code else as_column("titles", titles).tolist()
     if {len(marks), len(marks if listed is None else listed)} != {len(column)}:
         raise OptionError(f"There are {len(column):,} codes. Give as many versions, and titles.")
     name = getattr(versions, "name", None)
@@ -66,7 +69,7 @@ def link_versions(
     parts = []
     for place in np.unique(np.maximum(which, 0)).tolist() or [0]:
         rows, poset = np.flatnonzero(np.maximum(which, 0) == place), as_poset(given[names[place]])
-        own_titles = None if listed is None else [listed[row] for row in rows.tolist()]
+        own_titles = by_code if listed is None else [listed[row] for row in rows.tolist()]
         part = link(poset, column.iloc[rows], own_titles, **options).set_axis(rows)
         part.insert(1, "version", [names[place] if mark >= 0 else None for mark in which[rows]])
         if home is not None:

@@ -7,7 +7,8 @@ from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.util.declarations import argument, option, rare
 from ontokit.util.messages import plural, prefix_errors
 
-ON_UNMATCHED = ("error", "ancestor", "ignore")  # linking.cells has them, but is slow to import.
+# linking.cells has these, but is slow to import.
+ON_UNMATCHED = ("error", "ancestor", "ignore", "ancestor_or_ignore")
 RESTORE_ZEROS = rare("Repair dotted codes that were stored as numbers, such as 8.45 for 008.45.")
 
 
@@ -50,7 +51,7 @@ def link(
         column = find_column(frame.columns, column)
         titles = frame[find_column(frame.columns, own_titles[0])].tolist() if own_titles else None
     if dictionary:
-        titles = titles_from(dictionary, frame, column, title_column)
+        titles = titles_from(dictionary, frame, column, title_column, versions.column)
         if absent := titles.count(None):
             say(f"{dictionary} has no title for {plural(absent, 'row')}.")
     with prefix_errors(table):

@@ -14,13 +14,14 @@ import pandas as pd
 from ontokit.errors import LinkError
 from ontokit.linking.entries import Entries, Links, flatten
 from ontokit.linking.linker import Linker
-from ontokit.linking.matcher import FAILURES, OUTSIDE, UNMATCHED, Match
+from ontokit.linking.matcher import OUTSIDE
 from ontokit.linking.summary import LinkSummary
 from ontokit.poset import Poset
+from ontokit.poset.spellings import FAILURES, UNMATCHED, Match
 from ontokit.util.arrays import Ints, Ragged
 from ontokit.util.messages import listing, plural, warn
 
-ON_UNMATCHED = ("error", "ancestor", "ignore")
+ON_UNMATCHED = ("error", "ancestor", "ignore", "ancestor_or_ignore")
 
 _PRINTED_LIST = re.compile(
     r"\s*(?:frozenset\((?=\{.*\}\)\s*$))?[\[{(](.*?)(?:\}\)|[\]})])\s*", re.DOTALL
@@ -88,27 +89,31 @@ def link_codes(
     values = entries.values
     matches = [splitter.match(value) for value in values]
     for i, value in enumerate(values):
-        if matches[i] is UNMATCHED and skip_outside and linker.matcher.is_outside(value):
+        if matches[i] is UNMATCHED and skip_outside and poset.names.is_outside(value):
             matches[i] = OUTSIDE
-        elif matches[i] is UNMATCHED and on_unmatched == "ancestor":
+        elif matches[i] is UNMATCHED and on_unmatched in ("ancestor", "ancestor_or_ignore"):
             matches[i] = linker.ancestor(value)
 
     counts = np.bincount(entries.which, minlength=len(values))
 
     failed = [i for i, match in enumerate(matches) if match.method in FAILURES]
     doubts = linker.doubts(values, matches)
-    if failed and on_unmatched != "ignore":
+    if failed and on_unmatched in ("error", "ancestor"):
         first = failed[0]
         others = [values[i] for i in failed[1:]]
-        has_ancestors = all(
-            matches[i] is UNMATCHED and linker.ancestor(values[i]).position >= 0 for i in failed
+        lacking = sum(
+            matches[i] is not UNMATCHED or linker.ancestor(values[i]).position < 0 for i in failed
         )
-        choices = '"ancestor" or "ignore"' if has_ancestors else '"ignore"'
+        choices = '"ignore"'
+        if not lacking:
+            choices = '"ancestor" or "ignore"'
+        elif lacking < len(failed) or on_unmatched == "ancestor":
+            choices = '"ancestor_or_ignore" or "ignore"'
         where = entries.place(entries.which == first)
         raise LinkError(
             f"{where}: {linker.problem(values[first], matches[first])}"
             + (f" Nor can {listing(others, 3)} be linked." if others else "")
-            + f"\nCorrect the data, or set on_unmatched (--on-unmatched) to {choices}."
+            + f"\nCorrect the data, or set on_unmatched to {choices}."
             + "".join(f" {doubt}" for doubt in doubts[:1])
         )
     for doubt in doubts:

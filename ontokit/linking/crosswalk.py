@@ -44,8 +44,10 @@ class Equivalents:
         if codes is None:
             return None
         matcher = matcher_for(self._target)
+        names = self._target.names
         matches = (
-            matcher.by_code(c) if c in self._target else matcher.by_prefix(c) for c in codes.split()
+            matcher.by_code(c) if c in names.by_id or c in names.by_alias else matcher.by_prefix(c)
+            for c in codes.split()
         )
         return sorted({match.position for match in matches} - {-1})
 

@@ -163,6 +163,8 @@ def _holds_pairs(members: pd.Series) -> bool:
 
 
 def _listed(cell: Any) -> Any:
+    if cell is np.ma.masked:
+        return ()
     if isinstance(cell, set | frozenset):
         return sorted(cell, key=str)
     return cell if isinstance(cell, _LISTS) else (cell,)

@@ -13,11 +13,12 @@ from ontokit.errors import LinkError, OptionError
 from ontokit.io.columns import cell_text
 from ontokit.io.tables import as_text, place_of
 from ontokit.linking.linker import Linker, is_missing
-from ontokit.linking.matcher import FAILURES, MISSING, UNMATCHED, Match, code_key
+from ontokit.linking.matcher import MISSING
 from ontokit.poset import Poset
+from ontokit.poset.spellings import FAILURES, UNMATCHED, Match, code_key
 from ontokit.util.arrays import Ints
 from ontokit.util.checks import check_choice
-from ontokit.util.messages import quote
+from ontokit.util.messages import quote, warn
 
 DEFAULT_FUZZY = 0.85
 
@@ -37,8 +38,12 @@ def link(
     min_score = DEFAULT_FUZZY if fuzzy is True else fuzzy
     if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
         raise OptionError(f"fuzzy must be True or a score from 0 to 1, not {quote(fuzzy)}.")
+    for name, flag in (("ancestors", ancestors), ("restore_zeros", restore_zeros)):
+        if isinstance(flag, str):
+            raise OptionError(f"{name} must be True or False, not {quote(flag)}.")
     linker = Linker(poset, restore_zeros)
-    column = _as_column("codes", codes)
+    _warn_of_unused(poset, by, bool(min_score), ancestors, restore_zeros)
+    column = as_column("codes", codes)
     which_value, values = distinct(column)
     if by != "title" or titles is None or isinstance(titles, Mapping):
         linker.check_types(values, lambda i: place_of(column, int(np.argmax(which_value == i))))
@@ -66,6 +71,20 @@ def link(
     return _report(poset, column, matches, which, scores=bool(min_score))
 
 
+def _warn_of_unused(
+    poset: Poset, by: str, fuzzy: bool, ancestors: bool, restore_zeros: bool
+) -> None:
+    given = {
+        "code": {"fuzzy": fuzzy},
+        "title": {"ancestors": ancestors, "restore_zeros": restore_zeros},
+    }
+    for name, is_given in given.get(by, {}).items():
+        if is_given:
+            warn(f'{name}= has no effect with by="{by}".')
+    if ancestors and by != "title" and not poset.names.spellings.codes_nest:
+        warn("ancestors= has no effect here, as the codes do not extend those of their parents.")
+
+
 def _match(linker: Linker, value: object, title: object, by: str, is_one_column: bool) -> Match:
     if by == "code":
         return linker.code(value)
@@ -79,16 +98,19 @@ def _match(linker: Linker, value: object, title: object, by: str, is_one_column:
     return match if is_missing(title) else linker.matcher.with_title(match, str(title))
 
 
-def _as_column(option: str, values: Iterable[Any]) -> pd.Series:
+def as_column(option: str, values: Iterable[Any]) -> pd.Series:
+    """An argument as a Series. A string is one value."""
     if isinstance(values, pd.Series):
         return values
     if isinstance(values, str):
         return pd.Series([values], dtype=object)
     if not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise OptionError(f"{option} must be one column or list, not {type(values).__name__}.")
+    if isinstance(values, Mapping):
+        raise OptionError(f"{option} must be one column or list. A dict's values would be ignored.")
     if hasattr(values, "to_pandas"):
         return pd.Series(values.to_pandas())
-    return pd.Series(list(values), dtype=object)
+    return pd.Series([None if value is np.ma.masked else value for value in values], dtype=object)
 
 
 def distinct(column: pd.Series) -> tuple[Ints, list[Any]]:
@@ -96,6 +118,8 @@ def distinct(column: pd.Series) -> tuple[Ints, list[Any]]:
     try:
         which, values = pd.factorize(column)
     except (TypeError, NotImplementedError):
+        if (is_masked := np.array([cell is np.ma.masked for cell in column])).any():
+            return distinct(column.mask(is_masked, None))
         at = next(i for i, cell in enumerate(column) if getattr(cell, "__hash__", None) is None)
         raise LinkError(
             f"{place_of(column, at)}: {quote(column.iloc[at])} is not one code. "
@@ -127,9 +151,11 @@ def _titles(
         return which_value, [
             known.get(k, undotted.get(k, known.get(k.replace(".", "")))) for k in keys
         ]
-    texts = _as_column("titles", titles)
+    texts = as_column("titles", titles)
     if len(texts) != len(column):
         raise OptionError(f"There are {len(column):,} codes, but {len(texts):,} titles.")
+    if texts.dtype == object:
+        texts = texts.mask(np.array([text is np.ma.masked for text in texts.tolist()], bool), None)
     return distinct(as_text(texts))
 
 

@@ -12,20 +12,24 @@ import pandas as pd
 
 from ontokit.errors import LinkError
 from ontokit.io.columns import cell_text
-from ontokit.linking.matcher import MISSING, UNMATCHED, Match, is_number, matcher_for, one_of
+from ontokit.linking.matcher import MISSING, is_number, matcher_for
 from ontokit.poset import Poset
 from ontokit.poset.names import fold
+from ontokit.poset.spellings import UNMATCHED, Match, one_of
+from ontokit.terminologies.recognition import better_fit
 from ontokit.util.messages import listing, plural, quote, warn
 
 # If at least this share of the distinct values fails to link, warn about the matches too.
 SUSPECT_SHARE = 0.1
+
+_CODE_LIKE = re.compile(r"(?=.*\d)\S+")
 
 
 def is_missing(value: object) -> bool:
     """Whether a cell is null or blank."""
     if isinstance(value, str):
         return not value.strip()
-    return value is None or pd.isna(value) is True
+    return value is None or value is np.ma.masked or pd.isna(value) is True
 
 
 class Linker:
@@ -38,7 +42,7 @@ class Linker:
 
     def __init__(self, poset: Poset, restore_zeros: bool = False) -> None:
         self.matcher = matcher_for(poset)
-        self.names = poset.names
+        self.poset, self.names = poset, poset.names
         self.restore_zeros = restore_zeros
 
     def check_types(
@@ -62,7 +66,7 @@ class Linker:
         has_points = any("." in _number_text(values[i]) for i in others)
         has_points |= is_batch and not any(isinstance(values[i], Integral) for i in others)
         if not (has_points and self.restore_zeros):
-            remedy = ", or pass restore_zeros=True (--restore-zeros)" if has_points else ""
+            remedy = ", or pass restore_zeros=True" if has_points else ""
             raise LinkError(
                 f"{location(others[0])}: {quote(values[others[0]])} is a number, but codes here "
                 f"have leading zeros ({quote(example)}), which numbers lose: one code turns into "
@@ -104,7 +108,10 @@ class Linker:
         if match.found:
             return f"{quote(value)} is {match.method}: it could be {ids}."
         if str(value).casefold() in ("na", "n/a", "nan", "null", "none"):
-            return f"{quote(value)} matches no concept. If it means empty, pass --missing {value}."
+            return (
+                f"{quote(value)} matches no concept. If it means empty, make it a null "
+                f"(in the shell, pass --missing {value})."
+            )
         if re.match(r"\d+=", str(value)):
             return f'{quote(value)} starts with a version. Give sources by version, such as "icd".'
         return f"{quote(value)} matches no concept.{self.names.advice(str(value))}"
@@ -115,18 +122,23 @@ class Linker:
         total = len(matches) - methods["missing"]
         pairs = list(zip(values, matches, strict=True))
         failed = [v for v, m in pairs if m.method in ("unmatched", "conflicting", "ancestor")]
+        # Free text that fails says nothing about the codes beside it.
+        failed = [v for v in failed if not isinstance(v, str) or _CODE_LIKE.fullmatch(v.strip())]
+        linked = [v for v, m in pairs if m.position >= 0 and m.method != "ancestor"]
+        is_suspect = bool(failed) and len(failed) >= SUSPECT_SHARE * total
+        other = self._better_fit(linked, failed) if is_suspect else ""
         if not any(match.position >= 0 for match in matches):
-            return []
+            return [other] if other else []
         doubts = []
-        digits = [v for v in failed if isinstance(v, str) and v.replace(".", "", 1).isdecimal()]
-        padded = [v for v in digits if any(self.matcher.by_code(z + v).found for z in ("0", "00"))]
-        if len(failed) >= SUSPECT_SHARE * total:
+        if is_suspect and (other or len(failed) > 1 or 2 * len(failed) >= total):
             doubts.append(
                 f"{len(failed):,} of {plural(total, 'distinct value')} failed to link "
                 f"({listing(failed, 3)}), so the matches are suspect too: a code from another "
-                "system or version, or one that lost a zero, can look like a valid one."
+                f"system or version can look like a valid one. {other}".rstrip()
             )
-        if padded and 2 * len(padded) >= len(digits):
+        digits = [v for v in failed if isinstance(v, str) and v.replace(".", "", 1).isdecimal()]
+        padded = [v for v in digits if any(self.matcher.by_code(z + v).found for z in ("0", "00"))]
+        if padded and 2 * len(padded) >= len(digits) and not other:
             doubts.append(
                 f"With leading zeros, {listing(padded, 3)} would link. If the column was ever "
                 "stored as numbers, the matches are suspect too: a lost zero makes another code."
@@ -136,7 +148,7 @@ class Linker:
         if methods["code"] and (ambiguous := list(filter(self.matcher.without_point, texts))):
             doubts.append(
                 f"{listing(ambiguous, 3)}: taken as exact ids, though each is also another code "
-                "without its point. Keep one part of the hierarchy with root= (--root)."
+                "without its point. Keep one part of the hierarchy with root=."
             )
         short = [str(v) for v, m in pairs if m.method == "short_title"]
         if methods["title"] and (ambiguous := list(filter(self._labels_another, short))):
@@ -152,6 +164,12 @@ class Linker:
                     "another code that lost a trailing zero."
                 )
         return doubts
+
+    def _better_fit(self, linked: list[object], failed: list[object]) -> str:
+        unknown = [v for v in failed if isinstance(v, str) and not self.names.is_outside(v)]
+        # A value that only its title contradicts is known here, and is no sign of another system.
+        known = [v for v in unknown if self.matcher.by_code(v).found]
+        return better_fit(self.poset, [*map(str, linked), *known], set(unknown).difference(known))
 
     def _labels_another(self, title: str) -> bool:
         """Whether this short title is also the label of a different concept."""

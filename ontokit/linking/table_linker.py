@@ -223,7 +223,7 @@ class TableLinker:
 
     def _no_version_column(self, frame: pd.DataFrame, bare: Entries) -> OptionError:
         """The error for codes that have no prefix, in a table that has no column of versions."""
-        problem = "Sources by version need version_column= (--version-column)."
+        problem = "Sources by version need version_column=."
         if self.version_column is not None:
             problem = (
                 f"X has no column {quote(self.version_column)} of versions, only "

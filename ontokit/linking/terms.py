@@ -29,8 +29,8 @@ def link_terms(
 
     ``key_of`` gives the scorer's spelling of a term, or None if the scorer does not cover it.
     """
-    if on_unmatched == "ancestor":
-        raise OptionError('on_unmatched="ancestor" is for codes. Use "error" or "ignore".')
+    if on_unmatched not in ("error", "ignore"):
+        raise OptionError(f'on_unmatched="{on_unmatched}" is for codes. Use "error" or "ignore".')
     key_of = cache(key_of)
     parts = []
     for number, cell in enumerate(cells.values):
@@ -56,7 +56,7 @@ def link_terms(
         more = f" Nor is {listing(others, 3)}." if others else ""
         raise LinkError(
             f"{where}: {quote(first)} is not covered.{more}\n"
-            'Correct the data, or set on_unmatched (--on-unmatched) to "ignore".'
+            'Correct the data, or set on_unmatched to "ignore".'
         )
     terms = sorted({key for key in keys if key is not None})
     numbers: dict[str | None, int] = {term: number for number, term in enumerate(terms)}

@@ -15,6 +15,7 @@ from ontokit.io.columns import cell_text, header_key, positions_of
 from ontokit.io.tables import as_text, place_of
 from ontokit.linking.cells import listed_texts, stripped
 from ontokit.linking.entries import Entries, flatten
+from ontokit.linking.link import distinct
 from ontokit.linking.linker import is_missing
 from ontokit.terminologies.catalogue import FAMILIES, VERSION_AFFIXES, VERSION_COLUMN
 from ontokit.util.arrays import Ints
@@ -22,7 +23,9 @@ from ontokit.util.messages import listing, quote, warn
 
 # The remedies that warn_of_versions can suggest.
 BY_VERSION = f"To link each row by its version, give {' or '.join(FAMILIES)} as the source."
-ONE_VERSION = "Keep the rows of one version, or use the equivalents from ontokit link --map-to."
+ONE_VERSION = (
+    "Keep the rows of one version, or take the equivalents that linking with map_to= gives."
+)
 
 # Where a text of codes with versions is split. A title may hold commas and spaces.
 _BETWEEN_CODES = re.compile(r"[;|\n]|[,\s](?=[\w.-]+=)")
@@ -40,14 +43,17 @@ def versioned(source: object) -> dict[str, Any] | None:
     return sources
 
 
-def _bare(version: str) -> str:
+def bare_version(version: str) -> str:
+    """A version without what tables write around it: "9" for "ICD-9-CM", "09" and "9.0"."""
     return re.sub(VERSION_AFFIXES, "", re.sub(r"\.0+$|[\W_]", "", version.casefold())).lstrip("0")
 
 
 def version_named(value: object, versions: Sequence[str]) -> str | None:
     """The version that a value names, or None. 9, 9.0, "09" and "ICD-9-CM" all name "9"."""
     text = cell_text(value).strip()
-    found = [v for v in versions if v == text] or [v for v in versions if _bare(v) == _bare(text)]
+    found = [v for v in versions if v == text] or [
+        v for v in versions if bare_version(v) == bare_version(text)
+    ]
     return found[0] if len(found) == 1 else None
 
 
@@ -105,8 +111,8 @@ def _no_version(column: pd.Series, row: int) -> LinkError:
 def _version_indices(column: pd.Series, versions: Sequence[str]) -> Ints:
     """Each row's index in ``versions``; -1 for a row with none."""
     try:
-        which, values = pd.factorize(column.to_numpy(object))
-    except TypeError:
+        which, values = distinct(column)
+    except LinkError:
         raise LinkError(f"Column {quote(column.name)} must hold one version in each row.") from None
     indices = []
     for number, value in enumerate(values):
@@ -116,7 +122,7 @@ def _version_indices(column: pd.Series, versions: Sequence[str]) -> Ints:
                 f"has no source. There are sources for {listing(versions)}."
             )
         indices.append(-1 if name is None else versions.index(name))
-    return np.asarray(np.array([*indices, -1])[which])
+    return np.asarray(np.array(indices)[which])
 
 
 def warn_of_versions(table: pd.DataFrame, columns: Sequence[str], remedy: str = BY_VERSION) -> None:

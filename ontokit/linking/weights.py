@@ -79,9 +79,15 @@ def _pairs(member: Any) -> Iterable[Any]:
         if len(member) == 2 and isinstance(member.get("key"), str) and "value" in member:
             return [(member["key"], member["value"])]  # An entry of a map, as Polars reads it.
         # A Parquet struct has every code of the column, with None for those that a row lacks.
-        return [pair for pair in member.items() if pair[1] is not None]
+        return [pair for pair in member.items() if not _is_absent(pair[1])]
     is_pair = isinstance(member, PAIRS) and len(member) == 2
+    if is_pair and member[1] is np.ma.masked:
+        return []
     return [member if is_pair else (member, _PLAIN)]
+
+
+def _is_absent(weight: object) -> bool:
+    return weight is None or weight is np.ma.masked
 
 
 def _parsed(text: str) -> list[Any] | None:

@@ -142,13 +142,26 @@ class Dag:
         real = self.parents.items < self.size
         return self.parents.owners[real], self.parents.items[real], self.relations[real]
 
+    @lazy
+    def _by_relations(self) -> dict[frozenset[int], tuple[Ragged, Ragged]]:
+        return {}
+
+    def with_relations(self, kept: frozenset[int]) -> tuple[Ragged, Ragged]:
+        """Each node's parents and its children, by only the edges of these relations."""
+        if kept not in self._by_relations:
+            mask = np.isin(self.relations, list(kept))
+            below, above = self.parents.owners[mask], self.parents.items[mask]
+            up = Ragged.from_pairs(below, above, self.nodes)
+            self._by_relations[kept] = up, Ragged.from_pairs(above, below, self.nodes)
+        return self._by_relations[kept]
+
     def climb(self, node: int) -> dict[int, int]:
         """A node and its ancestors, each with the fewest edges up to it. Needs no compiled code."""
-        return _distances(self.parents, node)
+        return distances(self.parents, node)
 
     def descend(self, node: int) -> dict[int, int]:
         """A node and its descendants, each with the fewest edges down to it."""
-        return _distances(self.children, node)
+        return distances(self.children, node)
 
     def path_up(self, node: int, ancestor: int) -> list[int]:
         """A shortest path from a node to one of its ancestors, with both ends."""
@@ -194,7 +207,7 @@ class Dag:
         return np.isin(children << 32 | parents, implied)
 
 
-def _distances(neighbours: Ragged, start: int) -> dict[int, int]:
+def distances(neighbours: Ragged, start: int) -> dict[int, int]:
     found, queue = {start: 0}, [start]
     for node in queue:
         for other in neighbours.row(node).tolist():

@@ -5,16 +5,17 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from ontokit.errors import OptionError
 from ontokit.poset.build import build
-from ontokit.poset.dag import Dag, FullHierarchy
-from ontokit.poset.draft import Draft
+from ontokit.poset.dag import Dag, FullHierarchy, distances
+from ontokit.poset.draft import Draft, relation_named
 from ontokit.poset.names import Names, Section
 from ontokit.util.arrays import Ints, Ragged, frozen
+from ontokit.util.checks import check_choice
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import quote, warn
 from ontokit.util.state import Immutable, State
@@ -22,13 +23,18 @@ from ontokit.util.state import Immutable, State
 if TYPE_CHECKING:
     import networkx as nx
 
+Relations: TypeAlias = str | Iterable[str] | None
+
 
 class Poset(Immutable, format=1):
     """An immutable is-a order over concepts.
 
-    Methods take a concept's id, IRI, alternative or replaced id, or a label that names one
-    concept. They return ids, sorted. Several roots are joined by a virtual root, which counts
-    in depths and paths but is never returned.
+    Methods take whatever names one concept: an id, an IRI, a code as data spells it, a label, a
+    synonym or a path. They return ids, sorted. Several roots are joined by a virtual root, which
+    counts in depths and paths but is never returned.
+
+    Where other relations were loaded too, methods follow every edge. ``relations="is_a"``, or a
+    list of names from ``poset.relations``, follows only those.
 
     Get one from ``ontokit.load(source).poset`` or ``Poset.from_edges``.
 
@@ -42,7 +48,7 @@ class Poset(Immutable, format=1):
     def __init__(self, dag: Dag, names: Names, relations: Iterable[str]) -> None:
         # The integer interface, for ontokit's own layers. See the docstring of ontokit.poset.
         self.dag = dag
-        self.names = names
+        self.names = Names(names.sections, dag)
         self.relations = tuple(relations)
 
     @classmethod
@@ -116,36 +122,40 @@ class Poset(Immutable, format=1):
         self.dag.need_depths()
         return int(self.dag.levels[self.names.position(concept)])
 
-    def parents(self, concept: str) -> list[str]:
+    def parents(self, concept: str, *, relations: Relations = None) -> list[str]:
         """The ids directly above a concept."""
-        return self.names.ids_of(self.dag.parents.row(self.names.position(concept)).tolist())
+        return self.names.ids_of(self._up(relations).row(self.names.position(concept)).tolist())
 
-    def children(self, concept: str) -> list[str]:
+    def children(self, concept: str, *, relations: Relations = None) -> list[str]:
         """The ids directly below a concept."""
-        return self.names.ids_of(self.dag.children.row(self.names.position(concept)).tolist())
+        return self.names.ids_of(self._down(relations).row(self.names.position(concept)).tolist())
 
-    def ancestors(self, concept: str, include_self: bool = True) -> list[str]:
+    def ancestors(
+        self, concept: str, include_self: bool = True, *, relations: Relations = None
+    ) -> list[str]:
         """The ids at any distance above a concept."""
-        found = self.dag.climb(self.names.position(concept))
+        found = distances(self._up(relations), self.names.position(concept))
         return self.names.ids_of(node for node, steps in found.items() if steps or include_self)
 
-    def descendants(self, concept: str, include_self: bool = True) -> list[str]:
+    def descendants(
+        self, concept: str, include_self: bool = True, *, relations: Relations = None
+    ) -> list[str]:
         """The ids at any distance below a concept."""
-        found = self.dag.descend(self.names.position(concept))
+        found = distances(self._down(relations), self.names.position(concept))
         return self.names.ids_of(node for node, steps in found.items() if steps or include_self)
 
-    def is_a(self, a: str, b: str) -> bool:
-        """Whether ``a`` is ``b`` or lies below it."""
-        return self.names.position(b) in self.dag.climb(self.names.position(a))
+    def is_a(self, a: str, b: str, *, relations: Relations = None) -> bool:
+        """Whether ``a`` is ``b`` or lies below it, by any edge or by only these ``relations``."""
+        return self.names.position(b) in distances(self._up(relations), self.names.position(a))
 
-    def common_ancestors(self, a: str, b: str) -> list[str]:
+    def common_ancestors(self, a: str, b: str, *, relations: Relations = None) -> list[str]:
         """The ids at or above both concepts."""
-        return self.names.ids_of(self._common(a, b))
+        return self.names.ids_of(self._common(a, b, self._up(relations)))
 
-    def lowest_common_ancestors(self, a: str, b: str) -> list[str]:
+    def lowest_common_ancestors(self, a: str, b: str, *, relations: Relations = None) -> list[str]:
         """The common ancestors with no other one below them. Empty if the two share no root."""
-        common = self._common(a, b)
-        above = (self.dag.parents.row(node).tolist() for node in common)
+        common = self._common(a, b, up := self._up(relations))
+        above = (up.row(node).tolist() for node in common)
         return self.names.ids_of(common.difference(*above))
 
     def positions(self, names: Iterable[str]) -> Ints:
@@ -167,9 +177,24 @@ class Poset(Immutable, format=1):
             graph.add_edge(names.ids[child], names.ids[parent], relation=self.relations[relation])
         return graph
 
-    def _common(self, a: str, b: str) -> set[int]:
+    def _common(self, a: str, b: str, up: Ragged) -> set[int]:
         x, y = self.names.position(a), self.names.position(b)
-        return self.dag.climb(x).keys() & self.dag.climb(y).keys()
+        return distances(up, x).keys() & distances(up, y).keys()
+
+    def _up(self, relations: Relations) -> Ragged:
+        return self.dag.parents if relations is None else self._only(relations)[0]
+
+    def _down(self, relations: Relations) -> Ragged:
+        return self.dag.children if relations is None else self._only(relations)[1]
+
+    def _only(self, relations: str | Iterable[str]) -> tuple[Ragged, Ragged]:
+        given = (
+            [relations] if isinstance(relations, str) or not np.iterable(relations) else relations
+        )
+        names = [relation_named(str(name)) for name in given]
+        for name in names:
+            check_choice("relation", name, self.relations)
+        return self.dag.with_relations(frozenset(map(self.relations.index, names)))
 
     def _state(self) -> dict[str, Any]:
         return {name: bytes(section) for name, section in to_sections(self).items()}

@@ -12,6 +12,7 @@ from ontokit.errors import OntokitError, OptionError
 from ontokit.poset.dag import Dag
 from ontokit.poset.poset import Poset
 from ontokit.util.arrays import Ragged
+from ontokit.util.checks import check_terms
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 
@@ -29,7 +30,12 @@ def resolve_sets(poset: Poset, sets: Any, what: str) -> tuple[list[Any], Ragged]
             raise OptionError(
                 f"{what} of {quote(key)}: expected a list of concepts, not {quote(terms)}."
             )
-    lists = [list(terms) for _, terms in entries]
+        if not isinstance(terms, list):
+            with prefix_errors(f"{what} of {quote(key)}"):
+                check_terms(terms, poset)
+    lists = [
+        list(terms.compressed() if np.ma.isMaskedArray(terms) else terms) for _, terms in entries
+    ]
     try:
         nodes = poset.positions(chain.from_iterable(lists))
     except OntokitError:

@@ -41,10 +41,23 @@ class Crosswalk(NamedTuple):
     file: str
 
 
+class Lookalike(NamedTuple):
+    """A code system that is not built in, and is easily taken for one that is.
+
+    ``pattern`` matches its codes. ``telling`` matches the start of those that could
+    not be a built-in's.
+    """
+
+    title: str
+    pattern: str
+    telling: str
+
+
 _CATALOGUE = tomllib.loads((package_data("ontologies") / "catalogue.toml").read_text("utf-8"))
 
 TERMINOLOGIES = {name: Terminology(**about) for name, about in _CATALOGUE["terminologies"].items()}
 CROSSWALKS = [Crosswalk(**about) for about in _CATALOGUE["crosswalks"]]
+LOOKALIKES = [Lookalike(**about) for about in _CATALOGUE["lookalikes"]]
 # A family's name stands for a terminology for each version: {family: {version: terminology}}.
 FAMILIES: dict[str, dict[str, str]] = _CATALOGUE["families"]
 

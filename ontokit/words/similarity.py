@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, product
 from typing import Any, Self
@@ -11,7 +10,6 @@ import numpy as np
 
 from ontokit.errors import OptionError
 from ontokit.io.nltk_data import download_command
-from ontokit.linking.matcher import matcher_for
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import Formula
@@ -147,14 +145,11 @@ class WordSimilarity(PartialScorer, format=1):
             return name, [own]
         if nodes:
             return (name if word != name and word in names.by_id else word), nodes
-        if any(map(str.isdigit, name)) or ":" in name:
-            node = matcher_for(self.poset).by_code(name).position
+        if any(map(str.isdigit, name)) or ":" in name or ">" in name:
+            find = names.spellings.by_title if ">" in name else names.spellings.by_code
+            node = find(name).position
             if node >= 0:
                 return names.ids[node], [node]
-            # NLTK names a synset by any of its words, as in auto.n.01.
-            if found := re.fullmatch(rf"(.+)\.{lexicon.morphology.pos[0]}\.0*([1-9]\d*)", word):
-                nodes = lexicon.senses([found[1]])[int(found[2]) - 1 :][:1]
-                return (names.ids[nodes[0]], nodes) if nodes and lexicon.is_wordnet else (name, [])
         return word, lexicon.senses(lexicon.entries(word), self._most)
 
     def _key(self, name: str) -> str | None:

@@ -102,9 +102,9 @@ def test_the_nearest_ancestor_on_request(icd):
 
 
 def test_a_prefix_says_nothing_where_codes_do_not_nest(turtle):
-    assert outcome(turtle(subclasses("12<7 45<7")).link(["123"], ancestors=True)) == [
-        (None, "unmatched")
-    ]
+    with pytest.warns(ontokit.OntokitWarning, match="ancestors= has no effect"):
+        links = turtle(subclasses("12<7 45<7")).link(["123"], ancestors=True)
+    assert outcome(links) == [(None, "unmatched")]
 
 
 def test_fuzzy_titles_on_request(icd):

@@ -94,11 +94,6 @@ def test_a_number_names_no_code(icd, number):
         icd.poset.label(number)
 
 
-def test_a_code_without_its_point_is_offered(icd):
-    with pytest.raises(ontokit.UnknownConceptError, match=r"Did you mean '428\.0'"):
-        icd.poset.label("4280")
-
-
 @pytest.mark.parametrize("edges", [[], ["ab"], [("a",)], [("a", None)], [("a", 1.5)], [("", "b")]])
 def test_bad_edges(edges):
     with pytest.raises(ontokit.OntokitError):

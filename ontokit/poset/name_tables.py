@@ -1,0 +1,179 @@
+"""NameTables: each kind of name that a poset stores, with an index from name to node."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+from ontokit.util.lazy import lazy
+
+Section: TypeAlias = bytes | memoryview  # One stored part of a poset: JSON, or an array.
+NameIndex: TypeAlias = dict[str, tuple[int, ...]]  # From a name to the nodes that have it.
+
+# The kinds of name that a concept may have several of. An alias is another id or IRI of the
+# concept. "replaced" is the id or IRI of an obsolete concept that it replaces.
+Kind: TypeAlias = Literal["alias", "replaced", "short_title", "synonym", "related_synonym"]
+KINDS: tuple[Kind, ...] = ("alias", "replaced", "short_title", "synonym", "related_synonym")
+SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS)
+PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.
+
+_TYPOGRAPHY = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212", "''\"\"----", "\u200b\ufeff"
+)
+
+
+def fold(text: str) -> str:
+    """Normalise text for comparison: its case, its spacing, and the form of quotes and dashes."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.casefold().split())
+
+
+def index(entries: Iterable[tuple[int, str]]) -> NameIndex:
+    """Invert (node, text) pairs: map each text to the nodes that have it."""
+    found: NameIndex = {}
+    for node, text in entries:
+        others = found.get(text, ())
+        if node not in others:
+            found[text] = (*others, node)
+    return found
+
+
+class WordSenses(NamedTuple):
+    """A WordNet's part of speech, and its senses as three parallel lists, sorted by word.
+
+    ``words`` are in lower case, and ``positions`` are the nodes that they name. ``numbers`` has
+    each sense's rank among the senses of its word, from 1, or 0 if that is not known.
+    """
+
+    pos: str
+    words: list[str]
+    numbers: list[int]
+    positions: list[int]
+
+
+class NameTables:
+    """The ids, IRIs, labels and other names of a poset's concepts.
+
+    ``ids``, ``codes``, ``iris`` and ``labels`` are indexed by node, and have no entry for the
+    virtual root. The ``by_*`` dicts look up one kind of name: ids, IRIs, aliases and replaced ids
+    as they are written, and the other kinds after ``fold``.
+
+    Each kind is kept as JSON in ``sections`` until its first use, so that a cached load is fast.
+    """
+
+    def __init__(self, sections: Mapping[str, Section]) -> None:
+        self.sections = {name: sections[name] for name in SECTIONS}
+        if "senses" in sections:  # Only a WordNet has them.
+            self.sections["senses"] = sections["senses"]
+
+    @classmethod
+    def from_lists(
+        cls,
+        ids: Sequence[str],
+        codes: Sequence[str],
+        iris: Sequence[str],
+        labels: Sequence[str],
+        further: Mapping[Kind, Iterable[tuple[int, str]]],
+        absent: Mapping[str, str],
+        senses: tuple[str, Iterable[tuple[int, str, int]]],
+    ) -> Self:
+        """Build from plain lists. ``senses`` is a part of speech with (node, word, rank) rows."""
+        parts: dict[str, object] = {"ids": ids, "iris": iris, "labels": labels}
+        parts["codes"] = [] if codes == ids else codes
+        parts["absent"] = dict(sorted(absent.items()))
+        for kind in KINDS:
+            entries = sorted(set(further.get(kind, ())), key=itemgetter(1))
+            entries.sort(key=itemgetter(0))  # Twice as fast as comparing the pairs.
+            parts[kind] = [[node for node, _ in entries], [text for _, text in entries]]
+        if ordered := sorted({(word.lower(), number, n) for n, word, number in senses[1]}):
+            parts["senses"] = [senses[0], *zip(*ordered, strict=True)]
+        return cls({k: json.dumps(v, separators=(",", ":")).encode() for k, v in parts.items()})
+
+    def _decode(self, section: str) -> Any:
+        return json.loads(bytes(self.sections[section]))
+
+    @lazy
+    def ids(self) -> tuple[str, ...]:
+        """Each node's id, by which results name it. They are sorted."""
+        return tuple(self._decode("ids"))
+
+    @lazy
+    def codes(self) -> tuple[str, ...]:
+        """Each node's short id, such as "428.0". It is the id, unless the ids are IRIs."""
+        return tuple(self._decode("codes")) or self.ids
+
+    @lazy
+    def iris(self) -> tuple[str, ...]:
+        """Each node's IRI."""
+        return tuple(self._decode("iris"))
+
+    @lazy
+    def labels(self) -> tuple[str, ...]:
+        """Each node's preferred label, or "" if it has none."""
+        return tuple(self._decode("labels"))
+
+    @lazy
+    def absent(self) -> dict[str, str]:
+        """The names of the concepts that loading left out, each with the reason."""
+        return dict(self._decode("absent"))
+
+    def ids_of(self, nodes: Iterable[int]) -> list[str]:
+        """The ids of these nodes, sorted. The virtual root has none, and is left out."""
+        return [self.ids[node] for node in sorted(nodes) if node < len(self.ids)]
+
+    def label(self, node: int) -> str:
+        """A node's label, or its id if it has none."""
+        return self.labels[node] or self.ids[node]
+
+    def further(self, kind: Kind) -> Iterator[tuple[int, str]]:
+        """All names of one kind, such as synonyms, as (node, text) pairs sorted by node."""
+        return zip(*self._decode(kind), strict=True)
+
+    @lazy
+    def senses(self) -> WordSenses | None:
+        """The words of a WordNet; None for any other hierarchy."""
+        return WordSenses(*self._decode("senses")) if "senses" in self.sections else None
+
+    @lazy
+    def by_id(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+    @lazy
+    def by_iri(self) -> dict[str, int]:
+        return dict(zip(self.iris, range(len(self.iris)), strict=True))
+
+    @lazy
+    def by_alias(self) -> NameIndex:
+        return index(self.further("alias"))
+
+    @lazy
+    def by_replaced(self) -> NameIndex:
+        return index(self.further("replaced"))
+
+    @lazy
+    def by_label(self) -> NameIndex:
+        return index((node, fold(text)) for node, text in enumerate(self.labels) if text)
+
+    @lazy
+    def by_synonym(self) -> NameIndex:
+        return index((node, fold(text)) for node, text in self.further("synonym"))
+
+    @lazy
+    def by_related_synonym(self) -> NameIndex:
+        return index((node, fold(text)) for node, text in self.further("related_synonym"))
+
+    @lazy
+    def by_short_title(self) -> NameIndex:
+        return index((node, fold(text)) for node, text in self.further("short_title"))
+
+    @lazy
+    def leading_zero(self) -> str | None:
+        """An example of a code that would lose a leading zero if read as a number, or None."""
+        lossy = list(filter(re.compile(r"0\d+(\.\d+)?").fullmatch, chain(self.codes, self.absent)))
+        return lossy[len(lossy) // 2] if lossy else None
