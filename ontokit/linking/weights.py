@@ -80,10 +80,11 @@ def _pairs(member: Any) -> Iterable[Any]:
             return [(member["key"], member["value"])]  # An entry of a map, as Polars reads it.
         # A Parquet struct has every code of the column, with None for those that a row lacks.
         return [pair for pair in member.items() if not _is_absent(pair[1])]
-    is_pair = isinstance(member, PAIRS) and len(member) == 2
-    if is_pair and member[1] is np.ma.masked:
+    if member is np.ma.masked:
         return []
-    return [member if is_pair else (member, _PLAIN)]
+    if isinstance(member, PAIRS) and len(member) == 2:
+        return [] if member[1] is np.ma.masked else [member]
+    return [(member, _PLAIN)]
 
 
 def _is_absent(weight: object) -> bool:

@@ -20,7 +20,7 @@ _ICD_10_CODE = re.compile(r"[a-z]\d\d")
 # A code with ICD's dagger (or + for it), asterisk or exclamation mark, or padded to a fixed width.
 _MARKED = re.compile(r"[†‡✝+*]?([a-z]?\d[\da-z.]{1,9})[-.†‡✝+*!]{0,4}")
 _CURIE = re.compile(
-    r"(?:obo:|https?://purl\.obolibrary\.org/obo/)?([a-z][\w.]*)([:_])([^\s:_]+)", re.I
+    r"(?:obo:|https?://purl\.obolibrary\.org/obo/)?([a-z][\w.]*)[:_]([^\s:_]+)", re.I
 )
 _RANGE = re.compile(r"(\d{1,4})-(\d{1,4})", re.ASCII)
 _PATH_STEP = re.compile("-?>+|[\u203a»→]")
@@ -174,7 +174,7 @@ class Spellings:
         # A looser form must not take the name of a concept that was left out, nor a title.
         if match is UNMATCHED and text not in names.absent:
             match = self._by_other_form(text.strip(), key)
-            if match.found and any(fold(text) in titles for _, titles in self.titles):
+            if match.found and self.title_matches(text):
                 return UNMATCHED
         return match
 
