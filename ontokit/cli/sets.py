@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ontokit.cli.cluster import ClusterOptions
 from ontokit.cli.link import ON_UNMATCHED
@@ -11,7 +11,11 @@ from ontokit.cli.scoring import MeasureOptions
 from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
 from ontokit.util.declarations import argument, option, rare
-from ontokit.util.messages import plural
+from ontokit.util.messages import plural, warn
+
+if TYPE_CHECKING:
+    from ontokit.poset import Poset
+    from ontokit.similarity import Similarity
 
 
 def nearest_sets(
@@ -19,7 +23,7 @@ def nearest_sets(
     measure: MeasureOptions,
     cluster: ClusterOptions,
     out: OutputOptions,
-    table: str = argument("Entities and their terms: a table, or a GAF or HPOA file.", "TABLE"),
+    table: str = argument("Entities and their terms: a table, GAF, GPAD or HPO file.", "TABLE"),
     column: Sequence[str] = option("Column of terms."),
     group_by: str | None = option("Column of entities, such as patients or genes.", "KEY"),
     query: Sequence[str] = option("Rank the entities for these terms, given as a,b,c.", "TERMS"),
@@ -28,8 +32,8 @@ def nearest_sets(
     ),
     k: int = option("Number of entities to list for each query.", default=10),
     combine: str = option("How to compare two sets; see `ontokit measures`.", default="bma"),
-    database: Sequence[str] = rare("Keep only annotations from this database, such as OMIM."),
-    aspect: Sequence[str] = rare("Keep only annotations of this aspect, such as P."),
+    database: Sequence[str] = rare("Keep only TABLE's rows from this database, such as OMIM."),
+    aspect: Sequence[str] = rare("Keep only TABLE's rows of this aspect, such as P."),
     on_unmatched: str = option(
         "What to do with a term that matches no concept.", default="error", choices=ON_UNMATCHED
     ),
@@ -50,6 +54,16 @@ def nearest_sets(
 
     if query and queries:
         raise OptionError("Give --query or --queries, not both.")
+    if measure.measure and no_matches and combine in ("simgic", "simui"):
+        warn(f"--measure is not used: {combine} compares the sets' ancestors.")
+
+    def similarity(poset: "Poset", sets: dict[str, list[str]] | None = None) -> "Similarity":
+        """The scorer. ``sets`` are those of TABLE, which --annotations may name too."""
+        path = measure.annotations
+        if path and (sets is None or os.path.realpath(path) != os.path.realpath(table)):
+            sets = read_annotations(path, poset, on_unmatched=on_unmatched)
+        return measure.on(poset, sets if path else None)
+
     if cluster.scheduler:
         from ontokit.batch.nearest_sets import SetSearch, nearest_on_cluster
 
@@ -59,7 +73,7 @@ def nearest_sets(
         if database or aspect or out.format:
             raise OptionError("--scheduler takes no --database, --aspect or --format.")
         poset = source.load().poset
-        sim, search = measure.on(poset), SetSearch(k, combine, not no_matches, on_unmatched)
+        sim, search = similarity(poset), SetSearch(k, combine, not no_matches, on_unmatched)
         terms = terms_in(poset, query, on_unmatched) if query else None
         options = {"terms": terms, "queries": queries, **vars(cluster)}
         rows = nearest_on_cluster(sim, table, group_by, column, str(out.output), search, **options)
@@ -70,8 +84,7 @@ def nearest_sets(
     reading: dict[str, Any] = {"group_by": group_by, "column": column or None}
     filters: dict[str, Any] = {"database": database or None, "aspect": aspect or None}
     sets = read_annotations(table, poset, **reading, **filters, on_unmatched=on_unmatched)
-    is_same = os.path.realpath(measure.annotations or "") == os.path.realpath(table)
-    index = measure.on(poset, sets if is_same else None).index(sets, combine)
+    index = similarity(poset, sets).index(sets, combine)
 
     asked = {"query": terms_in(poset, query, on_unmatched)} if query else None
     if queries:

@@ -1,35 +1,52 @@
-"""Reading the terms of each entity from a table, a GAF file, or HPO's phenotype.hpoa."""
+"""Reading the terms of each entity from a table, a GAF or GPAD file, or one of HPO's files."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ontokit.errors import FileError, OptionError
-from ontokit.io.columns import positions_of
-from ontokit.io.encoding import decode
+from ontokit.io.columns import header_key, positions_of
 from ontokit.io.files import StrPath
 from ontokit.io.tables import as_text, find_column, find_columns, keys_of, place_of
 from ontokit.io.tables.reading import parse_table, table_bytes
 from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.concept_tables import missing_header
+from ontokit.linking.go_annotations import read_go_annotations
 from ontokit.linking.versions import ONE_VERSION, warn_of_versions
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
-GAF_COLUMNS = {"database": 0, "id": 1, "qualifier": 3, "term": 4, "aspect": 8}
-MIN_GAF_WIDTH = 15
+# The columns that can say that a term is absent, and what warnings call such a row.
+ABSENCE_COLUMNS = dict.fromkeys(["qualifier", "qualifiers", "negation", "relation"], "negated")
+ABSENCE_COLUMNS |= dict.fromkeys(["frequency", "frequency_raw", "frequency_hpo"], "zero-frequency")
+_ABSENT = {
+    "negated": r"(?:^|[|,;])\s*NOT(?:\b|_)",
+    # 0/12, 0%, or HPO's own term for "excluded".
+    "zero-frequency": r"^(?:0+(?:[.,]0*)?\s*(?:%|(?:/|of)\s*\d+)?|HP[:_]0040285|excluded)$",
+}
 
-# A frequency of zero: 0/12, 0%, or HPO's own term for "excluded".
-_ZERO_FREQUENCY = r"0+(\.0*)?\s*(%|/\s*\d+)?|HP:0040285"
-ABSENCE_COLUMNS = {"qualifier": "negated", "frequency": "zero-frequency"}
-_NEGATED = r"(?:^|\|)\s*NOT\b"
+# The columns of HPO's files, today's and older, by their ``header_key``.
+_HPO_ENTITIES = ("databaseid", "ncbigeneid", "entrezgeneid", "geneid")
+_HPO_TERMS = ("hpoid", "hpotermid")
+_HPO_NAMES = ("hponame", "hpotermname", "hpolabel")
+_HPO_DISEASES = ("databaseid", "diseaseid", "diseaseidforlink")
+
+
+class _Annotations(NamedTuple):
+    """A file's rows, and the names of its columns."""
+
+    table: pd.DataFrame
+    key: str
+    terms: list[str]
+    database: str  # Its cells name a database, or start with one and a colon.
+    is_published: bool  # In a format of GO's or HPO's. Its user cannot mend a row with no id.
 
 
 def read_annotations(
@@ -50,35 +67,49 @@ def read_annotations(
     Parameters
     ----------
     path
-        A GAF file, phenotype.hpoa, or any table; plain or compressed.
+        A GAF or GPAD file; HPO's phenotype.hpoa, genes_to_phenotype.txt or
+        phenotype_to_genes.txt; or any table. It may be compressed.
     source
         If given, terms are linked to its ids as in the encoder, so ``4280`` works. Terms
         outside the chosen root are left out, and ``on_unmatched`` is as for the encoder.
     group_by, column
         A table's column of entities and its columns of terms. With two columns, they default to
-        the first and the second.
+        the first and the second. In GAF and GPAD, use the specification's names, such as
+        ``"DB_Object_Symbol"``.
     database, aspect
         Keep only these, such as ``"OMIM"`` and ``"P"``. In a table, the database is an entity's
-        prefix, and the aspect is the column of that name.
+        prefix, and the aspect is the column of that name. In HPO's files of genes, the database is
+        that of the row's disease.
     """
     check_choice("on_unmatched", on_unmatched, ON_UNMATCHED)
     if not isinstance(path, str | os.PathLike):
         raise OptionError("Give a path. For a DataFrame, use frame.groupby(key)[column].agg(list).")
     columns = [column] if isinstance(column, str) else list(column or ())
     name, data, sheet = table_bytes(path)
-    table, key, terms = _read(name, data, sheet, group_by, columns)
+    if source is None and on_unmatched != "error":
+        warn("on_unmatched= is not used: without an ontology as source, terms are not linked.")
+    found = _read(name, data, sheet, group_by, columns)
+    table, terms = found.table, found.terms
     with prefix_errors(name):
+        if found.is_published:
+            table = _with_ids(name, table, found.key)
         if table.empty:
             raise FileError("holds no annotation.")
-        keys = keys_of(table[key])
-        kept = _rows_with("database", keys.str.partition(":")[0], database)
+        keys, kept = keys_of(table[found.key]), np.ones(len(table), bool)
+        if database is not None:
+            sources = keys if found.database == found.key else as_text(table[found.database])
+            kept &= _rows_with(
+                name, "database", sources.str.replace(":.*", "", regex=True), database
+            )
         if aspect is not None:
             aspects = as_text(table[find_column(table.columns, "aspect")])
-            kept &= _rows_with("aspect", aspects, aspect)
+            kept &= _rows_with(name, "aspect", aspects, aspect)
         table, keys = table[kept], keys[kept]
         groups, entities = pd.factorize(keys)
         present = ~absent_rows(name, table)
         cells = table.loc[present, terms]
+        if found.is_published:
+            _warn_of_empty(name, cells.isna().all(axis=1), "term")
         if source is None:
             lists = _unlinked_lists(cells, groups[present], len(entities))
         else:
@@ -89,49 +120,69 @@ def read_annotations(
 
 def _read(
     name: str, data: bytes, sheet: str | None, key: str | None, columns: list[str]
-) -> tuple[pd.DataFrame, str, list[str]]:
-    """Parse the file. Returns the table, its column of entities, and its columns of terms."""
-    head = data[:8192].replace(b"\0", b"")
-    if re.search(rb"(?m)!gaf-version|^(?:[^\t\n]*\t){4}GO:\d{7}(?:\t[^\t\n]*){10}", head):
-        return _read_gaf(name, data), "entity", ["term"]
-    if not key and not columns and re.search(rb"(?im)^#?database_?id\t.*\thpo_id\t", head):
-        key, columns = "database_id", ["hpo_id"]
-    table = parse_table(name, data, [*columns, *([key] if key else [])], sheet=sheet)
+) -> _Annotations:
+    """Parse the file, and find the columns that ``key`` and ``columns`` leave open."""
+    if go := read_go_annotations(name, data, sheet, key, columns):
+        return _Annotations(*go, "DB", True)
+    if old := re.match(rb"#Format: ([^\r\n]*)", data):  # The header of HPO's older files of genes.
+        data = old[1].replace(b"<tab>", b"\t") + data[old.end() :]
+    named = [*columns, *([key] if key else [])]
+    table = parse_table(name, data, named, sheet=sheet, test=_is_hpo_header)
     with prefix_errors(name):
         header = list(table.columns)
         terms = find_columns(header, columns)
         key = find_column(header, key) if key else None
         others = [name for name in header if name not in terms and name != key]
+        if _is_hpo_header(header):
+            key = key or find_column(header, _among(header, _HPO_ENTITIES)[0])
+            database = find_column(header, [*_among(header, _HPO_DISEASES), key][0])
+            return _Annotations(table, key, terms or _hpo_terms(table), database, True)
         unnamed = [bool(key), bool(columns)].count(False)
         if unnamed and len(others) != unnamed:
             raise FileError(
                 f"cannot tell which of {listing(header, 30)} hold the entities and the terms. "
-                "Keep just those two, or pass group_by= and column= (flags of nearest-sets)."
+                "Keep just those two, or pass group_by= and column=."
             )
         if not columns and re.search(r"\d{3}", others[-1]):
             raise missing_header(header)
-        return table, key or others[0], terms or others[-1:]
+        key = find_column(header, key or others[0])
+        return _Annotations(table, key, terms or [find_column(header, others[-1])], key, False)
 
 
-def _read_gaf(name: str, data: bytes) -> pd.DataFrame:
-    rows, numbers = [], []
-    for number, line in enumerate(decode(name, data).split("\n"), 1):
-        if line.strip() and not line.startswith("!"):
-            cells = line.split("\t")
-            if len(cells) < MIN_GAF_WIDTH:
-                problem = f"{len(cells)} cells, but GAF has at least {MIN_GAF_WIDTH}"
-                raise FileError(f"{name}: line {number}: {problem}.")
-            rows.append([cells[position].strip() or None for position in GAF_COLUMNS.values()])
-            numbers.append(number)
-    table = pd.DataFrame(rows, pd.Index(numbers, name="line"), list(GAF_COLUMNS), dtype="string")
-    return table.assign(entity=table["database"] + ":" + table["id"])
+def _among(header: Iterable[str], keys: Sequence[str]) -> list[str]:
+    return [title for title in header if header_key(title) in keys]
 
 
-def _rows_with(option: str, values: pd.Series, chosen: str | Iterable[str] | None) -> Any:
-    """A mask of the rows whose value is among ``chosen``, ignoring case. None selects all."""
-    if chosen is None:
-        return np.ones(len(values), bool)
-    names = [str(name).upper() for name in ([chosen] if isinstance(chosen, str) else chosen)]
+def _is_hpo_header(header: list[str]) -> bool:
+    """Whether it starts with HPO's column of entities, or as phenotype_to_genes.txt does."""
+    first = header[2:3] if _among(header[:1], _HPO_TERMS) else header[:1]
+    return bool(_among(first, _HPO_ENTITIES) and _among(header, _HPO_TERMS))
+
+
+def _hpo_terms(table: pd.DataFrame) -> list[str]:
+    """The column of HPO ids. In some releases, the header swaps it with that of their names."""
+    titles = [*_among(table.columns, _HPO_TERMS), *_among(table.columns, _HPO_NAMES)]
+    titles = [find_column(table.columns, title) for title in titles]
+    return [max(titles, key=lambda title: as_text(table[title][:20]).str.startswith("HP:").sum())]
+
+
+def _with_ids(name: str, table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows that have a value in a column. HPO writes a missing one as a dash."""
+    is_empty = table[column].isna() | table[column].isin(["-"])
+    _warn_of_empty(name, is_empty, "id")
+    return table[~is_empty] if is_empty.any() else table
+
+
+def _warn_of_empty(name: str, is_empty: pd.Series, noun: str) -> None:
+    if count := int(is_empty.sum()):
+        first = place_of(is_empty.rename(None), int(is_empty.argmax()))
+        warn(f"{name}: skipped {plural(count, 'row')} with no {noun}, the first at {first}.")
+
+
+def _rows_with(name: str, option: str, values: pd.Series, chosen: str | Iterable[str]) -> Any:
+    """A mask of the rows whose value is among ``chosen``, ignoring case."""
+    _warn_of_empty(name, values.isna(), option)
+    names = [str(one).upper() for one in ([chosen] if isinstance(chosen, str) else chosen)]
     values = values.fillna("").str.upper()
     if unknown := set(names).difference(values.unique()):
         raise OptionError(
@@ -145,11 +196,9 @@ def absent_rows(name: str, table: pd.DataFrame) -> Any:
     absent, header = np.zeros(len(table), bool), list(table.columns)
     for title, reason in ABSENCE_COLUMNS.items():
         for position in positions_of(header, title):
-            cells = as_text(table.iloc[:, position]).fillna("").str
-            if title == "qualifier":
-                found = cells.contains(_NEGATED, case=False).to_numpy(bool)
-            else:
-                found = cells.fullmatch(_ZERO_FREQUENCY).to_numpy(bool)
+            codes, distinct = pd.factorize(table.iloc[:, position].pipe(as_text).fillna(""))
+            pattern = re.compile(_ABSENT[reason], re.IGNORECASE)
+            found = np.array([bool(pattern.search(cell.strip())) for cell in distinct], bool)[codes]
             if count := int((found & ~absent).sum()):
                 rows = plural(count, f"{reason} row")
                 warn(f"{name}: dropped {rows}, which say that a term is absent.")

@@ -1,4 +1,13 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
 import numpy as np
+from hypothesis import strategies as st
+
+from tests.fuzzing import damaged
 
 THESAURUS = """
 :ill a skos:Concept ; skos:prefLabel "Diseases" .
@@ -37,3 +46,31 @@ def documents(count=300):
         ["asthma", "common cold", "rhinitis", "lung disease"],
     ]
     return [" then ".join(random.choice(topics[n % 2], 12)) for n in range(count)]
+
+
+def zipped(members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
+PACKERS = [
+    lambda data: gzip.compress(data, mtime=0),
+    lambda data: bz2.compress(data, 1),
+    lambda data: lzma.compress(data, preset=0),
+    lambda data: zipped({"file": data}),
+]
+
+
+def files(*samples):
+    """Damaged samples: plain, compressed after the damage, or compressed before it."""
+    samples = [sample.encode() if isinstance(sample, str) else sample for sample in samples]
+    packed = st.builds(lambda pack, data: pack(data), st.sampled_from(PACKERS), damaged(*samples))
+    broken = damaged(*(pack(sample) for pack in PACKERS for sample in samples))
+    return st.one_of(damaged(*samples), damaged(*samples), packed, broken)
+
+
+def written(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
