@@ -8,7 +8,7 @@ from typing import IO
 
 import numpy as np
 
-from ontokit.errors import FileError
+from ontokit.errors import FileError, LimitError
 from ontokit.io.compression import open_single_file
 from ontokit.io.encoding import decode_lines
 from ontokit.io.files import Stream, StrPath
@@ -17,8 +17,11 @@ from ontokit.util.memory import check_memory
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 TEXT_CELLS = 1 << 22  # How many numbers are formatted at a time.
+MAX_DIM = 10_000_000
+MAX_TOKEN_BYTES = 1 << 20
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)[ \t]+(\d+)[ \t]*\r?\n")
+_ADVICE = "Read only the words that you need, with only=."
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 # A row's location for messages, its token, and its vector, or None if the token is not wanted.
@@ -60,11 +63,13 @@ def read_vectors(
     """Read the ``wanted`` tokens and their vectors. Format and compression are detected."""
     found: dict[str, Floats] = {}
     repeats, count = [], 0
-    with open_single_file(path) as stream, prefix_errors(path):
+    with open_single_file(path) as stream, prefix_errors(path), np.errstate(over="ignore"):
         promised, rows = _rows(stream, wanted or bool)
-        for count, (location, token, vector) in enumerate(rows, 1):  # noqa: B007
+        for count, (location, token, vector) in enumerate(rows, 1):
             if vector is not None and not np.isfinite(vector).all():
                 raise FileError(f"{location}: holds a value that is not a finite number.")
+            if count == 1 and promised and vector is not None and not wanted:
+                check_memory(promised * vector.nbytes, "what its first line promises", _ADVICE)
             if token in found:
                 repeats.append(token)
             elif vector is not None:
@@ -79,17 +84,29 @@ def read_vectors(
     if not found:
         return [], np.empty((0, 1), np.float32)
     size = 4 * len(found) * len(next(iter(found.values())))
-    check_memory(size, f"{path}", "Read only the words that you need, with only=.")
+    check_memory(size, f"{path}", _ADVICE)
     return list(found), np.array(list(found.values()), np.float32)
 
 
 def _rows(stream: Stream, wanted: Callable[[str], bool]) -> tuple[int | None, Iterator[Row]]:
     """The number of rows that the header states, if there is one, and the rows."""
     head = stream.peek(1 << 16)
-    if (header := _HEADER.match(head)) and _is_binary(head[header.end() :], int(header[2])):
-        stream.read(header.end())
-        return int(header[1]), _binary_rows(stream, int(header[2]), wanted)
+    if header := _HEADER.match(head):
+        count, dim = _sizes(header[1].decode(), header[2].decode())
+        if _is_binary(head[header.end() :], dim):
+            stream.read(header.end())
+            return count, _binary_rows(stream, dim, wanted)
     return read_text_rows(stream, wanted)
+
+
+def _sizes(count: str, dim: str) -> tuple[int, int]:
+    """The numbers of vectors and of dimensions in a header."""
+    if max(len(count), len(dim)) > 18 or int(dim) > MAX_DIM:
+        sizes = f"{quote(count)} vectors of {quote(dim)} numbers"
+        raise LimitError(f"its first line promises {sizes}, which no real file holds.")
+    if not int(dim) and int(count):
+        raise FileError("its first line promises vectors of no numbers.")
+    return int(count), int(dim)
 
 
 def read_text_rows(
@@ -100,7 +117,8 @@ def read_text_rows(
     lines = ((number, line.rstrip()) for number, line in numbered if not line.isspace())
     number, first = next(lines, (0, ""))
     if sizes := re.fullmatch(r"\s*(\d+)\s+(\d+)", first):
-        return int(sizes[1]), _text_rows(lines, int(sizes[2]), wanted)
+        count, dim = _sizes(sizes[1], sizes[2])
+        return count, _text_rows(lines, dim, wanted)
     dim = len(first.split()) - 1
     return None, _text_rows(chain([(number, first)] if first else [], lines), dim, wanted)
 
@@ -146,6 +164,8 @@ def _binary_rows(stream: Stream, dim: int, wanted: Callable[[str], bool]) -> Ite
     buffer, at, number = b"", 0, 0
     while True:
         end = buffer.find(b" ", at)
+        if end < 0 and len(buffer) - at > MAX_TOKEN_BYTES:
+            raise FileError(f"vector {number + 1:,}: expected a token and a space.")
         if end < 0 or end + 1 + 4 * dim > len(buffer):
             if more := stream.read(1 << 20):
                 buffer, at = buffer[at:] + more, 0

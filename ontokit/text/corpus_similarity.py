@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import io
 import json
-import zipfile
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csc_matrix, csr_matrix
 
-from ontokit.errors import FileError, OntokitError, OptionError
+from ontokit.errors import FileError, OptionError
+from ontokit.io.compression import unpack
 from ontokit.io.corpus import CorpusLike
-from ontokit.io.files import StrPath, atomic_write, open_file
+from ontokit.io.files import StrPath, atomic_write, open_file, reason_of
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.text.baselines import BASELINES
 from ontokit.text.model_files import check_stamp, stamp
@@ -22,6 +24,7 @@ from ontokit.text.sequences import Sequences
 from ontokit.text.token_scorer import TokenScorer
 from ontokit.util.arrays import Floats, spans
 from ontokit.util.checks import check_choice, check_integer, check_seed
+from ontokit.util.messages import warn
 from ontokit.util.state import State, from_state
 
 ROWS_AT_ONCE = 2048
@@ -65,6 +68,8 @@ class CorpusSimilarity(TokenScorer, format=1):
         random_state: int = 0,
     ) -> None:
         poset, settings = poset_of(source), _settings(method, dim, random_state)
+        if settings["random_state"] and BASELINES[method].default_dim is None:
+            warn(f"random_state= is not used: {method} has no random step.")
         tokens, counts = _counted(Sequences(poset, corpus, input_format, column, group_by))
         self._configure(tokens, counts, poset, settings)
 
@@ -77,7 +82,10 @@ class CorpusSimilarity(TokenScorer, format=1):
         self._set_tokens({token: row for row, token in enumerate(tokens)}, poset, ())
 
     def with_method(self, method: str, *, dim: int | None = None, random_state: int = 0) -> Self:
-        """A scorer with another method on the same counts. The corpus is not read again."""
+        """A scorer with another method on the same counts. The corpus is not read again.
+
+        One ``random_state`` may be given for every method; only ``ri`` and ``lsa`` need it.
+        """
         settings = _settings(method, dim, random_state)
         return self._configured(self._tokens, self._baseline.counts, self._poset, settings)
 
@@ -127,15 +135,18 @@ class CorpusSimilarity(TokenScorer, format=1):
     def load(cls, path: StrPath, source: Poset | HasPoset | None = None) -> Self:
         """Read what ``save`` wrote. Give the ``source`` to name concepts by their labels."""
         poset = None if source is None else poset_of(source)
+        with open_file(path) as stream:
+            try:
+                members = unpack("archive", stream)
+                arrays = {PurePath(name).stem: _array(content.read()) for name, content in members}
+                about = dict(json.loads(arrays["metadata"].tobytes()))
+            except Exception as error:  # NumPy has no error of its own for a damaged header.
+                raise _not_a_model(path, error) from None
+        check_stamp(path, about, poset)
         try:
-            with open_file(path) as stream, np.load(stream) as arrays:
-                about = json.loads(arrays["metadata"].tobytes())
-                check_stamp(path, about, poset)
-                return cls._configured(*_parts(about, arrays, poset))
-        except OntokitError:
-            raise
-        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise FileError(f"{path}: not a whole model from ontokit ({error}).") from None
+            return cls._configured(*_parts(about, arrays, poset))
+        except (ValueError, LookupError, TypeError, OverflowError) as error:
+            raise _not_a_model(path, error) from None
 
     def _state(self) -> dict[str, Any]:
         arrays = {name: values.tobytes() for name, values in self._arrays().items()}
@@ -148,9 +159,25 @@ class CorpusSimilarity(TokenScorer, format=1):
         self._configure(*_parts(state, arrays, poset))
 
 
+def _array(data: bytes) -> Any:
+    """The vector in a .npy file. ``np.load`` would first take the memory that the header claims."""
+    stream = io.BytesIO(data)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape)
+
+
+def _not_a_model(path: StrPath, error: Exception) -> FileError:
+    return FileError(f"{path}: not a whole model from ontokit ({reason_of(error)}).")
+
+
 def _parts(about: State, arrays: State, poset: Poset | None) -> tuple[Any, ...]:
     """The arguments of ``_configure``, checked, from stored metadata and arrays."""
     shape = len(about["names"]), about["documents"]
+    if not all(isinstance(name, str) for name in about["names"]):
+        raise ValueError("its names are not text")
+    if shape[1] > len(arrays["data"]):  # Each document has a concept.
+        raise ValueError("it claims more documents than it has counts")
     counts = csr_matrix(tuple(arrays[name] for name in _ARRAYS), shape, copy=True)
     counts.check_format(full_check=True)
     settings = _settings(about["method"], about["dim"], about["random_state"])

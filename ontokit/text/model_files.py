@@ -15,12 +15,15 @@ from ontokit.io.encoding import read_text
 from ontokit.io.files import StrPath, atomic_write, output, sidecar_of
 from ontokit.io.word2vec import read_vectors, write_vectors
 from ontokit.poset import Poset
+from ontokit.text.normalisation import WORD
+from ontokit.text.sequences import word_token
 from ontokit.util.arrays import Floats
 from ontokit.util.messages import prefix_errors, warn
 from ontokit.util.state import check_format
 from ontokit.words.lexicon import spelling
 
 FORMAT = 1
+_PREFIX = re.compile(r"(?i)^(mesh|umls)[:_]")  # Other tools write ids as MESH:D006333.
 
 
 def _checksum(values: Floats) -> str:
@@ -52,11 +55,12 @@ def write_model(
 ) -> None:
     """Write the vectors and their metadata.
 
-    word2vec allows no space in a token, so it becomes "_", and the metadata keeps the true name.
+    word2vec allows no space in a token, and a control character would make text look binary. So
+    they become "_", and the metadata keeps the true name.
     """
     written, taken = [], set(tokens)
     for token in tokens:
-        if (safe := re.sub(r"\s", "_", token)) != token:
+        if (safe := re.sub(r"[\s\x00-\x1f]", "_", token)) != token:
             while safe in taken:
                 safe += "_"
             taken.add(safe)
@@ -75,10 +79,16 @@ def read_model(
     """Read the tokens, vectors and metadata. The poset is returned only if a token is its id."""
     metadata = _read_metadata(sidecar_of(Path(path).expanduser()))
     ids = poset.names.by_id if poset else {}
-    wanted = set() if only is None else set(map(spelling, only))
-    is_all = only is None or bool(metadata)
-    is_wanted = None if is_all else lambda token: token in ids or spelling(token) in wanted
-    tokens, values = read_vectors(path, is_wanted)
+    wanted = set(map(spelling, only or ()))
+    if poset:  # A phrase is scored by the concepts and words in it.
+        words = (word for term in only or () for word in WORD.findall(term))
+        wanted |= {spelling(word_token(poset, word)) for word in words}
+
+    def is_wanted(token: str) -> bool:
+        return _PREFIX.sub("", token) in ids or token in ids or spelling(token) in wanted
+
+    # The checksum in the metadata is of all the vectors.
+    tokens, values = read_vectors(path, None if only is None or metadata else is_wanted)
     if metadata and metadata.pop("checksum", None) != _checksum(values):
         warn(f"{sidecar_of(path)} describes other vectors than those in {path}, and is not used.")
         metadata = {}
@@ -86,20 +96,38 @@ def read_model(
         check_stamp(path, metadata, poset)
         renamed = metadata.pop("names")
         tokens = [renamed.get(token, token) for token in tokens]
+        if len(set(tokens)) < len(tokens) or len(metadata.get("counts", tokens)) != len(tokens):
+            raise _damaged(sidecar_of(path), "its names or counts do not fit the vectors")
     elif poset:
-        # Other tools put a prefix before ids, as in MESH:D006333.
-        bare = [re.sub(r"(?i)^(mesh|umls)[:_]", "", token) for token in tokens]
+        bare = [_PREFIX.sub("", token) for token in tokens]
         tokens = bare if len(set(bare)) == len(bare) else tokens
+    if only is not None:
+        rows = [row for row, token in enumerate(tokens) if is_wanted(token)]
+        tokens, values = [tokens[row] for row in rows], values[rows]
+        if "counts" in metadata:
+            metadata["counts"] = [metadata["counts"][row] for row in rows]
     return tokens, values, poset if any(token in ids for token in tokens) else None, metadata
 
 
 def _read_metadata(path: Path) -> dict[str, Any]:
     try:
         found = json.loads(read_text(path)) if path.is_file() else {}
-    except json.JSONDecodeError as error:
-        raise FileError(f"{path}: is damaged ({error}). The vectors load without it.") from None
+    except FileError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, error) from None
     if not isinstance(found, dict) or found.get("kind") != "vectors":
         return {}
     with prefix_errors(path):
         check_format("model", found.get("format"), FORMAT)
+    names, counts = found.get("names"), found.get("counts", [])
+    if not isinstance(names, dict) or not all(isinstance(n, str) and n for n in names.values()):
+        raise _damaged(path, "its names are not text")
+    numbers = [found.get("inferred", 0), *counts] if isinstance(counts, list) else [None]
+    if not all(isinstance(number, int) for number in numbers):
+        raise _damaged(path, "its counts are not whole numbers")
     return found
+
+
+def _damaged(path: Path, reason: object) -> FileError:
+    return FileError(f"{path}: is damaged ({reason}). The vectors load without it.")

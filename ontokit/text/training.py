@@ -30,7 +30,8 @@ class SkipGram:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            check_seed(value) if name == "random_state" else check_integer(name, value)
+            checked = check_seed(value) if name == "random_state" else check_integer(name, value)
+            object.__setattr__(self, name, checked)
         require_extra("text", "gensim")
 
     def train(self, sequences: Iterable[list[str]]) -> tuple[list[str], Floats, list[int], int]:

@@ -127,7 +127,8 @@ class ConceptVectors(TokenScorer, format=1):
         """Read what ``save`` wrote, or any word2vec (text or binary) or GloVe file.
 
         The file may be compressed. Give the ``source`` to name concepts by their labels. To read
-        just some words of a large file, list them in ``only``.
+        just some words of a large file, list them in ``only``; the vectors of the source's
+        concepts are read too.
         """
         poset = None if source is None else poset_of(source)
         return cls._configured(*read_model(path, poset, None if only is None else as_list(only)))
