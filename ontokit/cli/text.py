@@ -10,7 +10,7 @@ from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
 from ontokit.text.sequences import FORMATS
 from ontokit.util.declarations import OptionGroup, argument, option, rare
-from ontokit.util.messages import plural
+from ontokit.util.messages import plural, warn
 
 CORPUS = argument(
     "Text with one document per line, a directory, JSON Lines or a table. May be compressed.",
@@ -44,6 +44,8 @@ def annotate(
 
     check_paths([source.source, corpus], [output])
     kind = table_format(output, ENDINGS).split(".")[1] if output else "csv"
+    if row_id and kind == "txt":
+        warn("--id is not used: a .txt file has a line of concepts for each document, and no id.")
     annotator, counts = Annotator(source.load(), on_ambiguous=on_ambiguous), Counter[str]()
 
     def documents() -> Iterator[Any]:
@@ -116,6 +118,8 @@ def train(
     if method != "skip-gram":
         if own or retrofit or relatives:
             raise OptionError(f"{method} takes none of skip-gram's options, except --dim.")
+        if retrofit is not None:
+            warn(f"--retrofit is not used by {method}.")
         counted = CorpusSimilarity(source.load(), corpus, method, **shared)
         counted.save(output)
         say(f"Wrote the counts of {plural(len(counted.concepts), 'concept')} to {output}.")

@@ -43,6 +43,7 @@ class Corpus:
 
     def __init__(self, source: CorpusLike, column: str | None = None, key: str | None = None):
         self.source, self.column, self.key = source, column, key
+        self._path, self._has_read_rows = source, False  # The path is the one being read.
         if not isinstance(source, str | os.PathLike | Iterable) or isinstance(source, bytes | dict):
             raise OptionError(f"A corpus is a path or a list of texts, not {quote(source)}.")
         if isinstance(source, str) and ("\n" in source or len(source) > 1000):
@@ -61,6 +62,9 @@ class Corpus:
                 yield document
         if is_empty:
             raise FileError(f"{self.name}: holds no text.")
+        given = [name for name, value in (("text", self.column), ("ids", self.key)) if value]
+        if given and not self._has_read_rows:
+            warn(f"{self.name}: no column of {' or '.join(given)} is used, as it is not a table.")
 
     def _documents(self, texts: Any) -> Iterator[Document]:
         if isinstance(texts, str | os.PathLike):
@@ -71,6 +75,7 @@ class Corpus:
             return
         for key, text in texts.items() if hasattr(texts, "items") else enumerate(texts, 1):
             if isinstance(text, os.PathLike):
+                self._path = text
                 yield from read_files(text, self.read_file)
             elif isinstance(text, str):
                 yield Document(str(key), text)
@@ -94,7 +99,7 @@ class Corpus:
             yield Document(f"{name}:{id_}" if is_one_of_many and not self.key else id_, text)
 
     def _in_json(self, name: str, stream: Stream) -> Iterator[Document]:
-        field = self.column
+        field, self._has_read_rows = self.column, True
         for number, line in lines_of(name, stream):
             if line.isspace():
                 continue
@@ -113,7 +118,7 @@ class Corpus:
         from ontokit.io.tables.reading import table_parts
 
         columns = [column for column in (self.column, self.key) if column]
-        sheet = split_sheet(str(self.source))[1] if isinstance(self.source, str) else None
+        sheet = split_sheet(str(self._path))[1]
         for part in table_parts(name, stream, columns, sheet, only=bool(self.column)):
             with prefix_errors(name):
                 yield from self._in_table(part)
@@ -121,7 +126,7 @@ class Corpus:
     def _in_table(self, table: Any) -> Iterator[Document]:
         from ontokit.io.tables import as_text, find_column, keys_of
 
-        header = list(table.columns)
+        header, self._has_read_rows = list(table.columns), True
         texts = as_text(table[find_column(header, self.column or _text_field(header))]).fillna("")
         ids = keys_of(table[find_column(header, self.key)]) if self.key else map(str, table.index)
         return map(Document, ids, texts)
@@ -131,6 +136,11 @@ def is_table(name: str) -> bool:
     """Whether a file name has a table's extension, perhaps followed by one of compression."""
     plain = re.sub(_COMPRESSED, "", split_sheet(name)[0].lower())
     return plain.endswith(tuple(readable_extensions()))
+
+
+def has_columns(name: str) -> bool:
+    """Whether a file name is that of a table or of JSON Lines."""
+    return is_table(name) or bool(_JSON.search(name))
 
 
 def _record(line: str) -> dict[str, Any]:
@@ -145,7 +155,7 @@ def _record(line: str) -> dict[str, Any]:
 def _text_field(names: list[str]) -> str:
     found = names if len(names) == 1 else [n for n in names if str(n).lower() in TEXT_FIELDS]
     if len(found) != 1:
-        raise FileError(f"cannot tell which of {listing(names, 30)} holds the text. Give --column.")
+        raise FileError(f"cannot tell which of {listing(names, 30)} holds the text. Give column=.")
     return found[0]
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import csv
-import io
 import json
 from collections.abc import Iterable, Iterator
+from types import SimpleNamespace
 
 from ontokit.io.columns import inert
 from ontokit.poset import Poset
@@ -43,6 +43,8 @@ def _token(poset: Poset, concept: str) -> str:
 
 def _rows(rows: Iterable[Iterable[object]], kind: str) -> str:
     delimiter = "\t" if kind == "tsv" else ","
-    writer = csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator="\n")
+    lines: list[str] = []
+    # A cell with a lone carriage return is quoted only if the line ending has one.
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
     writer.writerows([inert(str(cell)) for cell in row] for row in rows)
-    return text.getvalue()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -13,18 +13,19 @@ from typing import Any
 import numpy as np
 
 from ontokit.errors import FileError, OptionError
-from ontokit.io.corpus import Corpus, CorpusLike, is_table, read_files
+from ontokit.io.corpus import Corpus, CorpusLike, has_columns, is_table, read_files
 from ontokit.io.encoding import lines_of, preview
 from ontokit.io.files import Stream
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
-from ontokit.text.annotator_formats import MMI_LINE, PUBTATOR_TEXT, Lines, read_mmi, read_pubtator
+from ontokit.text.annotator_formats import MMI_LINE, PUBTATOR_LINE, Lines, read_mmi, read_pubtator
 from ontokit.text.normalisation import WORD, StringCache, plain
 from ontokit.text.span_finder import SpanFinder
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 FORMATS = ("auto", "text", "ids", "codes", "pubtator", "mmi")
+LINE_FORMATS = ("ids", "pubtator", "mmi")
 SAMPLE = 200  # The number of lines or rows from which the format is detected.
 
 
@@ -52,7 +53,7 @@ class Sequences:
     ) -> None:
         check_choice("input_format", input_format, FORMATS)
         self.poset, self.corpus, self.keep_words = poset, corpus, keep_words
-        self.group_by = group_by
+        self.input_format, self.group_by = input_format, group_by
         self.columns = [column] if isinstance(column, str) else list(column or ())
         self.format = "codes" if group_by and input_format == "auto" else input_format
         if group_by and self.format != "codes":
@@ -60,6 +61,7 @@ class Sequences:
         if self.format == "text" and len(self.columns) > 1:
             raise OptionError("Name one column of text. To use several, join them first.")
         self._ids, self._unknown = StringCache(self._concept), Counter[str]()
+        self._notes = Counter[str]()
         self._finder = SpanFinder(poset)
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -74,11 +76,14 @@ class Sequences:
             raise OptionError(f"keep_words is for text, and {name} was read as {self.format}.")
         if not tokens or (self.format == "text" and not known):
             raise FileError(f"{name}: read as {self.format}, it holds no concept of this ontology.")
+        if self.input_format not in ("auto", self.format):
+            warn(f"input_format= is not used: {name} can only be read as {self.format}.")
+        notes = [note.format(count) for note, count in self._notes.items() if count]
         if self._unknown:
-            warn(
-                f"{name}: {plural(len(self._unknown), 'id')} are not in the ontology, and are kept "
-                f"as they are: {listing(self._unknown, 3)}."
-            )
+            unknown = f"{plural(len(self._unknown), 'id')} are not in the ontology"
+            notes.insert(0, f"{unknown}, and are kept as they are: {listing(self._unknown, 3)}.")
+        if notes:
+            warn(f"{name}: {' '.join(notes)}")
 
     def _sequences(self) -> Iterable[list[str]]:
         corpus: Any = self.corpus
@@ -88,52 +93,67 @@ class Sequences:
         if not is_path:
             return self._from_memory(corpus.values() if isinstance(corpus, dict) else corpus)
         if self.format == "text" or self.columns:
-            return self._annotated(Corpus(corpus, *self.columns[:1]))
+            return self._from_column(corpus)
         return read_files(corpus, partial(self._in_file, Corpus(corpus)))
 
     def _is_table(self) -> bool:
-        is_lines = self.format in ("ids", "pubtator", "mmi") and not self.columns
+        is_lines = self.format in LINE_FORMATS and not self.columns
         return not is_lines and (is_table(str(self.corpus)) or len(self.columns) > 1)
+
+    def _from_column(self, corpus: CorpusLike) -> Iterable[list[str]]:
+        """Read a column as text, unless ``input_format`` says that it holds something else."""
+        documents = Corpus(corpus, *self.columns[:1])
+        if self.format in LINE_FORMATS:
+            return self._from_texts(text for _, text in documents)
+        return self._annotated(documents)
 
     def _from_memory(self, items: Iterable[Any]) -> Iterable[list[str]]:
         items = iter(Corpus(items).source)  # type: ignore[arg-type]
         head = list(islice(items, SAMPLE))
+        items, paths = chain(head, items), [item for item in head if isinstance(item, os.PathLike)]
+        if len(self.columns) == 1 and any(has_columns(str(path)) for path in paths):
+            return self._from_column(items)
+        if self.columns:
+            warn("column= is not used: it is for a table, and the corpus is a list.")
         if any(isinstance(item, list | tuple | np.ndarray) for item in head):
             self.format = "ids"
-            return map(self._resolved, chain(head, items))
-        if any(isinstance(item, os.PathLike) for item in head):
-            read = partial(self._in_file, Corpus(""))
-            return chain.from_iterable(read_files(path, read) for path in chain(head, items))
-        lines = [(n, text) for n, text in enumerate(head, 1) if isinstance(text, str)]
-        if self._detected(lines) == "ids":
-            return (self._resolved(_split(text)) for _, text in Corpus(chain(head, items)))
-        return self._annotated(Corpus(chain(head, items)))
+            return map(self._resolved, items)
+        if paths:
+            return chain.from_iterable(
+                read_files(path, partial(self._in_file, Corpus(path))) for path in items
+            )
+        return self._from_texts(text for _, text in Corpus(items))
+
+    def _from_texts(self, texts: Iterator[str]) -> Iterable[list[str]]:
+        """Read strings: documents, sequences of ids, or lines of another annotator's output."""
+        head = list(islice(texts, SAMPLE))
+        texts, kind = chain(head, texts), self._detected(head)
+        if kind == "ids":
+            return (self._resolved(_split(text)) for text in texts)
+        if kind == _annotator_of([line for text in head for line in _lines(text)[:SAMPLE]]):
+            lines = chain.from_iterable(map(_lines, texts))
+            return self._in_lines(kind, "The corpus", enumerate(lines, 1))
+        return self._annotated(("", text) for text in texts)
 
     def _in_file(
         self, reader: Corpus, name: str, stream: Stream, is_one_of_many: bool
     ) -> Iterator[list[str]]:
-        sample = preview(stream.peek(1 << 16)).splitlines(keepends=True)
-        kind = self._detected(list(enumerate(sample[:SAMPLE], 1)))
+        kind = self._detected(preview(stream.peek(1 << 16)).splitlines()[:SAMPLE])
         if kind == "text":
-            yield from self._annotated(reader.read_file(name, stream, is_one_of_many))
-            return
-        readers: dict[str, Callable[[str, Lines], Iterable[list[str]]]] = {
-            "mmi": read_mmi,
-            "pubtator": read_pubtator,
-            "ids": lambda _, lines: (_split(line) for _, line in lines),
-        }
-        yield from map(self._resolved, readers[kind](name, lines_of(name, stream)))
+            return self._annotated(reader.read_file(name, stream, is_one_of_many))
+        return self._in_lines(kind, name, lines_of(name, stream))
 
-    def _detected(self, lines: list[tuple[int, str]]) -> str:
+    def _in_lines(self, kind: str, name: str, lines: Lines) -> Iterator[list[str]]:
+        if kind == "ids":
+            return (self._resolved(_split(line)) for _, line in lines)
+        read = read_mmi if kind == "mmi" else read_pubtator
+        return map(self._resolved, read(name, lines, self._notes))
+
+    def _detected(self, lines: list[str]) -> str:
         """The input format, detected from these lines unless an earlier file has decided it."""
-        texts = [text for _, text in lines if text.strip()]
+        texts = [text for text in lines if text.strip()]
         if self.format == "auto" and texts:
-            if any(map(MMI_LINE.match, texts)):
-                self.format = "mmi"
-            elif any(map(PUBTATOR_TEXT.match, texts)):
-                self.format = "pubtator"
-            else:
-                self.format = "ids" if self._are_codes(texts) else "text"
+            self.format = _annotator_of(texts) or ("ids" if self._are_codes(texts) else "text")
         return "text" if self.format == "auto" else self.format
 
     def _are_codes(self, texts: Iterable[str]) -> bool:
@@ -187,10 +207,10 @@ class Sequences:
         if self.format == "auto" and not several:
             sample = islice(Corpus(corpus, *self.columns), SAMPLE)
             self.format = "codes" if self._are_codes(text for _, text in sample) else "text"
-        if self.format == "text":
-            return self._annotated(Corpus(corpus, *self.columns[:1]))
+        if self.format == "text" or (self.format in LINE_FORMATS and not several):
+            return self._from_column(corpus)
         if not self.columns:
-            raise OptionError("Name the column or columns of codes (--column).")
+            raise OptionError("Name the column or columns of codes with column=.")
         self.format = "codes"
         wanted = [*self.columns, *keys]
         table = corpus if is_frame else read_table(corpus, wanted, only=True, also=[VERSION_COLUMN])
@@ -210,3 +230,14 @@ class Sequences:
 
 def _split(line: str) -> list[str]:
     return re.findall(r"[^\s,;|]+", line)
+
+
+def _lines(text: str) -> list[str]:
+    return re.split(r"\r\n?|\n", text)
+
+
+def _annotator_of(lines: list[str]) -> str | None:
+    """The format of the annotator that wrote these lines, if one did."""
+    if any(map(MMI_LINE.match, lines)):
+        return "mmi"
+    return "pubtator" if any(map(PUBTATOR_LINE.match, lines)) else None
