@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import json
 from collections.abc import Iterable, Iterator
-from types import SimpleNamespace
 
-from ontokit.io.columns import inert
+from ontokit.io.columns import csv_line
 from ontokit.poset import Poset
 from ontokit.text.annotator import Mention
 
@@ -43,8 +41,4 @@ def _token(poset: Poset, concept: str) -> str:
 
 def _rows(rows: Iterable[Iterable[object]], kind: str) -> str:
     delimiter = "\t" if kind == "tsv" else ","
-    lines: list[str] = []
-    # A cell with a lone carriage return is quoted only if the line ending has one.
-    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
-    writer.writerows([inert(str(cell)) for cell in row] for row in rows)
-    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+    return "".join(csv_line(map(str, row), delimiter) + "\n" for row in rows)
