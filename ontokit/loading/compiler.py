@@ -1,6 +1,7 @@
 """Compiling a source: parse its files and imports, extract a draft, and build the poset."""
 
 import json
+from itertools import chain
 
 import pyoxigraph as ox
 
@@ -8,15 +9,16 @@ from ontokit.errors import OptionError
 from ontokit.loading.cache import Entry
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.imports import ImportResolver, is_standard
-from ontokit.loading.options import TABLE_OPTIONS
+from ontokit.loading.options import TABLE_OPTIONS, Options
 from ontokit.loading.origin import LoadedSource
 from ontokit.loading.reasoning import add_inferences
+from ontokit.loading.relations import no_edge_notes, refuse_reversed, refuse_symmetric
 from ontokit.loading.triple_reader import TripleReader
 from ontokit.loading.vocabulary import LocalStore, choose_vocabulary, common_query, edges_hint
 from ontokit.poset import Poset
 from ontokit.poset.build import build
 from ontokit.poset.dag import FullHierarchy
-from ontokit.util.messages import collect_warnings, listing, prefix_errors, warn
+from ontokit.util.messages import collect_warnings, listing, prefix_errors, quote, warn
 
 
 def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
@@ -28,20 +30,27 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     may_use_any_triple = options.predicate or options.edge_query or options.relations
     reader = TripleReader(options, hierarchy_only=not may_use_any_triple)
     with collect_warnings() as warnings:
-        store = LocalStore(reader.read(origin.files))
+        reader.add(origin.files)
         imports, missing = _read_imports(origin, reader)
+        reader.join()
+        store = LocalStore(reader.store)
         with prefix_errors(origin.name):
             unused = [name for name in TABLE_OPTIONS if getattr(options, name)]
             if unused and "table" not in reader.syntaxes:
                 raise OptionError(f"{unused[0]}= is for tables, and this is {reader.syntaxes[0]}.")
+            refuse_symmetric(store, options)
             vocabulary = choose_vocabulary(store, options, rivals := list[str]())
-            notes = origin.notes + reader.notes + rivals
+            notes = origin.notes + reader.notes + rivals + no_edge_notes(store, options)
             if rivals and given > 1:  # Then one of the sources may have given nothing.
                 remedy = "`ontokit convert` can unify them."
                 warn(f"{origin.name}: read as {vocabulary.name}. {rivals[0]} {remedy}")
             extraction = Extraction(store, vocabulary, options, notes)
             draft = extraction.run(edge_queries(store, vocabulary, options))
+            refuse_reversed(draft, options)
             _warn_of_lost_edges(origin.name, extraction)
+            # These sources choose a language as they are read, and their labels have no tags.
+            if not (origin.vocabulary or {"table", "RRF"} & set(reader.syntaxes)):
+                _check_language(origin.name, extraction)
             if options.reason:
                 if vocabulary.name != "owl":
                     raise OptionError(f"reason=True is for OWL, and this is {vocabulary.name}.")
@@ -60,7 +69,7 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
     report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
     report.imports = [file.name for file in origin.files[given:]]
-    report.notes, report.warnings = list(dict.fromkeys(notes)), warnings
+    report.notes, report.warnings = list(dict.fromkeys(notes + report.notes)), warnings
     report.missing_imports, report.fingerprint = missing, poset.fingerprint
     entry = Entry(poset, json.dumps(report.to_dict()).encode(), imports)
     return entry, None if reader.has_skipped else reader.store
@@ -77,6 +86,22 @@ def _warn_of_lost_edges(name: str, extraction: Extraction) -> None:
         warn(f"{name}: has concepts, but no edge between them.{edges_hint(extraction.source)}")
 
 
+def _check_language(name: str, extraction: Extraction) -> None:
+    def main(tag: str | None) -> str:
+        return (tag or "").lower().replace("_", "-").partition("-")[0]
+
+    language = extraction.options.language
+    if main(language) == Options().language:
+        return
+    rows = chain.from_iterable(map(extraction.rows, ("labels", "senses")))
+    tags = {main(row[1].language) for row in rows}
+    if not any(tags):
+        warn(f"{name}: language={quote(language)} has no effect, as no label has a language tag.")
+    elif main(language) not in tags:
+        found = listing(sorted(tags - {""}), 20)
+        extraction.notes.append(f"No label is in {quote(language)}. They are in {found}.")
+
+
 def _read_imports(
     origin: LoadedSource, reader: TripleReader
 ) -> tuple[dict[str, str | None], list[str]]:
@@ -91,7 +116,7 @@ def _read_imports(
         file = resolver.resolve(untried[0])
         tried[untried[0]] = file.digest() if file else None
         if file and origin.add(file):
-            reader.read([file])
+            reader.add([file])
     missing = sorted(iri for iri, declared in pending().items() if not (declared or tried.get(iri)))
     if origin.options.imports and (needed := [iri for iri in missing if not is_standard(iri)]):
         warn(

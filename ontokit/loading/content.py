@@ -13,7 +13,7 @@ HEAD_BYTES = 1 << 16
 MAX_JSON_NESTING = 200
 
 _LEADING_COMMENTS = rb"(?:\s++|[#!][^\r\n]*+)*+"
-_XML_START = rb"(?i)<(\?|!|[\w.-]+(:[\w.-]+)?(\s|>\s*<[\w:]+[\s>]+(?![<.]))|html>)"
+_XML_START = rb"(?i)<(\?|!|[\w.-]++(:[\w.-]++)?\s|html>)"
 _XML_PROLOG = rb"(?is)(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+"
 # Turtle may start with a blank node, as in "[] a owl:Ontology". That is not an empty JSON list.
 _JSON_START = rb'\{\s*("|\}|$)|\[\s*([\[{]|\](?!\s*[<a])|$)'
@@ -50,7 +50,8 @@ class Content:
     @lazy
     def xml_root(self) -> XmlRoot | None:
         """The root element, or None if the file is not XML. An HTML page is an error."""
-        if not self.starts_with(_XML_START):
+        bare = re.match(rb"<([\w.:-]++>)", self.head)  # With no end tag, it is an IRI of Turtle.
+        if not (self.starts_with(_XML_START) or (bare and b"</" + bare[1] in self.data)):
             return None
         prolog = self._match(_XML_PROLOG)
         rest = self.data[len(prolog) : len(prolog) + HEAD_BYTES]

@@ -71,6 +71,8 @@ class Options(OptionGroup, heading="Source"):
 def _normalised(name: str, value: Any) -> Any:
     declared = Options.declarations[name]
     if declared.value_type is bool:
+        if isinstance(value, str) and value.lower() in ("false", "no", "off", "0"):
+            raise OptionError(f"{name} takes True or False, not the text {quote(value)}.")
         return bool(value)
     if declared.value_type is int:
         return check_integer(name, value)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 from ontokit.errors import FileError, OptionError
@@ -35,11 +36,19 @@ def is_url(source: object) -> bool:
 
 def source_files(source: object, access: Access) -> list[SourceFile]:
     """The files of a built-in name, a path, a URL, a Python object, or a list of those."""
+    files = _files_of(source, access)
+    unused = [k for k, v in asdict(access).items() if k != "cache" and v != getattr(Access(), k)]
+    if unused and not any(is_url(file.name) for file in files):
+        warn(f"{unused[0]}= is for URLs, and has no effect on {files[0].name}.")
+    return files
+
+
+def _files_of(source: object, access: Access) -> list[SourceFile]:
     if isinstance(source, list | tuple | set | Iterator):
         parts = sorted(source, key=str) if isinstance(source, set) else list(source)
         if not parts or any(isinstance(part, tuple) for part in parts):
             raise OptionError("Give a list of sources. For a list of edges, use Poset.from_edges.")
-        return [file for part in parts for file in source_files(part, access)]
+        return [file for part in parts for file in _files_of(part, access)]
     if isinstance(source, str) and (built_in := TERMINOLOGIES.get(source)):
         if built_in.nltk_package:
             return [WordNetDatabase(source, need_package(built_in.nltk_package))]
@@ -60,6 +69,11 @@ def _on_disk(given: str) -> list[SourceFile]:
         from urllib.request import url2pathname
 
         given = url2pathname(given.removeprefix("file://"))
+    elif re.match(r"[A-Za-z][\w+.-]+://", given):
+        from ontokit.io.http import without_credentials
+
+        problem = "only http and https URLs can be read. Download it first."
+        raise FileError(f"{without_credentials(given)}: {problem}")
     name, sheet = split_sheet(given)
     path = Path(os.path.expanduser(name))  # noqa: PTH111
     if not name or (not os.path.exists(path) and not path.suffix and len(path.parts) < 2):  # noqa: PTH110

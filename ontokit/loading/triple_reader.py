@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import pyoxigraph as ox
 
-from ontokit.errors import OptionError
+from ontokit.errors import FileError, OptionError
 from ontokit.io.table_formats import is_binary_table
+from ontokit.loading.joining import join_by_id
+from ontokit.loading.options import TABLE_OPTIONS
 from ontokit.loading.parsers import Content, Parser, ReleaseParser, SourceFile, TripleSink, in_order
-from ontokit.loading.sources import hierarchy_files
+from ontokit.loading.sources import has_ontology_extension, hierarchy_files
 from ontokit.loading.vocabulary import is_called
 from ontokit.loading.xml_check import as_utf8
 from ontokit.util.messages import listing, prefix_errors, quote
@@ -17,8 +19,20 @@ class TripleReader(TripleSink):
     """Reads files into its store. ``syntaxes`` names the formats that it has found so far."""
 
     syntaxes: tuple[str, ...] = ()
+    _files_read = 0
 
     def read(self, files: Iterable[SourceFile]) -> ox.Store:
+        """Add all the files of a source, and join them."""
+        self.add(files)
+        self.join()
+        return self.store
+
+    def join(self) -> None:
+        """Make one concept of a table's id and another file's concept with that id."""
+        if self._files_read > 1:
+            self.notes += join_by_id(self.store, self.options)
+
+    def add(self, files: Iterable[SourceFile]) -> None:
         """Add files. The default graph then holds all triples, or those of the chosen graph."""
         syntaxes, parsers = list(self.syntaxes), in_order(ReleaseParser)
         groups: dict[ReleaseParser | int, list[SourceFile]] = {}  # A release, or a single file.
@@ -32,19 +46,25 @@ class TripleReader(TripleSink):
             members = {name: stream.read() for name, stream in file.streams()}
             names = list(members) if len(members) == 1 else hierarchy_files(file.name, members)
             syntaxes += [self._read_one(name, members.pop(name), file.sheet) for name in names]
+        self._files_read += len(syntaxes) - len(self.syntaxes)
         self.syntaxes = tuple(dict.fromkeys(syntaxes))
         self._fill_default_graph()
-        return self.store
 
     def _read_one(self, name: str, data: bytes, sheet: str | None) -> str:
         """Add one decompressed file, and return the name of its syntax."""
         if not is_binary_table(data):
             text = as_utf8(name, data)
-            with prefix_errors(name):
-                content = Content(name, text)
-                for parser in in_order(Parser):
-                    if parser.matches(content):
-                        return parser.read(content, self) or parser.name
+            try:
+                with prefix_errors(name):
+                    content = Content(name, text)
+                    for parser in in_order(Parser):
+                        if parser.matches(content):
+                            return parser.read(content, self) or parser.name
+            except FileError:
+                # A table may start as Turtle or JSON does. Its options say that it is a table.
+                is_table = any(getattr(self.options, option) for option in TABLE_OPTIONS)
+                if not is_table or has_ontology_extension(name):
+                    raise
         from ontokit.loading.layouts import read_hierarchy_table
 
         self.add_draft(read_hierarchy_table(name, data, sheet, self.options))

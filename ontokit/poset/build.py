@@ -15,7 +15,9 @@ from ontokit.poset.draft import IS_A, Draft, choose_ids
 from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
 from ontokit.util.arrays import Ints, Mask
-from ontokit.util.messages import prefix_errors
+from ontokit.util.messages import listing, prefix_errors, quote
+
+MAX_CLASH_NOTES = 10
 
 
 def build(
@@ -127,6 +129,7 @@ class _Builder:
         self.drop_unusable()
         self.retire_obsolete()
         self.merge()
+        self.settle_alternative_ids()
         return self
 
     def add_inferred(self) -> None:
@@ -219,6 +222,27 @@ class _Builder:
         edges = np.column_stack([self.merged_into[self.edges[:, :2]], self.edges[:, 2]])
         self._set_edges(_distinct(edges[edges[:, 0] != edges[:, 1]]), "merged")
 
+    def settle_alternative_ids(self) -> None:
+        """Drop an alternative id if the term that has it as its own id is, or leads to, another."""
+        alternatives = self._on_nodes(self.draft.further.get("alias", ()))
+        if not alternatives:
+            return
+        owners = dict(zip(self.codes, range(len(self.codes)), strict=True))
+        clashes: dict[tuple[int, str], str] = {}
+        for holder, text in sorted(alternatives):
+            owner = owners.get(text, holder)
+            meant = {self.merged_into[node] for node in self.successors.get(owner, [owner])}
+            meant = {node for node in meant if self.live[node]}
+            if meant and self.live[holder] and holder not in meant:
+                ids = listing(self.ids[node] for node in sorted(meant))
+                fate = f"is replaced by {ids}" if owner in self.successors else "is a concept too"
+                clash = f"{quote(text)} is an alternative id of {quote(self.ids[holder])}"
+                clashes[holder, text] = f"{clash}, but {fate}, which wins."
+        self.aliases = [entry for entry in self.aliases if entry not in clashes]
+        self.report.notes += list(clashes.values())[:MAX_CLASH_NOTES]
+        if rest := [text for _, text in clashes][MAX_CLASH_NOTES:]:
+            self.report.notes.append(f"These alternative ids clash too: {listing(rest, 100)}.")
+
     def _chosen(self, option: str, names: Sequence[str]) -> Mask:
         with prefix_errors(option):
             nodes = np.flatnonzero(self.live)[self.names().positions(names)]
@@ -241,6 +265,11 @@ class _Builder:
         dag = self.dag()
         real = dag.parents.items < dag.size  # These are `self.edges`, in the same order.
         self._set_edges(self.edges[~dag.redundant_edges()[real]], "redundant")
+        if len(self.relations) > 1 and "redundant" in self.report.edge_changes:
+            self.report.notes.append(
+                "reduce=True drops an edge that a path of any relations implies, so is-a alone "
+                "may no longer reach every superclass."
+            )
 
     def dag(self, whole: FullHierarchy | None = None) -> Dag:
         children, parents = (np.cumsum(self.live) - 1)[self.edges[:, :2].T]

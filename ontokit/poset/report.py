@@ -90,7 +90,7 @@ class Report:
         yield "roots", f"{self.roots:,}"
         if self.virtual_root:
             yield "", "A virtual root joins them and adds 1 to depths. They score like siblings,"
-            yield "", 'unless you pass across_roots="zero" (--across-roots zero).'
+            yield "", 'unless you pass across_roots="zero".'
         yield "leaves", f"{self.leaves:,}"
         yield "several parents", f"{self.multi_parent:,}"
         yield "max depth", f"{self.max_depth:,}"

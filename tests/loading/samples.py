@@ -52,3 +52,14 @@ SAMPLES = {
     ),
     "table": "id,parent,label\nX:r,,\nX:p,X:r,\nX:a,X:p,Café\nX:b,X:p,\n",
 }
+
+
+def rrf_name(cui, text, language="ENG", status="P|PF|Y", source="MSH", tty="MH"):
+    """A row of MRCONSO.RRF. ``status`` is TS, STT and ISPREF."""
+    term, form, atom = status.split("|")
+    return f"{cui}|{language}|{term}|L1|{form}|S1|{atom}|A1||||{source}|{tty}|D1|{text}|0|N||\n"
+
+
+def rrf_relation(first, kind, second, detail=""):
+    """A row of MRREL.RRF."""
+    return f"{first}|A1|AUI|{kind}|{second}|A2|AUI|{detail}|R1||MSH|MSH|||N||\n"

@@ -105,3 +105,84 @@ synonym: "sure ! thing" EXACT []; synonym: "root" RELATED []; synonym: "loose" N
         ["X:1", "related_synonym"],
     ]
     assert ontology.query("SELECT ?d { ?c obo:IAO_0000115 ?d }").d.tolist() == ['Said "so".']
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        '{source="a"}',
+        "!root",
+        ' {http://example.org/p#q="http://example.org/1"} ! root',
+        '{a="x ! y}", b="say \\"so\\""}!root {c="d"}',
+        " {source=a}",
+        " {}",
+        " ! not a gci_relation",
+        ' {comment="see gci_filler=x"}',
+    ],
+)
+def test_qualifiers_and_comments_are_no_part_of_a_link(obo, end):
+    assert edges_of(obo(f"[Term]; id: X:1{end}; is_a: X:0{end}")) == {("X:1", "X:0")}
+
+
+def test_qualifiers_and_comments_after_other_tags(obo):
+    ontology = obo(
+        '[Term]; id: X:1; is_a: X:0; alt_id: X:7{a="b"}; alt_id: X:8!old; '
+        '[Term]; id: X:2; is_obsolete: true !merged; replaced_by: X:1{a="b"}'
+    )
+    assert ontology.link(["X:7", "X:8", "X:2"]).concept.tolist() == ["X:1"] * 3
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ('leaf{source="a"}', "leaf"),
+        ("leaf !note", "leaf"),
+        ("leaf!note", "leaf"),
+        (r"leaf\! \{a=b\}\\ ! note", "leaf! {a=b}\\"),
+        ('N-{2-[a]b}amine {source="a!"}', "N-{2-[a]b}amine"),
+        ("long \\\nleaf", "long leaf"),
+    ],
+)
+def test_a_name_ends_at_its_qualifiers_or_comment(obo, written, name):
+    ontology = obo(f"[Term]; id: X:1; name: {written}; is_a: X:0")
+    assert ontology.poset.label("X:1") == name
+    assert bool(ontology.report.notes) == (written == "leaf!note")
+
+
+@pytest.mark.parametrize(
+    "line", ['is_a: X:0{source="a', 'relationship: part_of X:0 {cardinality="few"}']
+)
+def test_a_broken_qualifier_of_a_link_is_an_error(obo, line):
+    with pytest.raises(ontokit.FileError, match="line 9: "):
+        obo(f"[Term]; id: X:1; {line}")
+
+
+def test_the_report_names_what_is_left_out(obo):
+    notes = obo(
+        '[Term]; id: X:1; is_a: X:0; is_a: X:9{gci_filler="T:1"}; part_of: X:0'
+    ).report.notes
+    assert "1 link with a gci qualifier, from 'X:1'" in notes[0]
+    assert notes[1] == "Skipped the tags 'part_of'."
+
+
+def test_two_ids_with_one_iri_are_warned_of(obo):
+    with pytest.warns(ontokit.OntokitWarning, match="'A_b:c', 'A:b_c' have one IRI"):
+        obo("[Term]; id: A_b:c; is_a: X:0; [Term]; id: A:b_c")
+
+
+@pytest.mark.parametrize("ids", ["short", "iri"])
+def test_a_replacement_wins_over_an_alt_id(obo, ids):
+    ontology = obo(
+        "[Term]; id: X:1; name: holder; alt_id: X:3; is_a: X:0; [Term]; id: X:2; name: heir; "
+        "[Term]; id: X:3; is_obsolete: true; replaced_by: X:2",
+        ids=ids,
+    )
+    assert ontology.poset.label("X:3") == "heir"
+    assert ontology.link(["X:3"]).label[0] == "heir"
+    assert "'X:3' is an alternative id of" in ontology.report.notes[0]
+
+
+def test_an_alt_id_that_is_a_live_id_is_reported(obo):
+    ontology = obo("[Term]; id: X:1; alt_id: X:0; is_a: X:0")
+    assert ontology.poset.label("X:0") == "root"
+    assert "is a concept too" in ontology.report.notes[0]

@@ -11,10 +11,23 @@ from urllib.parse import quote as percent_encode
 
 from ontokit.errors import FileError
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
-from ontokit.loading.turtle_writer import definition, restriction
+from ontokit.loading.parsers.obo_links import (
+    conditional_notes,
+    is_conditional,
+    restrictions,
+    warn_of_shared_iris,
+)
+from ontokit.loading.parsers.obo_syntax import (
+    has_unclosed_block,
+    split_value,
+    unescaped,
+    with_whole_lines,
+    words_of,
+)
+from ontokit.loading.turtle_writer import definition
 from ontokit.poset.draft import IS_A, relation_named
 from ontokit.sparql.templates import PREFIXES, iri, literal
-from ontokit.util.messages import listing, quote, warn
+from ontokit.util.messages import listing, prefix_errors, quote, warn
 
 OBO = PREFIXES["obo"]
 
@@ -41,13 +54,16 @@ _LINKS = {
     "instance_of": "a",
     "inverse_of": "owl:inverseOf",
 }
-_FLAGS = {"is_obsolete": "owl:deprecated true", "is_transitive": "a owl:TransitiveProperty"}
+_FLAGS = {
+    "is_obsolete": "owl:deprecated true",
+    "is_transitive": "a owl:TransitiveProperty",
+    "is_symmetric": "a owl:SymmetricProperty",
+}
+_UNUSED_TAGS = {"is_anonymous", "builtin", "use_term", "xref_analog", "xref_unk", "xref_unknown"}
 _SCOPES = {s.upper(): f"oio:has{s}Synonym" for s in ("Exact", "Related", "Narrow", "Broad")}
 
 _TAG = re.compile(r"[\w-]+")
 _QUOTED = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*(\w*)')
-_TRAILER = re.compile(r"(^|\s)(!(\s.*)?|\{[\w:-]+\s*=.*\}(\s+!.*)?)$")
-_ESCAPE = re.compile(r"\\(.)")
 _DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?|\d\d:\d\d:\d{4} \d\d:\d\d"
 _VALID_METADATA = re.compile(
     r"\n(?:(?:comment|xref|subset|namespace|created_by|consider): \S.*"
@@ -69,24 +85,20 @@ class _Stanza:
 
 
 def _matches(content: Content) -> object:
-    has_term = re.search(rb"(?m)^\s*\[Term\]\s*^\s*(id|name):", content.head)
-    return has_term or content.starts_with(rb"format-version:|\[(Term|Typedef)\]")
+    start = rb"(format-version|data-version|default-namespace):|\[(Term|Typedef)\]"
+    term = rb"[\r\n][ \t]*+\[Term\](?:\s++|![^\r\n\[]*+)++(id|name):"
+    return content.starts_with(start) or re.search(term, content.head)
 
 
 def _read(content: Content, sink: TripleSink) -> None:
-    text = content.data.decode().replace("\r\n", "\n").replace("\r", "\n")
+    text = with_whole_lines(content.data.decode())
     converter = _OboConverter(content.name, text)
     if sink.hierarchy_only:  # Faulty metadata stays, so that it is still warned of.
         text, sink.has_skipped = _VALID_METADATA.sub("\n", text), True
     turtle = converter.to_turtle(text)
+    sink.notes += converter.notes()
     del text, converter  # Free their memory before the store grows.
     sink.add_turtle(turtle, "OBO")
-
-
-def _unescaped(text: str) -> str:
-    if "\\" not in text:
-        return text
-    return _ESCAPE.sub(lambda m: {"n": "\n", "t": "\t", "W": " "}.get(m[1], m[1]), text)
 
 
 class _OboConverter:
@@ -101,6 +113,19 @@ class _OboConverter:
         self.terms: list[str] = []
         self.parents: dict[str, int] = {}  # Each parent, with the line that first names it.
         self.last_fault = 0
+        self.conditional: list[str] = []  # The term of each link that has a gci qualifier.
+        self.cut_names: list[str] = []
+        self.skipped_tags: set[str] = set()
+
+    def notes(self) -> list[str]:
+        """What the file states and the triples do not, for the report."""
+        notes = conditional_notes(self.conditional)
+        if self.cut_names:
+            names = listing(self.cut_names, 3)
+            notes.append(f"A comment starts at the ! in the names {names}. Write \\! to keep it.")
+        if tags := sorted(self.skipped_tags - _UNUSED_TAGS):
+            notes.append(f"Skipped the tags {listing(tags)}.")
+        return notes
 
     def to_turtle(self, text: str) -> str:
         lines = text.split("\n")
@@ -122,6 +147,7 @@ class _OboConverter:
                 self._no_tag(raw, number)
         self._finish(stanza)
         self._check_end(len(lines), lines[-1], stanza)
+        warn_of_shared_iris(self.name, ((term, self.nodes[term]) for term in self.terms))
         return "".join(self.statements)
 
     def _start(self, raw: str, line: int) -> _Stanza:
@@ -144,7 +170,8 @@ class _OboConverter:
         self._warn(line, f"skipped {quote(raw)}, which is not 'tag: value'")
 
     def _header(self, stanza: _Stanza, tag: str, value: str, line: int) -> None:
-        words = value.split()
+        value = split_value(value).text
+        words = words_of(value)
         if tag == "ontology" and words:
             self.base = words[0].removesuffix(".obo").removesuffix(".owl")
         elif tag == "idspace" and len(words) > 1:
@@ -153,7 +180,9 @@ class _OboConverter:
             imported = words[0] if ":" in words[0] else OBO + words[0]
             stanza.facts.append(f"owl:imports {iri(imported)}")
         elif tag == "data-version":
-            stanza.facts.append(f"owl:versionInfo {literal(value)}")
+            stanza.facts.append(f"owl:versionInfo {literal(unescaped(value))}")
+        elif tag.startswith("treat-xrefs-as-"):
+            self.skipped_tags.add(tag)
         elif tag in ("id", "is_a"):
             raise FileError(f"line {line}: {quote(tag)} stands before any [Term].")
 
@@ -175,33 +204,40 @@ class _OboConverter:
 
     def _clause(self, stanza: _Stanza, tag: str, value: str, line: int) -> None:
         if tag in ("is_a", "id") and (plain := _PLAIN_LINK.fullmatch(value)):  # Most lines.
-            return self._link(stanza, tag, [plain[1]], line)
+            return self._link(stanza, tag, [plain[1]], {}, line)
         if tag in ("synonym", "def") or tag.endswith("_synonym"):
             return self._quoted(stanza, tag, value, line)
         if tag == "property_value":
             return self._property(stanza, value, line)
-        is_conditional = "gci_" in value
-        if "!" in value or value.endswith("}"):
-            value = _TRAILER.sub("", value).strip()
+        whole, qualifiers = value, dict[str, str]()
+        if "!" in value or "{" in value:
+            value, qualifiers, has_inner_mark = split_value(value)
+            if has_inner_mark and tag == "name":
+                self.cut_names.append(whole)
         if tag in _TEXTS:
             if tag == "creation_date" and not re.fullmatch(_DATE, value):
                 self._warn(line, f"creation_date {quote(value)} is not a date")
-            stanza.facts.append(f"{_TEXTS[tag]} {literal(_unescaped(value))}")
-        elif tag in _WORDS and value:
-            stanza.facts.append(f"{_WORDS[tag]} {literal(_unescaped(value.split()[0]))}")
+            stanza.facts.append(f"{_TEXTS[tag]} {literal(unescaped(value))}")
+        elif tag in _WORDS and (words := words_of(value)):
+            stanza.facts.append(f"{_WORDS[tag]} {literal(words[0])}")
         elif tag in _FLAGS:
             if value.lower() not in ("true", "false"):
                 raise FileError(f"line {line}: {tag} is {quote(value)}, not true or false.")
             if value.lower() == "true":
                 stanza.facts.append(_FLAGS[tag])
         elif tag in _LINKS or tag in ("id", "relationship", "intersection_of", "union_of"):
-            # A link with a gci qualifier holds only in some context, such as one species.
-            if not is_conditional:
-                self._link(stanza, tag, _unescaped(value.partition("!")[0]).split(), line)
+            if has_unclosed_block(value):
+                raise FileError(f"line {line}: {quote(whole)} has a qualifier that is not closed.")
+            if qualifiers and tag != "id" and is_conditional(qualifiers):
+                self.conditional.append(stanza.id)
+            else:
+                self._link(stanza, tag, words_of(value), qualifiers, line)
         elif not value or not _TAG.fullmatch(tag):
             self._no_tag(f"{tag}:{value}", line)
         elif tag.lower() in ("id", "is_a", "isa", "is-a"):
             raise FileError(f"line {line}: the tag {quote(tag)} is misspelt.")
+        elif stanza.kind == "[Term]":
+            self.skipped_tags.add(tag)
         return None
 
     def _quoted(self, stanza: _Stanza, tag: str, value: str, line: int) -> None:
@@ -209,17 +245,21 @@ class _OboConverter:
             return self._warn(line, f"skipped a {tag} whose text is not in closed quotes")
         scope = match[2] if tag == "synonym" else tag.partition("_")[0].upper()
         predicate = "obo:IAO_0000115" if tag == "def" else _SCOPES.get(scope, _SCOPES["RELATED"])
-        return stanza.facts.append(f"{predicate} {literal(_unescaped(match[1]))}")
+        return stanza.facts.append(f"{predicate} {literal(unescaped(match[1]))}")
 
     def _property(self, stanza: _Stanza, value: str, line: int) -> None:
-        key, _, rest = value.partition(" ")
-        match = _QUOTED.match(rest)
-        if not (key and rest.strip()) or (rest.startswith('"') and not match):
+        key, rest = [*value.split(None, 1), "", ""][:2]
+        if match := _QUOTED.match(rest):
+            text = unescaped(match[1])
+        elif not rest.startswith('"') and (words := words_of(split_value(rest).text)):
+            text = words[0]
+        else:
             return self._warn(line, "skipped a property_value that has no whole value")
-        text = _unescaped(match[1] if match else rest.split()[0])
-        return stanza.facts.append(f"{self._node(key)} {literal(text)}")
+        return stanza.facts.append(f"{self._node(unescaped(key))} {literal(text)}")
 
-    def _link(self, stanza: _Stanza, tag: str, words: list[str], line: int) -> None:
+    def _link(
+        self, stanza: _Stanza, tag: str, words: list[str], qualifiers: dict[str, str], line: int
+    ) -> None:
         sizes = {"relationship": (2,), "intersection_of": (1, 2)}.get(tag, (1,))
         if len(words) not in sizes or words[-1].endswith(":"):
             needed = "one id" if sizes == (1,) else "a relation and an id"
@@ -234,20 +274,21 @@ class _OboConverter:
             return None
         if tag == "relationship" and relation_named(words[0]) == IS_A:
             tag, words = "is_a", words[1:]
-        target = self._node(words[-1])
+        targets = [self._node(words[-1])]
         if len(words) == 2:
-            target = restriction(self._node(words[0]), target)
+            with prefix_errors(f"line {line}"):
+                targets = restrictions(self._node(words[0]), targets[0], qualifiers)
         if tag == "intersection_of":
-            stanza.conjuncts.append(target)
+            stanza.conjuncts += targets
         elif tag == "union_of":
-            stanza.disjuncts.append(target)
+            stanza.disjuncts += targets
         elif stanza.kind == "[Term]":
-            stanza.facts.append(f"{_LINKS.get(tag, 'rdfs:subClassOf')} {target}")
+            stanza.facts.append(f"{_LINKS.get(tag, 'rdfs:subClassOf')} {', '.join(targets)}")
             if tag == "is_a":
                 self.parents.setdefault(words[0], line)
         elif tag in _LINKS:
             predicate = "rdfs:subPropertyOf" if tag == "is_a" else _LINKS[tag]
-            stanza.facts.append(f"{predicate} {target}")
+            stanza.facts.append(f"{predicate} {targets[0]}")
         return None
 
     def _finish(self, stanza: _Stanza) -> None:
@@ -274,8 +315,8 @@ class _OboConverter:
         """Map a relation's short name, such as ``part_of``, to the xref in its Typedef, if any."""
         for body in self.text.split("[Typedef]")[1:]:
             body = body.partition("\n[")[0]
-            short = re.search(r"^id: *([^\s:]+)\s", body, re.MULTILINE)
-            full = re.search(r"^xref: *((?:BFO|RO):\d+)", body, re.MULTILINE)
+            short = re.search(r"^id:[ \t]*([^\s:!{]+)[\s!{]", body, re.MULTILINE)
+            full = re.search(r"^xref:[ \t]*((?:BFO|RO):\d+)", body, re.MULTILINE)
             if short and full:
                 self.nodes[short[1]] = self._expand(full[1])
 

@@ -5,7 +5,14 @@ from typing import Any
 
 from ontokit.errors import FileError
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
+from ontokit.loading.parsers.obo_links import (
+    conditional_notes,
+    is_conditional,
+    restrictions,
+    warn_of_shared_iris,
+)
 from ontokit.loading.turtle_writer import definition, restriction
+from ontokit.poset.draft import IS_A, curie, relation_named
 from ontokit.sparql.templates import PREFIXES, iri, literal
 
 _KINDS = {"CLASS": "Class", "PROPERTY": "ObjectProperty", "INDIVIDUAL": "NamedIndividual"}
@@ -25,6 +32,8 @@ def _matches(content: Content) -> bool:
 
 def _read(content: Content, sink: TripleSink) -> None:
     statements: list[str] = []
+    conditional: list[str] = []
+    terms: list[str] = []
     location = "graphs"
     try:
         for number, graph in enumerate(content.json["graphs"]):
@@ -32,19 +41,33 @@ def _read(content: Content, sink: TripleSink) -> None:
             for key, write in _WRITERS.items():
                 for index, item in enumerate(graph.get(key) or ()):
                     location = f"graphs[{number}].{key}[{index}]"
-                    statements += write(item)
+                    if key == "nodes" and not _is_iri(item["id"]):
+                        terms.append(item["id"])
+                    if key == "edges" and is_conditional(_qualifiers(item)):
+                        conditional.append(_subject(item))
+                    else:
+                        statements += write(item)
+    except FileError as error:
+        raise FileError(f"{location}: {error}") from None
     except KeyError as error:
         raise FileError(f"{location}: lacks the key {error}, which OBO Graphs needs.") from None
     except (TypeError, AttributeError):
         raise FileError(f"{location}: has a value of the wrong type for OBO Graphs.") from None
+    sink.notes += conditional_notes(conditional)
+    warn_of_shared_iris(content.name, ((term, _node(term)) for term in terms))
     sink.add_turtle("".join(statements), "OBO Graphs")
 
 
+def _is_iri(id_: str) -> bool:
+    prefix, _, local = id_.partition(":")
+    return local.startswith("//") or prefix == "urn"
+
+
 def _node(id_: str) -> str:
-    prefix, colon, local = id_.partition(":")
-    if local.startswith("//") or prefix == "urn":
+    if _is_iri(id_):
         return iri(id_)
-    if prefix in PREFIXES:
+    prefix, colon, local = id_.partition(":")
+    if colon and prefix in PREFIXES:
         return iri(PREFIXES[prefix] + local)
     return iri(PREFIXES["obo"] + (f"{prefix}_{local}" if colon else id_))
 
@@ -56,8 +79,11 @@ def _text(value: str) -> str:
 def _write_node(node: dict[str, Any]) -> Iterator[str]:
     subject, meta = _node(node["id"]), node.get("meta") or {}
     facts = [f"a owl:{_KINDS[node['type']]}"] if node.get("type") in _KINDS else []
+    prefix, colon, _ = node["id"].partition(":")
+    if not _is_iri(node["id"]) and (prefix not in PREFIXES if colon else not curie(subject[1:-1])):
+        facts.append(f"oio:id {literal(node['id'])}")  # Its IRI may not give the same id back.
     facts += [f"rdfs:label {_text(node['lbl'])}"] if node.get("lbl") else []
-    facts += ["owl:deprecated true"] if meta.get("deprecated") is True else []
+    facts += ["owl:deprecated true"] if meta.get("deprecated") in (True, "true") else []
     if text := (meta.get("definition") or {}).get("val"):
         facts.append(f"obo:IAO_0000115 {_text(text)}")
     facts += [f"rdfs:comment {_text(comment)}" for comment in meta.get("comments") or ()]
@@ -69,12 +95,24 @@ def _write_node(node: dict[str, Any]) -> Iterator[str]:
     return (f"{subject} {fact} .\n" for fact in facts)
 
 
+def _subject(edge: dict[str, Any]) -> Any:
+    return edge["sub"] if "sub" in edge else edge["subj"]
+
+
+def _qualifiers(edge: dict[str, Any]) -> dict[str, str]:
+    entries = (edge.get("meta") or {}).get("basicPropertyValues") or ()
+    return {entry.get("pred") or "": str(entry.get("val")) for entry in entries}
+
+
 def _write_edge(edge: dict[str, Any]) -> Iterator[str]:
-    subject, relation = _node(edge["sub"] if "sub" in edge else edge["subj"]), edge["pred"]
-    if relation in _LINKS or relation == "rdfs:subClassOf":
-        yield f"{subject} {_LINKS.get(relation, relation)} {_node(edge['obj'])} .\n"
+    subject, relation, target = _node(_subject(edge)), edge["pred"], _node(edge["obj"])
+    if relation == PREFIXES["rdfs"] + "subClassOf" or relation_named(relation) == IS_A:
+        relation = IS_A
+    if relation in _LINKS:
+        yield f"{subject} {_LINKS[relation]} {target} .\n"
     else:
-        yield f"{subject} rdfs:subClassOf {restriction(_node(relation), _node(edge['obj']))} .\n"
+        classes = restrictions(_node(relation), target, _qualifiers(edge))
+        yield f"{subject} rdfs:subClassOf {', '.join(classes)} .\n"
 
 
 def _write_definition(axiom: dict[str, Any]) -> Iterator[str]:

@@ -22,6 +22,7 @@ except BaseException as error:
 """
 _DECLARATIONS = {"ofn": "Prefix({}:=<{}>) ", "omn": "Prefix: {}: <{}> "}
 _MANCHESTER_START = rb"Prefix:\s*[\w-]*:\s*<|Ontology:\s*(<|\n|\r|$)|Class:\s"
+_THAT = re.compile(rb'"(?:[^"\\]++|\\.)*+"|<[^<>\s]*+>|#.*+|(?<=[\s)>])(that)(?=[\s(<])')
 
 
 def _with_standard_prefixes(data: bytes, kind: str) -> bytes:
@@ -33,6 +34,8 @@ def _with_standard_prefixes(data: bytes, kind: str) -> bytes:
 
 def _to_rdf_xml(data: bytes, kind: str, syntax: str) -> bytes:
     data = checked_xml(data) if kind == "owx" else _with_standard_prefixes(data, kind)
+    if kind == "omn":  # py-horned-owl lacks "that", which means "and". The length stays the same.
+        data = _THAT.sub(lambda token: b"and " if token[1] else token[0], data)
     command = [sys.executable, "-P", "-c", _SCRIPT, kind]
     done = subprocess.run(command, input=data, capture_output=True, check=False)
     if done.returncode == 0:
@@ -47,7 +50,7 @@ def _to_rdf_xml(data: bytes, kind: str, syntax: str) -> bytes:
     offset = re.search(r"(?:BytePosition|ByteSpan)\((\d+)[\d.]*\)\)$", message)
     line = f"line {data.count(10, 0, int(offset[1])) + 1}: " if offset else ""
     cause = re.search(r'ValidityError\("(.*?)"|positives: \[(.*?)\]', message)
-    detail = (cause[1] or f"expected {cause[2]}") if cause else message
+    detail = (cause[1] or f"expected {cause[2] or 'something else'}") if cause else message
     raise FileError(f"{line}not valid {syntax} syntax: {detail[:200]}.")
 
 

@@ -11,7 +11,7 @@ _TERM = rb'(?:<[^<>\n]*:[^<>\n]*>|_:\S+|"(?:[^"\\\n]|\\.)*+"(?:@[\w-]+|\^\^<[^>]
 _STATEMENT = rb"\s*(?:#.*|(?:%s\s*){3}(%s\s*)?\.\s*(?:#.*)?|)" % (_TERM, _TERM)
 _START = (
     rb"@(prefix|base|version)\b|(?i:prefix\s+[\w.-]*:\s*<|base\s*<|version\s*\"|graph\s*<)"
-    rb"|<[^<>\s]*>\s*[<a{]|_:\w|[\[{]\s*(<|a\s|\]\s*[<a])|<<"
+    rb"|<[^<>\s]*>\s*[<a{#]|_:[\w\x80-\xff]|[\[{]\s*(<|a\s|\]\s*[<a])|<<"
 )
 _PREFIXED_TRIPLE = rb"[\w-]*:\w+\s+(a|[\w-]*:\w+)\s+\S.*[.;]\s"
 
