@@ -245,7 +245,9 @@ class _Builder:
 
     def _chosen(self, option: str, names: Sequence[str]) -> Mask:
         with prefix_errors(option):
-            nodes = np.flatnonzero(self.live)[self.names().positions(names)]
+            nodes = np.flatnonzero(self.live)[
+                Names(self.names().sections, self.dag()).positions(names)
+            ]
         return self._mask(self.iris[node] for node in nodes)
 
     def _leave_outside(self, mask: Mask, part: str) -> None:

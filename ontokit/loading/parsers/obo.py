@@ -147,7 +147,8 @@ class _OboConverter:
                 self._no_tag(raw, number)
         self._finish(stanza)
         self._check_end(len(lines), lines[-1], stanza)
-        warn_of_shared_iris(self.name, ((term, self.nodes[term]) for term in self.terms))
+        iris = (self.nodes[term].strip("<>").replace(OBO, "obo:") for term in self.terms)
+        warn_of_shared_iris(self.name, zip(self.terms, iris, strict=True))
         return "".join(self.statements)
 
     def _start(self, raw: str, line: int) -> _Stanza:

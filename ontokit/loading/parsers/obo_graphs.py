@@ -33,7 +33,7 @@ def _matches(content: Content) -> bool:
 def _read(content: Content, sink: TripleSink) -> None:
     statements: list[str] = []
     conditional: list[str] = []
-    terms: list[str] = []
+    ids: set[str] = set()
     location = "graphs"
     try:
         for number, graph in enumerate(content.json["graphs"]):
@@ -41,12 +41,11 @@ def _read(content: Content, sink: TripleSink) -> None:
             for key, write in _WRITERS.items():
                 for index, item in enumerate(graph.get(key) or ()):
                     location = f"graphs[{number}].{key}[{index}]"
-                    if key == "nodes" and not _is_iri(item["id"]):
-                        terms.append(item["id"])
                     if key == "edges" and is_conditional(_qualifiers(item)):
                         conditional.append(_subject(item))
                     else:
                         statements += write(item)
+                    ids.update(id_ for id_ in _ids_in(key, item) if not _is_iri(id_))
     except FileError as error:
         raise FileError(f"{location}: {error}") from None
     except KeyError as error:
@@ -54,8 +53,22 @@ def _read(content: Content, sink: TripleSink) -> None:
     except (TypeError, AttributeError):
         raise FileError(f"{location}: has a value of the wrong type for OBO Graphs.") from None
     sink.notes += conditional_notes(conditional)
-    warn_of_shared_iris(content.name, ((term, _node(term)) for term in terms))
+    terms = [(id_, _node(id_)) for id_ in sorted(ids) if _keeps_its_id(id_)]
+    statements += [f"{node} oio:id {literal(id_)} .\n" for id_, node in terms]
+    warn_of_shared_iris(content.name, terms)
     sink.add_turtle("".join(statements), "OBO Graphs")
+
+
+def _ids_in(key: str, item: dict[str, Any]) -> list[str]:
+    if key == "edges":
+        return [_subject(item), item["obj"]]
+    return [item["id"]] if key == "nodes" else []
+
+
+def _keeps_its_id(id_: str) -> bool:
+    """Whether a name is an id, and not short for an IRI, as owl:Thing and HP_0000001 are."""
+    prefix, colon, _ = id_.partition(":")
+    return prefix not in PREFIXES if colon else not curie(PREFIXES["obo"] + id_)
 
 
 def _is_iri(id_: str) -> bool:
@@ -79,9 +92,6 @@ def _text(value: str) -> str:
 def _write_node(node: dict[str, Any]) -> Iterator[str]:
     subject, meta = _node(node["id"]), node.get("meta") or {}
     facts = [f"a owl:{_KINDS[node['type']]}"] if node.get("type") in _KINDS else []
-    prefix, colon, _ = node["id"].partition(":")
-    if not _is_iri(node["id"]) and (prefix not in PREFIXES if colon else not curie(subject[1:-1])):
-        facts.append(f"oio:id {literal(node['id'])}")  # Its IRI may not give the same id back.
     facts += [f"rdfs:label {_text(node['lbl'])}"] if node.get("lbl") else []
     facts += ["owl:deprecated true"] if meta.get("deprecated") in (True, "true") else []
     if text := (meta.get("definition") or {}).get("val"):
