@@ -1,5 +1,6 @@
 """Exporting a hierarchy as OWL, SKOS or a table, and its nearest neighbours as Turtle."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -16,10 +17,13 @@ from ontokit.poset import Poset
 from ontokit.similarity import Similarity
 from ontokit.sparql.templates import PREFIXES, iri, literal
 from ontokit.util.checks import check_choice
-from ontokit.util.messages import prefix_errors, warn
+from ontokit.util.messages import listing, prefix_errors, warn
 
 TABLES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet", ".xlsx")
 RDF_FILES = [e + gz for e in (".ttl", ".nt", ".jsonld", ".owl", ".rdf") for gz in ("", ".gz")]
+
+# Sources are read leniently, but an IRI with one of these would be written as broken RDF.
+_UNWRITABLE = re.compile(r"[\x00-\x1f<>\\]")
 
 
 def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -> None:
@@ -39,7 +43,10 @@ def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -
     if is_table:
         write_table(_edge_table(poset), path)
         return
-    triples = ox.parse(turtle_of(draft_of(poset), to), ox.RdfFormat.TURTLE, lenient=True)
+    iris = [_UNWRITABLE.sub(lambda m: f"%{ord(m[0]):02X}", text) for text in poset.names.iris]
+    if changed := [old for old, new in zip(poset.names.iris, iris, strict=True) if old != new]:
+        warn(f"{path}: percent-encoded the characters that no IRI may hold in {listing(changed)}.")
+    triples = ox.parse(turtle_of(draft_of(poset, iris), to), ox.RdfFormat.TURTLE, lenient=True)
     by_subject = sorted((quad.triple for quad in triples), key=lambda triple: str(triple.subject))
     syntax = ox.RdfFormat.from_extension(extension.split(".")[1].replace("owl", "rdf"))
     data = ox.serialize(by_subject, format=syntax, prefixes=PREFIXES) or b""

@@ -1,6 +1,6 @@
 """Writing Turtle: for parsers of formats that are not RDF, and for ``convert``."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ontokit.poset import Poset
 from ontokit.poset.draft import IS_A, Draft, relation_iri
@@ -65,9 +65,9 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
         yield f"{iri(concept)} owl:equivalentClass owl:Nothing .\n"
 
 
-def draft_of(poset: Poset) -> Draft:
-    """A draft that builds this poset again, with every edge as is-a."""
-    names, iris = poset.names, poset.names.iris
+def draft_of(poset: Poset, iris: Sequence[str] = ()) -> Draft:
+    """A draft that builds this poset again, with every edge as is-a, and any other ``iris``."""
+    names, iris = poset.names, iris or poset.names.iris
     children, parents, _ = poset.dag.edges()
     edges = [(iris[c], iris[p]) for c, p in zip(children.tolist(), parents.tolist(), strict=True)]
     pos, words, numbers, positions = names.senses or ("", [], [], [])

@@ -54,3 +54,10 @@ def test_the_command(cli, write):
     assert "skos" in cli("info", "h.ttl").out
     assert cli("sim", "h.ttl", "a", "b").out == "0.7\n"
     assert "use one of .csv" in cli("convert", "h.txt", "--to", "table", "-o", "x.ttl").err
+
+
+def test_an_iri_that_would_break_the_file_is_encoded(turtle, tmp_path):
+    source = turtle(r'<urn:x:a\u003Eb> skos:notation "a" ; skos:broader :r .')
+    with pytest.warns(ontokit.OntokitWarning, match="percent-encoded"):
+        source.convert(tmp_path / "out.ttl")
+    assert ontokit.load(tmp_path / "out.ttl").poset.parents("urn:x:a%3Eb") == ["r"]

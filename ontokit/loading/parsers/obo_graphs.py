@@ -1,5 +1,6 @@
 """OBO Graphs, the JSON form of OBO ontologies, by its mapping to OWL."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,6 +23,7 @@ _LINKS = {
     "inverseOf": "owl:inverseOf",
     "type": "a",
 }
+_NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _SCOPES = {f"has{scope}Synonym" for scope in ("Exact", "Related", "Narrow", "Broad")}
 
 
@@ -79,6 +81,7 @@ def _is_iri(id_: str) -> bool:
 def _node(id_: str) -> str:
     if _is_iri(id_):
         return iri(id_)
+    id_ = _NOT_IN_IRI.sub(lambda match: f"%{ord(match[0]):02X}", id_)
     prefix, colon, local = id_.partition(":")
     if colon and prefix in PREFIXES:
         return iri(PREFIXES[prefix] + local)
