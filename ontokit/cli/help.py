@@ -54,7 +54,7 @@ def _write_help(command: Any, ctx: Any, formatter: Any) -> None:
     for parameter in sorted(command.params, key=_rank):
         if HELP_ALL in ctx.help_option_names or not parameter.hidden:
             heading = parameter.rich_help_panel or "Options"
-            sections[heading].append((_term(parameter), parameter.help))
+            sections[heading].append((_term(parameter), parameter.help or ""))
     sections["Help"].append(("-h, --help", "Show the common options."))
     sections["Help"].append((HELP_ALL, "Show all options, including the rarely used ones."))
     for heading, rows in sections.items():

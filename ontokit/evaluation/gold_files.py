@@ -46,7 +46,7 @@ def read_ratings(
             terms = header[:2] if len(terms) != 2 and len(header) == 3 else terms
         if len(terms) != 2:
             raise FileError(
-                f"cannot tell which two of {listing(header, 30)} hold the terms. Give --column."
+                f"cannot tell which two of {listing(header, 30)} hold the terms. Give columns=."
             )
         others = [column for column in header if column not in terms]
         found = (
@@ -56,7 +56,7 @@ def read_ratings(
         if len(found) != 1:
             raise FileError(
                 f"cannot tell which of {listing(found or header, 30)} holds the ratings. "
-                "Give --rating-column."
+                "Give rating_column=."
             )
         if distances is None:
             distances = bool(_DISTANCE.search(header_key(found[0])))
@@ -91,7 +91,7 @@ def read_categories(words: Any, column: str | None, category_column: str | None)
         if len(terms) != 1 or len(classes) != 1:
             raise FileError(
                 f"expected a header with word and category, not {listing(header, 30)}. "
-                "Add one, or give --column and --category-column."
+                "Add one, or give column= and category_column=."
             )
         words, categories = _texts(table[terms[0]]), _texts(table[classes[0]])
         return pd.DataFrame({"word": words, "category": _one_spelling(categories)})

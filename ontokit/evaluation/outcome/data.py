@@ -131,7 +131,7 @@ def _find_columns(header: list[str], given: OutcomeColumns, is_versioned: bool) 
         numeric, target = numeric or [f for f in FEATURES if f in header], target or COHORT[2]
         codes, primary = codes or COHORT[:1], primary or (None if codes else COHORT[1])
     if not codes or not target:
-        raise OptionError("Name the columns of codes (--column) and the outcome (--target).")
+        raise OptionError("Name the columns of codes with column=, and the outcome with target=.")
     version = given.version or (VERSION_COLUMN if is_versioned else None)
     found = OutcomeColumns(
         find_columns(header, codes),
@@ -157,7 +157,7 @@ def _warn_of_repeats(table: pd.DataFrame) -> None:
             warn(
                 f"Column {quote(name)} repeats in {plural(repeats, 'row')}. A person on both sides "
                 "of a split makes every figure too optimistic: keep one row for each, or name "
-                "the column in group_column= (--group-column)."
+                "the column in group_column=."
             )
 
 

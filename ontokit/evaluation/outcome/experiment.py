@@ -169,7 +169,7 @@ def _check_models(data: OutcomeData, models: Mapping[str, Model], balance: str) 
         if data.target.type not in model.types:
             raise OptionError(
                 f"The model {name} is for a {' or '.join(model.types)} outcome, but {outcome}. "
-                "Choose another model, such as trees, or set target_type= (--target-type)."
+                "Choose another model, such as trees, or set target_type=."
             )
     if balance != "smote" and data.target.type != "binary":
         raise OptionError(f"balance is for a binary outcome, but {outcome}.")

@@ -56,7 +56,7 @@ def read_target(column: pd.Series, positive: object, target_type: str) -> tuple[
     if positive is None:
         return kept, _unnamed(_typed(column, texts, target_type), target_type)
     if (event := _normalised(cell_text(positive))) not in distinct:
-        raise FileError(f"{holds} It needs rows with the value that --positive names.")
+        raise FileError(f"{holds} It needs rows with the value that positive= names.")
     if len(others := [value for value in distinct if value != event]) > 1:
         warn(f"Column {name}: all of {listing(others, 10)} count as no event.")
     return kept, Target((texts == event).to_numpy().astype(np.int64), "binary", True)
@@ -98,7 +98,7 @@ def _unnamed(values: pd.Series, target_type: str) -> Target:
         event = int(2 * y.sum() <= len(y))
         warn(
             f"Column {quote(values.name)}: the rarer value, {quote(outcome.classes[event])}, "
-            "counts as the event. Name the event with positive= (--positive)."
+            "counts as the event. Name the event with positive=."
         )
         y = (y == event).astype(np.int64)
     return Target(y, outcome.type)
