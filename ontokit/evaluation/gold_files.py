@@ -46,7 +46,7 @@ def read_ratings(
             terms = header[:2] if len(terms) != 2 and len(header) == 3 else terms
         if len(terms) != 2:
             raise FileError(
-                f"cannot tell which two of {listing(header, 30)} hold the terms. Give columns=."
+                f"cannot tell which two of {listing(header, 30)} hold the terms. Give column=."
             )
         others = [column for column in header if column not in terms]
         found = (
