@@ -62,6 +62,8 @@ def _report(results: pd.DataFrame, out: OutputOptions, as_json: bool, digits: in
     if not as_json:
         out.send(results if out.output else results.round(digits))
         return
+    if out.format not in (None, "json"):
+        warn("--format has no effect with --json.")
     rows = json.loads(results.to_json(orient="records", double_precision=15))
     print(json.dumps(rows[0] | {"methods": rows}, indent=2))
     if out.output:

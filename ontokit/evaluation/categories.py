@@ -19,7 +19,7 @@ from ontokit.evaluation.pairs import comparisons, scorers_by_name
 from ontokit.similarity.scorer import Scorer
 from ontokit.text.vectors import ConceptVectors, unit_vectors
 from ontokit.util.arrays import Floats
-from ontokit.util.checks import check_integer
+from ontokit.util.checks import check_integer, warn_of_unused
 from ontokit.util.messages import warn
 from ontokit.util.progress import with_progress
 
@@ -72,6 +72,8 @@ def evaluate_categories(
     100.0
     """
     check_integer("seeds", seeds)
+    if dim is None:
+        warn_of_unused(evaluate_categories, "without dim=", compression=compression)
     table = read_categories(words, column, category_column)
     if (repeated := table["word"].duplicated(keep=False)).any():
         warn(f"Left out {repeated.sum():,} of {len(table):,} rows, whose words are repeated.")

@@ -63,7 +63,7 @@ def evaluate_pairs(
     0        3       1.0
     """
     check_integer("resamples", resamples, 0)
-    check_seed(random_state)
+    random_state = check_seed(random_state)
     columns = [column] if isinstance(column, str) else column
     table = read_ratings(ratings, columns, rating_column, distances)
     return correlations(scorers_by_name(scorers), table, resamples, random_state)

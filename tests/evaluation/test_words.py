@@ -9,6 +9,7 @@ from ontokit import (
     ConceptVectors,
     FileError,
     OntokitWarning,
+    Similarity,
     WordSimilarity,
     evaluate_categories,
     evaluate_pairs,
@@ -147,3 +148,17 @@ def test_the_categories_command(small_wordnet, cli, write):
     assert "Left out 2 of 6 rows" in run.err
     write("bare.csv", "cod,fish\nflute,music\n")
     assert "expected a header" in cli("evaluate", "categories", "wordnet", "bare.csv").err
+
+
+def test_a_compression_without_dim_draws_a_warning(icd):
+    codes = {"428.0": "heart", "428.1": "heart", "481": "lung", "486": "lung"}
+    with pytest.warns(OntokitWarning, match="compression= has no effect without dim="):
+        evaluate_categories(Similarity(icd), codes, compression="svd", seeds=1)
+
+
+def test_a_random_state_is_a_seed_for_the_intervals(icd):
+    rated = [("428.0", b, n % 3) for n, b in enumerate(["428.1", "486", "413.9", "401.9", "428"])]
+    first, second = (
+        evaluate_pairs(Similarity(icd), rated, random_state=np.random.RandomState(0)) for _ in "ab"
+    )
+    pd.testing.assert_frame_equal(first, second)
