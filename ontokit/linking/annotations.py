@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -154,7 +155,9 @@ def _among(header: Iterable[str], keys: Sequence[str]) -> list[str]:
 
 
 def _is_hpo_header(header: list[str]) -> bool:
-    """Whether it starts with HPO's column of entities, or as phenotype_to_genes.txt does."""
+    """Whether a header is one of HPO's. A table of patients may name their genes too."""
+    if _among(header, ["diseasename"]) and _among(header, ["databaseid"]):
+        return bool(_among(header, _HPO_TERMS))
     first = header[2:3] if _among(header[:1], _HPO_TERMS) else header[:1]
     return bool(_among(first, _HPO_ENTITIES) and _among(header, _HPO_TERMS))
 
@@ -198,7 +201,8 @@ def absent_rows(name: str, table: pd.DataFrame) -> Any:
         for position in positions_of(header, title):
             codes, distinct = pd.factorize(table.iloc[:, position].pipe(as_text).fillna(""))
             pattern = re.compile(_ABSENT[reason], re.IGNORECASE)
-            found = np.array([bool(pattern.search(cell.strip())) for cell in distinct], bool)[codes]
+            cells = (unicodedata.normalize("NFKC", cell).strip() for cell in distinct)
+            found = np.array([bool(pattern.search(cell)) for cell in cells], bool)[codes]
             if count := int((found & ~absent).sum()):
                 rows = plural(count, f"{reason} row")
                 warn(f"{name}: dropped {rows}, which say that a term is absent.")

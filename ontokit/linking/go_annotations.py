@@ -27,7 +27,7 @@ HEAD_BYTES = 1 << 16
 HEAD_ROWS = 200
 
 _VERSION = re.compile(r'(?m)^[ "]*!\s*(gaf|gpad?)-version\W*(\d?)', re.IGNORECASE)
-_ID = re.compile(r"\w+[:_]\d+")
+_ID = re.compile(r"\w+(:\d+|_\d{7})")
 _MEANING = ("DB", "DB_Object_ID", "Qualifier", "Negation", "Relation", "GO_ID", "Aspect")
 
 Row = tuple[int, list[str]]  # A line's number and its cells.
@@ -49,8 +49,9 @@ _GPAD_COLUMNS = """GO_ID DB_Reference Evidence_Code With_From Interacting_Taxon_
 Annotation_Extension Annotation_Properties"""
 _CELL = r"[^\t]*\t"
 _GPAD_ROW = rf"{_CELL}GO:\d+\t{_CELL}ECO:\d+(\t[^\t]*){{4}}"
+_GAF_ROW = rf"({_CELL}){{4}}GO:\d{{7}}\t({_CELL}){{3}}[PFCpfc]?(\t[^\t]*){{6}}"
 
-GAF = Layout("GAF", _GAF_COLUMNS.split(), 15, rf"({_CELL}){{4}}GO:\d{{7}}(\t[^\t]*){{10}}")
+GAF = Layout("GAF", _GAF_COLUMNS.split(), 15, _GAF_ROW)
 GPAD_1 = Layout(
     "GPAD 1",
     ["DB", "DB_Object_ID", "Qualifier", *_GPAD_COLUMNS.split()],
@@ -153,10 +154,10 @@ def _below_header(
     header, titles, term = list[str](), [], layout.columns.index("GO_ID")
     for number, cells in rows:
         names = list(map(_clean, cells))
-        is_title = sum(map(bool, names)) <= 2 and not any(map(_ID.fullmatch, names))
-        if is_title:
+        has_id = any(map(_ID.fullmatch, names))
+        if not has_id and sum(map(bool, names)) <= 2:
             titles.append(number)
-        elif not header and len(names) > term and re.fullmatch(r"[^\W\d][^:]*", names[term]):
+        elif not (has_id or header) and any(names[term : term + 1]):
             header = names
         else:
             rows = chain([(number, cells)], rows)
@@ -196,6 +197,8 @@ def _table(
     for name in kept:
         codes, distinct = pd.factorize(table[name])
         table[name] = pd.array([_clean(cell) or None for cell in distinct], "string").take(codes)
+    # A stray delimiter moves another cell, such as the qualifier, into the term's column.
+    table["GO_ID"] = table["GO_ID"].where(table["GO_ID"].str.contains(r"[\d:]", na=False))
     if layout is GPAD_2:
         _refuse(layout, table["Negation"], table["Negation"].str.upper() != "NOT")
         table["entity"] = table["DB_Object_ID"].mask(table["DB_Object_ID"].str.endswith(":"))

@@ -41,4 +41,4 @@ def _token(poset: Poset, concept: str) -> str:
 
 def _rows(rows: Iterable[Iterable[object]], kind: str) -> str:
     delimiter = "\t" if kind == "tsv" else ","
-    return "".join(csv_line(map(str, row), delimiter) + "\n" for row in rows)
+    return "".join(csv_line(row, delimiter) + "\n" for row in rows)

@@ -138,6 +138,23 @@ def test_a_gaf_row_with_no_term_or_no_aspect(write):
     assert "1 row with no aspect, the first at line 3" in warnings
 
 
+def test_a_gaf_row_with_a_stray_tab(write):
+    found, warnings = read(write("g.gaf", gaf(("a", "\tNOT", "GO:1", "F"), ("b", "", "GO:2", "F"))))
+    assert found == {"DB:a": [], "DB:b": ["GO:2"]}
+    assert "1 row with no term, the first at line 2" in warnings
+
+
+def test_a_wide_table_is_not_taken_for_a_gaf(write):
+    header = "a,b,c,d,go,qualifier,g,h,i,j,k,l,m,n,gene\n"
+    path = write("t.csv", header + "a,b,c,d,GO:0000001,NOT,g,h,i,j,k,l,m,n,x\n")
+    assert read(path, group_by="gene", column="go")[0] == {"x": []}
+
+
+def test_an_hpoa_with_its_columns_moved_and_full_width_letters(write):
+    text = "hpo_id,qualifier,disease_name,database_id\nX:1,\uff2e\uff2f\uff34,A,D:1\nX:2,,A,D:1\n"
+    assert read(write("t.csv", text))[0] == {"D:1": ["X:2"]}
+
+
 def test_the_other_version_of_gpad_never_hides_a_negation(write):
     old, new = go_rows("gpad 1", FACTS), go_rows("gpad 2", FACTS)
     assert read(write("file", SAVERS["plain"](old[:1] + new[1:])))[0] == EXPECTED
