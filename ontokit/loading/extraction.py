@@ -7,6 +7,8 @@ from itertools import chain
 from typing import Any
 
 from ontokit.errors import FileError, OptionError
+from ontokit.loading.conjuncts import conjunct_queries
+from ontokit.loading.obsolescence import mark_obsolete, named
 from ontokit.loading.options import Options
 from ontokit.loading.vocabulary import (
     Queryable,
@@ -30,14 +32,17 @@ TEXT_QUERIES: dict[Kind, str] = {
 
 
 def edge_queries(
-    source: Queryable, vocabulary: Vocabulary, options: Options
+    source: Queryable, vocabulary: Vocabulary, options: Options, notes: list[str] | None = None
 ) -> dict[str, list[str]]:
     """The queries for is-a, and for each further relation that the user asked for."""
-    queries = {IS_A: [vocabulary.query("edges") or ""]}
+    notes = [] if notes is None else notes
+    conjuncts = conjunct_queries(source, vocabulary, [], notes)
+    queries = {IS_A: [vocabulary.query("edges") or "", *conjuncts]}
     for name in options.relations:
         if relation_named(name) != IS_A:
-            properties = map(templates.iri, properties_called(source, "relations", name))
+            properties = list(map(templates.iri, properties_called(source, "relations", name)))
             queries[name] = [vocabulary.query("relation", property=p) or "" for p in properties]
+            queries[name] += conjunct_queries(source, vocabulary, properties, notes)
     return queries
 
 
@@ -78,24 +83,55 @@ class Extraction:
         draft.equivalent = self.pairs("equivalents")
         draft.unsatisfiable = self.values("unsatisfiable")
         draft.excluded = self.values("excluded")
-        for concept, replacement in self.rows("obsolete"):
-            replacements = draft.obsolete.setdefault(concept.value, [])
-            replacements += [] if replacement is None else [replacement.value.strip()]
         for kind, query_name in TEXT_QUERIES.items():
             draft.further[kind] = self._texts(query_name)
-        self._read_schemes()
         self._read_notations()
+        schemes, marked = self.pairs("schemes"), self.values("obsolete")
+        draft.declared |= marked.intersection(concept for concept, _ in schemes)
+        if superseded := self.values("superseded"):
+            marked |= superseded & (draft.declared | self._ends())
+        mark_obsolete(draft, marked, self.pairs("replacements"), self.notes)
+        self._read_schemes(schemes)
         self._read_labels()
         self._read_senses()
+        self._note_unread_links()
         return draft
+
+    def _note_unread_links(self) -> None:
+        """Note what the source says about the hierarchy that gives no edge."""
+        draft, notes = self.draft, self.notes
+        if below := self.values("indirect-edges") & draft.declared:
+            below -= {child for child, _ in draft.edges[IS_A]} | draft.obsolete.keys()
+        if below:
+            notes.append(
+                f"Only transitive or mapping links give a parent to {named(below)}, and those "
+                "are not read. predicate= or edge_query= reads them."
+            )
+        if not self.options.reason and (unions := self.values("unions")):
+            notes.append(
+                f"The members of a union are not read as children of {named(unions)}. "
+                "reason=True infers that from a file."
+            )
+        if self.options.relations:
+            self._note_subrelations()
+
+    def _note_subrelations(self) -> None:
+        names = [name for name in self.options.relations if relation_named(name) != IS_A]
+        asked = {iri for name in names for iri in properties_called(self.source, "relations", name)}
+        links = self.vocabulary.subproperties.implying((iri, False) for iri in sorted(asked))
+        if others := {iri for iri, is_inverse in links if not is_inverse} - asked:
+            self.notes.append(
+                f"The relations have the subproperties {named(others)}, which are followed only "
+                "if relations= names them too."
+            )
 
     def _ends(self) -> set[str]:
         return set(chain.from_iterable(chain.from_iterable(self.draft.edges.values())))
 
-    def _read_schemes(self) -> None:
+    def _read_schemes(self, memberships: list[tuple[str, str]]) -> None:
         members: dict[str, set[str]] = defaultdict(set)
-        for concept, scheme in self.rows("schemes"):
-            members[scheme.value].add(concept.value)
+        for concept, scheme in memberships:
+            members[scheme].add(concept)
         if not self.options.scheme:
             if len(members) > 1:
                 schemes = f"{len(members)} schemes, read as one: {listing(sorted(members))}"
@@ -114,6 +150,7 @@ class Extraction:
             fresh = set(below[concept]) - placed
             placed |= fresh
             inside += fresh
+        inside += self.draft.obsolete.keys() - placed  # Their names lead to their replacements.
         self.draft.outside_scheme = (self.draft.declared | self._ends()).difference(inside)
 
     def _texts(self, query_name: str) -> list[tuple[str, str]]:
@@ -129,7 +166,7 @@ class Extraction:
 
     def _read_labels(self) -> None:
         """Choose the best label of each concept. Its others, in any language, become synonyms."""
-        labels, synonyms = self.draft.labels, self.draft.further["synonym"]
+        labels, others = self.draft.labels, list[tuple[str, str]]()
         ranks: dict[str, tuple[tuple[int, str], str]] = {}
         language_ranks: dict[str | None, tuple[int, str]] = {}
         for subject, literal, rank in self.rows("labels"):
@@ -141,12 +178,13 @@ class Extraction:
             merit = language_ranks[language], rank.value
             if concept in labels and text != labels[concept]:
                 is_better = (merit, text) < (ranks[concept], labels[concept])
-                synonyms.append((concept, labels[concept] if is_better else text))
+                others.append((concept, labels[concept] if is_better else text))
                 if not is_better:
                     continue
             elif concept in labels:
                 merit = min(merit, ranks[concept])
             labels[concept], ranks[concept] = text, merit
+        self.draft.further["synonym"] += [each for each in others if each[1] != labels[each[0]]]
 
     def _read_senses(self) -> None:
         """Read a WordNet's words. Those in the best language become its senses.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, cast
 
 import pyoxigraph as ox
 
 from ontokit.errors import FileError, OptionError, QueryError
 from ontokit.loading.options import Options
+from ontokit.loading.properties import Subproperties
 from ontokit.poset.draft import curie, local_name, relation_iri
 from ontokit.poset.names import PARTS_OF_SPEECH
 from ontokit.sparql import templates
@@ -53,6 +54,7 @@ class Vocabulary:
     folder: str
     parameters: Mapping[str, str]
     own_queries: Mapping[str, str | None] = field(default_factory=dict)
+    subproperties: Subproperties = field(default_factory=Subproperties)
 
     @classmethod
     def shipped(cls, name: str, options: Options) -> Vocabulary:
@@ -72,7 +74,10 @@ class Vocabulary:
         if query_name in self.own_queries:
             return self.own_queries[query_name]
         text = templates.find_query(query_name, self.folder, "common")
-        return text and templates.fill(text, {**self.parameters, **parameters})
+        if text and "$restriction" in text:
+            parameters["restriction"] = self.query("restriction", **parameters) or ""
+        paths = self.subproperties.paths()
+        return text and templates.fill(text, {**paths, **self.parameters, **parameters})
 
 
 def common_query(query_name: str) -> str:
@@ -82,6 +87,14 @@ def common_query(query_name: str) -> str:
 
 def choose_vocabulary(source: Queryable, options: Options, notes: list[str]) -> Vocabulary:
     """The vocabulary that the user gave, or else the one with the most edges."""
+    declared = Subproperties(source.rows(common_query("subproperties")))
+    if given := _given_vocabulary(source, options):
+        return replace(given, subproperties=declared)
+    shipped = (Vocabulary.shipped(name, options) for name in templates.vocabularies())
+    return _commonest(source, {v.name: replace(v, subproperties=declared) for v in shipped}, notes)
+
+
+def _given_vocabulary(source: Queryable, options: Options) -> Vocabulary | None:
     if options.predicate:
         name = options.predicate.removeprefix("^")
         path = "|".join(map(templates.iri, properties_called(source, "predicate", name)))
@@ -93,8 +106,10 @@ def choose_vocabulary(source: Queryable, options: Options, notes: list[str]) -> 
     if options.vocabulary:
         check_choice("vocabulary", options.vocabulary, templates.vocabularies())
         return Vocabulary.shipped(options.vocabulary, options)
+    return None
 
-    known = {name: Vocabulary.shipped(name, options) for name in templates.vocabularies()}
+
+def _commonest(source: Queryable, known: dict[str, Vocabulary], notes: list[str]) -> Vocabulary:
     for kind in ("edges", "concepts"):
         texts = {name: text for name, v in known.items() if (text := v.query(kind))}
         counts = {name: 1 for name, text in texts.items() if source.first(text, 1)}
@@ -110,6 +125,8 @@ def choose_vocabulary(source: Queryable, options: Options, notes: list[str]) -> 
                 found = f"{counts[name]:,} {kind} in the vocabulary {name}"
                 notes.append(f'It also has {found}; vocabulary="{name}" reads those.')
             return known[best]
+    if source.first(known["owl"].query("nested-conjuncts", members="") or "", 1):
+        return known["owl"]  # Its only edges are in definitions.
     raise FileError(f"holds no hierarchy in a known vocabulary.{edges_hint(source)}")
 
 
@@ -117,13 +134,13 @@ def edges_hint(source: Queryable) -> str:
     """Advice on where else edges might be, to append to a message. It starts with a space."""
     if not isinstance(source, LocalStore):  # Counting an endpoint's predicates could take hours.
         if graphs := [row[0].value for row in source.first(common_query("graphs"), 6)]:
-            return f" It has the graphs {listing(graphs)}; name one with graph= (--graph)."
-        return " Check any graph=, or name its is-a predicate with predicate= (--predicate)."
+            return f" It has the graphs {listing(graphs)}; name one with graph=."
+        return " Check any graph=, or name its is-a predicate with predicate=."
     counts = {row[0].value: int(row[1].value) for row in source.rows(common_query("predicates"))}
     if not counts:
         return " No triple in it joins two IRIs."
     commonest = sorted(counts, key=lambda predicate: (-counts[predicate], predicate))
-    return f" Its predicates are {listing(commonest)}; name one with predicate= (--predicate)."
+    return f" Its predicates are {listing(commonest)}; name one with predicate=."
 
 
 def is_called(iri: str, name: str) -> bool:

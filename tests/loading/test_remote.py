@@ -193,7 +193,7 @@ def test_all_250_edges_come_from_behind_a_cap_of_100(mock, turtle, status, heade
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda q, body: (200, {}, capped(body, 0 if "ok_key" in q else 100)), "counts 251 rows"),
+        (lambda q, body: (200, {}, capped(body, 0 if "ok_key" in q else 100)), "counts 250 rows"),
         (lambda q, body: (200, {"X-SQL-State": "S1TAT"}, body), "stopped a query early"),
         (
             lambda q, body: (200, {}, body[:-20] + b"java.util.concurrent.TimeoutException"),
@@ -272,9 +272,9 @@ def test_credentials_do_not_follow_a_redirect(mock):
 @pytest.mark.parametrize("auth", ["token", ("ann", "s3cret")], ids=str)
 def test_credentials_do_not_follow_an_endpoints_redirect(mock, auth):
     mock.change = lambda query, body: (302, {"Location": "/moved"}, b"") if query else None
-    with pytest.raises(ontokit.RemoteError, match="no endpoint"):
+    with pytest.raises(ontokit.RemoteError, match=f"302.*points to: {mock.url}/moved"):
         ontokit.load(f"{mock.url}/sparql", auth=auth)
-    assert ["Authorization" in headers for headers in mock.seen] == [True, False]
+    assert ["Authorization" in headers for headers in mock.seen] == [True]
 
 
 @pytest.mark.parametrize("path", ["/sparql", "/files/x.obo"])

@@ -13,7 +13,7 @@ from SPARQLWrapper import JSON, POST, SPARQLWrapper
 from SPARQLWrapper.SPARQLExceptions import SPARQLWrapperException
 
 from ontokit.errors import RemoteError
-from ontokit.io.http import AGENT, ATTEMPTS, Address, RequestError
+from ontokit.io.http import ATTEMPTS, Address, MovedError, RequestError, user_agent
 from ontokit.loading.sources import has_ontology_extension, has_table_extension
 from ontokit.sparql import templates
 from ontokit.util.progress import progress
@@ -27,6 +27,8 @@ OWN_PAGE_ROWS = 100_000  # For an endpoint that is ontokit serve.
 _TERM_AS_TEXT = (
     'COALESCE(STR(?v), ""), "|", COALESCE(LANG(?v), ""), COALESCE(STR(DATATYPE(?v)), ""), "|"'
 )
+# GraphDB and RDF4J infer by default, which would make every ancestor a parent.
+_NO_INFERENCE = {"infer": "false"}
 _ACCEPT = "application/sparql-results+json,application/json,text/javascript,application/javascript"
 
 
@@ -47,9 +49,10 @@ class Endpoint:
         self.address, self.graph = address, graph
         self.cap = MAX_UNPAGED
         self.is_ontokit = False  # Known after the first answer.
+        self._has_answered = False
 
-    def is_endpoint(self) -> bool:
-        """Whether the URL is an endpoint and not a file."""
+    def is_endpoint(self, redirects: int = 5) -> bool:
+        """Whether the URL is an endpoint and not a file. One that has moved is an error."""
         name = self.address.name
         is_archive = name.endswith((".gz", ".zip"))
         if is_archive or has_ontology_extension(name) or has_table_extension(name):
@@ -60,6 +63,10 @@ class Endpoint:
         for attempts in (1, ATTEMPTS):  # A server of files may answer a POST with any error.
             try:
                 return "boolean" in self._ask(probe, attempts)
+            except MovedError as error:
+                if redirects and _is_endpoint_at(error.target, redirects - 1):
+                    raise
+                break
             except RequestError as error:
                 if not error.status:
                     raise
@@ -68,6 +75,14 @@ class Endpoint:
             except _NotResultsError:
                 break
         return False
+
+    def accepts(self, query: str) -> bool:
+        """Whether the server runs a query at the first try."""
+        try:
+            self._ask(self._wrap("distinct", query, 1), attempts=1)
+        except RemoteError:
+            return False
+        return True
 
     def first(self, query: str, limit: int) -> list[Any]:
         return self._select(self._wrap("distinct", query, limit), templates.variables_of(query))
@@ -139,13 +154,17 @@ class Endpoint:
 
     def _send(self, query: str) -> Any:
         """POST a query, and return the open response."""
-        if self.address.has_credentials:
-            # SPARQLWrapper would send credentials on after a redirect, so make its request here.
+        if self.address.has_credentials or not self._has_answered:
+            # SPARQLWrapper follows a redirect, with the credentials and without the query. So
+            # make its request here, unless the URL is known to answer and needs no credentials.
             form = dict.fromkeys(("format", "output", "results"), JSON) | {"query": query}
+            form |= _NO_INFERENCE
             if self.graph:
                 form["default-graph-uri"] = self.graph
             return self.address.open(_ACCEPT, urlencode(form).encode())
-        client: Any = SPARQLWrapper(self.address.url, None, JSON, self.graph, AGENT)
+        client: Any = SPARQLWrapper(self.address.url, None, JSON, self.graph, user_agent())
+        for name, value in _NO_INFERENCE.items():
+            client.addParameter(name, value)
         client.setMethod(POST)
         client.setQuery(query)
         client.queryType = "SELECT"  # Its guess from the text can be misled by a comment.
@@ -160,6 +179,7 @@ class Endpoint:
 
     def _ask(self, query: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
         response = self.address.fetch(lambda: self._send(query), attempts)
+        self._has_answered = True
         self.is_ontokit = templates.POSET_HEADER in response.headers
         if "X-SQL-State" in response.headers:
             remedy = "Fetch a part with root= or concepts=."
@@ -174,6 +194,15 @@ class Endpoint:
                 "there, or the URL may be no endpoint. Try a part, with root= or concepts=."
             )
         return answer
+
+
+def _is_endpoint_at(address: Address | None, redirects: int) -> bool:
+    try:
+        return address is not None and Endpoint(address, None).is_endpoint(redirects)
+    except MovedError:
+        return True
+    except RemoteError:
+        return False
 
 
 class _NotResultsError(RemoteError):

@@ -1,30 +1,27 @@
 """Fetching a hierarchy, or a part of one, from an endpoint as a Turtle file in memory."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import defaultdict
+from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ontokit.errors import FileError, OptionError, UnknownConceptError
+from ontokit.errors import FileError, OptionError
 from ontokit.io.http import Address
 from ontokit.loading.downloads import cached_fetch
 from ontokit.loading.endpoints.client import Endpoint
+from ontokit.loading.endpoints.parts import ConceptSubset, members_of
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.options import Access, Options
+from ontokit.loading.relations import refuse_symmetric
 from ontokit.loading.source_file import SourceFile
 from ontokit.loading.turtle_writer import turtle_of
 from ontokit.loading.vocabulary import Queryable, Vocabulary, choose_vocabulary
-from ontokit.poset.draft import Draft
+from ontokit.poset.draft import IS_A, Draft
 from ontokit.sparql import templates
-from ontokit.util.arrays import spans
-from ontokit.util.messages import prefix_errors, quote
-from ontokit.util.progress import PROGRESS_DELAY, progress
+from ontokit.util.messages import listing, prefix_errors, warn
 
-VALUES_PER_QUERY = 1_000
-
-_IRI = re.compile(r"(https?://|urn:)\S+")
+MANY_REDUNDANT = 0.15  # A share of the edges.
 
 
 class FetchedHierarchy(NamedTuple):
@@ -48,28 +45,40 @@ def fetch_if_endpoint(url: str, options: Options, access: Access) -> FetchedHier
     parts = cached_fetch(access.max_age, fetch, address.url, asdict(options))
     if not parts:
         return None
-    style, vocabulary, notes = json.loads(parts["about"])
+    style, vocabulary, notes, warnings = json.loads(parts["about"])
+    for warning in warnings:
+        warn(f"{address.name}: {warning}")
     applied: dict[str, Any] = dict.fromkeys(("predicate", "edge_query", "graph", "scheme"))
     rest = replace(options, vocabulary=style, **applied)
-    return FetchedHierarchy(SourceFile(address.name, parts["triples"]), rest, vocabulary, notes)
+    file = SourceFile(address.name, parts["triples"])
+    return FetchedHierarchy(file, rest, vocabulary, notes + warnings)
 
 
 def _fetch(endpoint: Endpoint, options: Options) -> dict[str, bytes]:
     if options.reason:
         raise OptionError("reason=True needs the ontology's file. An endpoint gives no axioms.")
-    notes: list[str] = []
+    notes, warnings = list[str](), list[str]()
     vocabulary = _vocabulary(endpoint, options, notes)
-    queries = edge_queries(endpoint, vocabulary, options)
+    refuse_symmetric(endpoint, options)
+    queries = edge_queries(endpoint, vocabulary, options, warnings)
     source: Queryable = endpoint
     if options.concepts or options.root:
-        members = _members(endpoint, vocabulary, options, list(chain(*queries.values())))
-        source = _ConceptSubset(endpoint, members)
-    draft = Extraction(source, vocabulary, options, notes).run(queries)
+        members = members_of(endpoint, vocabulary, options, list(chain(*queries.values())))
+        source = ConceptSubset(endpoint, members)
+    extraction = Extraction(source, vocabulary, options, notes)
+    draft = extraction.run(queries)
+    if lost := sorted(extraction.values("lost-edges")):
+        warnings.append(f"Left out links from {listing(lost, 2)}, as the other end is not an IRI.")
     if options.root and not options.concepts:
         draft.outside_scheme |= set(chain(*chain(*draft.edges.values()))) - set(members)
     _drop_outsiders(draft)
+    if not options.reduce and (share := _redundant_share(draft)) >= MANY_REDUNDANT:
+        warnings.append(
+            f"Other edges imply {share:.0%} of the edges, as when a server infers ancestors. "
+            "That shortens paths and changes scores. reduce=True drops them."
+        )
     style = "skos" if vocabulary.name == "skos" else "owl"
-    about = json.dumps([style, vocabulary.name, notes]).encode()
+    about = json.dumps([style, vocabulary.name, notes, list(dict.fromkeys(warnings))]).encode()
     return {"triples": turtle_of(draft, style), "about": about}
 
 
@@ -97,72 +106,21 @@ def _drop_outsiders(draft: Draft) -> None:
     kept = draft.declared.union(*chain(*draft.edges.values()))
     draft.labels = {iri: text for iri, text in draft.labels.items() if iri in kept}
     draft.notations = {iri: text for iri, text in draft.notations.items() if iri in kept}
+    draft.obsolete = {iri: new for iri, new in draft.obsolete.items() if iri in kept}
     draft.senses = [sense for sense in draft.senses if sense[0] in kept]
     for entries in draft.further.values():
         entries[:] = [entry for entry in entries if entry[0] in kept]
 
 
-def _rows_for(endpoint: Endpoint, query: str, variable: str, iris: Sequence[str]) -> Iterator[Any]:
-    """The rows of a query in which ``variable`` is one of these IRIs, fetched in batches."""
-    with progress("Fetching", len(iris), PROGRESS_DELAY) as advance:
-        for span in spans(len(iris), VALUES_PER_QUERY):
-            yield from endpoint.rows(templates.restrict(query, variable, iris[span]))
-            advance(span.stop - span.start)
-
-
-@dataclass(frozen=True)
-class _ConceptSubset:
-    """An endpoint, with the first variable of each query restricted to these concepts."""
-
-    endpoint: Endpoint
-    members: list[str]
-
-    def rows(self, query: str) -> Iterable[Any]:
-        return list(_rows_for(self.endpoint, query, templates.variables_of(query)[0], self.members))
-
-    def first(self, query: str, limit: int) -> list[Any]:
-        return self.endpoint.first(query, limit)
-
-
-def _members(
-    endpoint: Endpoint, vocabulary: Vocabulary, options: Options, edges: list[str]
-) -> list[str]:
-    """The IRIs at or above the option ``concepts``, or else at or below ``root``.
-
-    The closure query finds nearly all at once. Definitions and other relations are then followed
-    step by step.
-    """
-    upward = bool(options.concepts)
-
-    def reached(query: str | None, iris: set[str], forward: bool = upward) -> set[str]:
-        start, end = (0, 1) if forward else (1, 0)
-        if not query:
-            return set()
-        rows = _rows_for(endpoint, query, templates.variables_of(query)[start], sorted(iris))
-        return {row[end].value for row in rows if row[end] and row[end].is_iri}
-
-    names, language = options.concepts or options.root, options.language
-    found = {iri for name in names for iri in _iris_named(endpoint, vocabulary, name, language)}
-    steps = [*edges, vocabulary.query("equivalents")]
-    if upward:
-        steps.append(vocabulary.query("obsolete"))
-    fresh = found = found | reached(vocabulary.query("closure"), found)
-    while fresh:
-        fresh = set().union(*(reached(query, fresh) for query in steps)) - found
-        found = found | fresh
-    # Data may still hold the obsolete ids that these have replaced.
-    return sorted(found | reached(vocabulary.query("obsolete"), found, forward=False))
-
-
-def _iris_named(endpoint: Endpoint, vocabulary: Vocabulary, name: str, language: str) -> list[str]:
-    """The IRIs that a name may mean. If there are several, building the poset reports that."""
-    if _IRI.fullmatch(name):
-        return [name]
-    text, tag = templates.literal(name), re.sub(r"[^A-Za-z0-9]+", "-", language).strip("-") or "en"
-    queries = [vocabulary.query("find", name=text, tagged_name=f"{text}@{tag}") or ""]
-    if vocabulary.name != "wikidata":  # This scans all edges, and Wikidata has too many.
-        queries.append(templates.wrap("ending", vocabulary.query("edges") or "", name=text))
-    for query in queries:
-        if found := [row[0].value for row in endpoint.rows(query)]:
-            return found
-    raise UnknownConceptError(f"Unknown concept {quote(name)}. Give its IRI, id or exact label.")
+def _redundant_share(draft: Draft) -> float:
+    """The share of the is-a edges that lead to a parent's parent."""
+    parents = defaultdict[str, set[str]](set)
+    for child, parent in draft.edges[IS_A]:
+        if child != parent:
+            parents[child].add(parent)
+    redundant = sum(
+        len(own & set[str]().union(*(parents.get(parent, ()) for parent in own)))
+        for own in parents.values()
+        if len(own) > 1
+    )
+    return redundant / max(1, sum(map(len, parents.values())))
