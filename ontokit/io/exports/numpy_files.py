@@ -11,6 +11,9 @@ import numpy as np
 from scipy.sparse import csr_matrix, load_npz
 
 from ontokit.io.exports import EXPORTS, Contents, Export, ExportFormat, check_fits, read_sidecar
+from ontokit.util.arrays import spans
+
+CHUNK_CHARACTERS = 1 << 22
 
 
 def _write_header(stream: IO[bytes], dtype: str, *shape: int) -> None:
@@ -35,8 +38,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 
 def _write_npz(export: Export, stream: IO[bytes]) -> None:
     """Dense rows go in ``values``. Sparse ones are laid out for ``scipy.sparse.load_npz``."""
-    arrays = {"ids": np.array(export.ids, str), "columns": np.array(export.columns, str)}
-    arrays["metadata"] = np.array(json.dumps(export.metadata))
+    arrays = {"metadata": np.array(json.dumps(export.metadata))}
     with zipfile.ZipFile(stream, "w") as archive:
         if export.is_sparse:
             arrays["format"] = np.array(b"csr")
@@ -45,9 +47,23 @@ def _write_npz(export: Export, stream: IO[bytes]) -> None:
         else:
             with _member(archive, "values") as member:
                 _write_npy(export, member)
+        _write_strings(export.ids, archive, "ids")
+        _write_strings(export.columns, archive, "columns")
         for name, array in arrays.items():
             with _member(archive, name) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _write_strings(strings: list[str], archive: zipfile.ZipFile, name: str) -> None:
+    """NumPy pads each string to the longest, so the array is compressed if it is mostly padding."""
+    width = max(1, max(map(len, strings), default=1))
+    entry = zipfile.ZipInfo(f"{name}.npy")
+    if width * len(strings) > 2 * sum(map(len, strings)):
+        entry.compress_type = zipfile.ZIP_DEFLATED
+    with archive.open(entry, "w", force_zip64=True) as member:
+        _write_header(member, f"<U{width}", len(strings))
+        for span in spans(len(strings), max(CHUNK_CHARACTERS // width, 1)):
+            member.write(np.array(strings[span], f"<U{width}").tobytes())
 
 
 def _write_sparse(export: Export, archive: zipfile.ZipFile) -> Any:

@@ -1,7 +1,5 @@
 """Exports as text, with a line for each id: CSV and word2vec."""
 
-import csv
-import io
 import re
 from collections import Counter
 from pathlib import Path
@@ -11,22 +9,17 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import OptionError
-from ontokit.io.columns import inert, live
+from ontokit.io.columns import csv_line, live
 from ontokit.io.compression import open_single_file
 from ontokit.io.exports import EXPORTS, Contents, Export, ExportFormat, read_sidecar
 from ontokit.io.word2vec import read_text_rows, write_text_rows, write_vectors
 from ontokit.util.messages import listing, warn
 
 
-def _csv_line(*cells: str) -> str:
-    csv.writer(text := io.StringIO()).writerow(map(inert, cells))
-    return text.getvalue().removesuffix("\r\n")
-
-
 def _write_csv(export: Export, stream: IO[bytes]) -> None:
-    stream.write(f"{_csv_line(export.id_name, *export.columns)}\n".encode())
+    stream.write(f"{csv_line([export.id_name, *export.columns])}\n".encode())
     for ids, rows in export.dense_chunks():
-        write_text_rows(stream, list(map(_csv_line, ids)), rows, ",")
+        write_text_rows(stream, [csv_line([id_]) for id_ in ids], rows, ",")
 
 
 def _read_csv(path: Path) -> Contents:
@@ -36,7 +29,7 @@ def _read_csv(path: Path) -> Contents:
 
 
 def _write_word2vec(export: Export, stream: IO[bytes]) -> None:
-    tokens = {id_: re.sub(r"\s", "_", id_) for id_ in export.ids}
+    tokens = {id_: re.sub(r"[\s\x00-\x1f\x7f-\x9f]", "_", id_) for id_ in export.ids}
     if repeated := [t for t, count in Counter(map(tokens.get, export.ids)).items() if count > 1]:
         problem = f"word2vec text needs distinct ids, but {listing(repeated)} would repeat"
         raise OptionError(f"{problem}. Choose another id or format.")
