@@ -113,7 +113,24 @@ class Reference:
         }
         return ({"lch": lch} | scaled).get(measure, (0, 1))
 
-    def score(self, measure, x, y, ic, decay=0.7, across_roots="join"):
+    def probabilities(self, name):
+        """Each node's p under a structural source of IC."""
+        n = len(self.parents)
+        if name == "seco":
+            return {z: len(self.below(z)) / n for z in self.parents}
+        inner = {p for above in self.parents.values() for p in above}
+        leaves = {z: sum(x not in inner for x in self.below(z)) for z in self.parents}
+        most, ic = max(leaves.values()), self.structural(name)
+        return {
+            z: {
+                "leaves": (leaves[z] + 1) / (most + 1),
+                "sanchez": (leaves[z] / len(self.up[z]) + 1) / (most + 1),
+            }.get(name, n ** -ic[z])
+            for z in self.parents
+        }
+
+    def score(self, measure, x, y, ic, decay=0.7, across_roots="join", p=None):
+        """Without ``p``, the IC is taken to be -ln p."""
         common = self.common(x, y)
         if across_roots == "zero" and common == [ROOT]:
             return self.bounds(measure, ic)[0]
@@ -122,6 +139,7 @@ class Reference:
         deepest = min(common, key=lambda z: (-self.level[z], legs[z]))
         d, s = self.level[deepest] + 1, legs[deepest]
         m = max(ic[z] for z in common)
+        least_p = min(p[z] for z in common) if p else math.exp(-m)
         lin = 2 * m / (ic[x] + ic[y]) if ic[x] + ic[y] else 0
         a, b = self.above([x]), self.above([y])
         shared, union = len(a & b), len(a | b)
@@ -134,8 +152,8 @@ class Reference:
             "wpath": 1 / (1 + sp * 0.8**m),
             "faith": 1 if x == y else m / (ic[x] + ic[y] - m) if m else 0,
             "pirro-seco": max(ic.values()) if x == y else 3 * m - ic[x] - ic[y],
-            "relevance": lin * (1 - math.exp(-m)),
-            "simic": lin * (1 - 1 / (1 + m)),
+            "relevance": lin * (1 - least_p),
+            "simic": lin * (1 - 1 / (1 - math.log(least_p))),
             "jaccard": shared / union,
             "dice": 2 * shared / (len(a) + len(b)),
             "batet": 1 if x == y else -math.log((union - shared) / union) / math.log(union),

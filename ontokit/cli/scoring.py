@@ -52,6 +52,7 @@ class MeasureOptions(OptionGroup, heading="Measure (`ontokit measures` lists the
     counts: str | None = rare("IC from a table of concepts and counts.", "TABLE")
     corpus: str | None = rare("IC from text: a file, a directory or nltk:genesis.", "PATH")
     smoothing: float | None = rare("Add this to each count of --counts or --corpus. Default: 1.")
+    per_root: bool = rare("Count IC within each root, as for GO's three aspects.")
     across_roots: str | None = rare(
         "For a pair with no common ancestor, use a virtual root (join) or give the lowest score "
         "(zero). Default: join.",
@@ -124,7 +125,12 @@ class ScoringOptions(OptionGroup, heading="Words and vectors"):
         """The scorer by its name in queries and the server. Empty if no option asks for one."""
         if self.is_plain and not measure.given():
             return {}
-        scorer = self.on(poset, measure)
+        from ontokit.similarity.other_measures import measure_in, share_decay
+
+        has_measure = self.blend or not self.vectors
+        scorer = self.on(poset, replace(measure, decay=None) if has_measure else measure)
+        if measure.decay is not None and (sim := measure_in(scorer)):
+            share_decay(sim, measure.decay)
         if self.vectors:
             return {"blend" if self.blend else "vectors": scorer}
         return {"words" if self.words else scorer.measure: scorer}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ontokit.similarity.meets import Meets, known_keys
 from ontokit.similarity.scoring_context import Meet, ScoringContext
 from ontokit.util.arrays import Floats, Ints, frozen, spans
 from ontokit.util.lazy import lazy
+from ontokit.util.messages import warn
 from ontokit.util.threads import map_in_threads, thread_count
 
 MAX_TABLE = 1 << 20  # The most keys for which a table of scores is computed.
@@ -41,6 +43,8 @@ class Engine:
         self.context = ScoringContext(poset.dag, settings.decay, ic, settings.parameters, factors)
         self.measure = settings.resolved()
         self.zero_across_roots = settings.across_roots == "zero" and poset.dag.has_virtual_root
+        # The option that gave an IC which the measure does not read. Copies share this set.
+        self.unused_ic: set[str] = set()
 
     def with_jobs(self, n_jobs: int | None) -> Engine:
         """This engine with another number of threads. None keeps the present number."""
@@ -54,8 +58,24 @@ class Engine:
     def bounds(self) -> tuple[float, float]:
         return self.measure.bounds.of(self.context)
 
+    @lazy
+    def reads(self) -> set[str]:
+        """The attributes of ``Meets`` that the formula reads. Finding out scores one pair."""
+        self.measure.formula(meets := self.one(0, 0))
+        return set(vars(meets))
+
+    def warn_of_unused_ic(self) -> None:
+        """Warn once. This waits for the first score, as the IC may be meant for ``simgic``."""
+        with suppress(KeyError):
+            warn(
+                f"{self.unused_ic.pop()}= has no effect on the scores of {self.settings.title}, "
+                "which reads no information content. Choose a measure that does, such as lin."
+            )
+
     def score(self, meets: Meets) -> Floats:
         """Apply the measure to a batch of pairs."""
+        if self.unused_ic:
+            self.warn_of_unused_ic()
         scores = self.measure.formula(meets).astype(np.float32, copy=False)
         if self.measure.reflexive:
             scores[meets.same] = self.bounds[1]
@@ -141,7 +161,8 @@ class Engine:
             return self._table, None
         values = self.context.ic_values
         cuts = frozen(ratio.subtract * values if ratio.subtract else [], np.float32)
-        return frozen(ratio.numerator(values), np.float32), (cuts, ratio.floor, self.context.ic)
+        divisor = cuts, ratio.floor, self.context.ic
+        return frozen(ratio.above(values, self.context), np.float32), divisor
 
     def _tile(self, rows: Ints, columns: Ints) -> Meets:
         """A block of a matrix as a batch of pairs."""

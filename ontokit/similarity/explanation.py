@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from ontokit.poset import Poset
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.meets import SYMBOLS
 
@@ -19,6 +22,8 @@ class Explanation:
 
     ``ancestor`` is None if that is the virtual root. ``path_a`` and ``path_b`` run from each
     concept up to the ancestor. ``values`` gives the value of each symbol in ``formula``.
+    If the hierarchy has other relations than is-a, ``relations_a[i]`` is that of the edge from
+    ``path_a[i]`` up to ``path_a[i + 1]``, and so for b. Otherwise the two are empty.
     """
 
     __module__ = "ontokit"  # The name in pickles.
@@ -35,6 +40,14 @@ class Explanation:
     lowest_common_ancestors: list[str]
     labels: dict[str, str]
     note: str
+    relations_a: tuple[str, ...] = ()
+    relations_b: tuple[str, ...] = ()
+
+    def _branches(self) -> Iterator[list[tuple[str, str]]]:
+        """Each path from below the ancestor down, as concepts with the mark of their edge up."""
+        for path, relations in ((self.path_a, self.relations_a), (self.path_b, self.relations_b)):
+            steps = zip_longest(path, (f"  [{name}]" for name in relations), fillvalue="")
+            yield [step for step in steps if step[0] != self.ancestor][::-1]
 
     def __str__(self) -> str:
         def line(concept: str) -> str:
@@ -48,9 +61,8 @@ class Explanation:
             "",
             VIRTUAL_ROOT if self.ancestor is None else line(self.ancestor),
         ]
-        for path in (self.path_a, self.path_b):
-            below = [concept for concept in reversed(path) if concept != self.ancestor]
-            lines += ["  " * depth + line(concept) for depth, concept in enumerate(below, 1)]
+        for below in self._branches():
+            lines += ["  " * depth + line(c) + mark for depth, (c, mark) in enumerate(below, 1)]
         return "\n".join(lines + (["", self.note] if self.note else []))
 
     def _repr_html_(self) -> str:
@@ -59,15 +71,15 @@ class Explanation:
             text = f"<code>{escape(concept)}</code> {escape(label)}"
             return f"<b>{text}</b>" if concept in (self.a, self.b) else text
 
-        def nested(path: list[str]) -> str:
-            below = [concept for concept in reversed(path) if concept != self.ancestor]
-            return "".join(f"<ul><li>{line(c)}" for c in below) + "</li></ul>" * len(below)
+        def nested(below: list[tuple[str, str]]) -> str:
+            items = (f"<ul><li>{line(concept)}{escape(mark)}" for concept, mark in below)
+            return "".join(items) + "</li></ul>" * len(below)
 
         heading, formula = map(escape, str(self).splitlines()[:2])
         top = VIRTUAL_ROOT if self.ancestor is None else line(self.ancestor)
         return (
             f'<div class="tex2jax_ignore"><p><b>{heading}</b><br>{formula}</p>{top}'
-            f"{nested(self.path_a)}{nested(self.path_b)}<p>{escape(self.note)}</p></div>"
+            f"{''.join(map(nested, self._branches()))}<p>{escape(self.note)}</p></div>"
         )
 
 
@@ -90,9 +102,10 @@ def explain(engine: Engine, measure: str, x: int, y: int, score: float) -> Expla
             "They take the measure's lower bound."
             if engine.zero_across_roots
             else "A virtual root joins the top concepts, which so score like siblings; "
-            'across_roots="zero" (--across-roots zero) gives such pairs the lower bound.'
+            'across_roots="zero" gives such pairs the lower bound.'
         )
-    paths = [[ids[node] for node in dag.path_up(end, z) if node < dag.size] for end in (x, y)]
+    nodes = [[node for node in dag.path_up(end, z) if node < dag.size] for end in (x, y)]
+    paths = [[ids[node] for node in path] for path in nodes]
     return Explanation(
         a=ids[x],
         b=ids[y],
@@ -106,4 +119,17 @@ def explain(engine: Engine, measure: str, x: int, y: int, score: float) -> Expla
         lowest_common_ancestors=poset.lowest_common_ancestors(ids[x], ids[y]),
         labels={concept: poset.label(concept) for path in paths for concept in path},
         note=note,
+        relations_a=_relations_on(poset, nodes[0]),
+        relations_b=_relations_on(poset, nodes[1]),
     )
+
+
+def _relations_on(poset: Poset, path: list[int]) -> tuple[str, ...]:
+    """The relation of each edge of a path up; nothing if all the poset's edges are is-a."""
+    dag, parents = poset.dag, poset.dag.parents
+    if not dag.relations.any():
+        return ()
+    edges = (
+        parents.starts[low] + parents.row(low).tolist().index(high) for low, high in pairwise(path)
+    )
+    return tuple(poset.relations[dag.relations[edge]] for edge in edges)

@@ -90,6 +90,18 @@ def from_structure(dag: Dag, name: str) -> Floats:
     return STRUCTURAL[name][0](dag)
 
 
+def ic_unit(dag: Dag, source: str | Floats) -> float:
+    """The factor that turns this source's IC into ``-ln p``.
+
+    Four of the structural sources are scaled to [0, 1]. ``depth`` and ``zhou`` rest on no
+    probability, and are read as ``seco`` is, so that an IC of 1 means one node in all.
+    """
+    if not isinstance(source, str) or source == "sanchez":
+        return 1.0
+    count = np.count_nonzero(dag.children.sizes == 0) + 1 if source == "leaves" else dag.nodes
+    return math.log(count) or 1.0
+
+
 def _leaves_below(dag: Dag) -> Floats:
     """The number of leaves at or below each node."""
     ancestors = dag.closure.ancestors
@@ -100,7 +112,9 @@ def _divided_by(values: Floats, greatest: float) -> Floats:
     return values / (greatest or 1)
 
 
-def from_counts(poset: Poset, counts: Mapping[str, float], smoothing: float) -> Floats:
+def from_counts(
+    poset: Poset, counts: Mapping[str, float], smoothing: float, per_root: bool
+) -> Floats:
     """IC as ``-ln p`` (Resnik 1995), with p the share of all counts at or below a node.
 
     Each concept's own count, plus ``smoothing``, is added once to each of its ancestors.
@@ -116,16 +130,19 @@ def from_counts(poset: Poset, counts: Mapping[str, float], smoothing: float) -> 
     own = np.bincount(nodes, values, dag.nodes)
     own[: dag.size] += smoothing
     ancestors = dag.closure.ancestors
-    return _negative_log_share(np.bincount(ancestors.items, own[ancestors.owners]))
+    return _negative_log_share(dag, np.bincount(ancestors.items, own[ancestors.owners]), per_root)
 
 
-def from_annotations(poset: Poset, annotations: Mapping[Any, Iterable[str]]) -> Floats:
+def from_annotations(
+    poset: Poset, annotations: Mapping[Any, Iterable[str]], per_root: bool
+) -> Floats:
     """IC as ``-ln p``, with p the share of annotated entities with a term at or below a node."""
     _, sets = resolve_sets(poset, dict(_items("annotations", annotations)), "annotations")
     if not len(sets.items):
         raise OptionError("annotations are all empty, so they say nothing about any concept.")
     reached = with_ancestors(poset.dag, sets)
-    return _negative_log_share(np.bincount(reached.items, minlength=poset.dag.nodes).astype(float))
+    totals = np.bincount(reached.items, minlength=poset.dag.nodes).astype(float)
+    return _negative_log_share(poset.dag, totals, per_root)
 
 
 def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
@@ -154,9 +171,15 @@ def from_values(poset: Poset, given: Mapping[str, float]) -> Floats:
     return np.asarray(np.minimum(ic, values[np.isfinite(values)].max()))
 
 
-def _negative_log_share(totals: Floats) -> Floats:
-    least = totals[totals > 0].min()  # A node with no count is treated as the rarest.
-    return np.asarray(np.log(totals.max() / np.maximum(totals, least)))
+def _negative_log_share(dag: Dag, totals: Floats, per_root: bool) -> Floats:
+    """``-ln`` of each node's share of the whole, or of the greatest total of its own roots."""
+    totals = np.maximum(totals, totals[totals > 0].min())  # A node with no count is the rarest.
+    if not per_root:
+        return np.asarray(np.log(totals.max() / totals))
+    ancestors, wholes = dag.closure.ancestors, totals.copy()
+    real = ancestors.items < dag.size
+    np.maximum.at(wholes, ancestors.owners[real], totals[ancestors.items[real]])
+    return np.asarray(np.log(wholes / totals))
 
 
 def _items(option: str, mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:

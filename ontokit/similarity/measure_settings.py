@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 
@@ -33,6 +33,11 @@ class MeasureSettings:
     weights: Mapping[str, float] = field(default_factory=dict)
     bounds: tuple[float, float] | None = None
 
+    @property
+    def title(self) -> str:
+        """The measure, for messages."""
+        return f"the measure {self.measure}" if isinstance(self.measure, str) else "your formula"
+
     def resolved(self) -> Measure:
         """The built-in measure of this name, or the user's formula as a measure."""
         if isinstance(self.measure, str):
@@ -50,9 +55,7 @@ class MeasureSettings:
             )
         lacking = [name for name, key in zip(relations, used, strict=True) if key not in weights]
         if lacking and self.measure == "wang":
-            raise OptionError(
-                f"wang needs a weight for {listing(lacking)}. Pass weights= (--weight)."
-            )
+            raise OptionError(f"wang needs a weight for {listing(lacking)}. Pass weights=.")
         return [weights.get(key, WANG_WEIGHTS["part_of"]) for key in used]
 
 
@@ -90,6 +93,12 @@ def check_settings(
     jobs = None if n_jobs is None else int(n_jobs)
     weights = _positive_numbers("weights", weights, 1)
     return MeasureSettings(measure, float(decay), str(across_roots), jobs, given, weights, bounds)
+
+
+def absent_relations(names: Iterable[str], relations: Sequence[str]) -> list[str]:
+    """Those of the names that are no spelling of any of a poset's relations."""
+    present = set(map(_relation_key, relations))
+    return [name for name in names if _relation_key(name) not in present]
 
 
 def _positive_numbers(

@@ -8,6 +8,7 @@ print the ``Formula:`` and ``Citation:`` lines of its docstring. For two concept
     level, s     the depth of the deepest common ancestor, and the fewest edges by way of it
     D            the greatest depth in the hierarchy
     m            the greatest information content (IC) of a common ancestor
+    c            the factor that turns IC into -ln p; 1 unless the IC is scaled to [0, 1]
     I, U         the number of ancestors of both, and of either; IC(I) and IC(U) sum their IC
     S(a), S(I)   Wang's S-values, summed over a's ancestors, and over the common ones
 
@@ -89,15 +90,23 @@ class Ratio:
     """The formula ``numerator(m) / (floor + IC(a) + IC(b) - subtract * m)``.
 
     The matrix kernel computes formulas of this form itself, which saves a pass over the result.
+    If ``needs_p``, the numerator takes m as ``-ln p``, whatever the scale of the IC.
     """
 
     numerator: Callable[[Floats], Floats]
     subtract: int
     floor: np.float32
+    needs_p: bool = False
+
+    def above(self, shared_ic: Floats, source: Meets | ScoringContext) -> Floats:
+        """The numerator for these values of m, on the scale of the IC."""
+        if not self.needs_p:
+            return self.numerator(shared_ic)
+        return self.numerator(shared_ic * source.ic_unit) / source.ic_unit
 
     def __call__(self, m: Meets) -> Floats:
         cut = self.subtract * m.shared_ic if self.subtract else np.float32(0)
-        return self.numerator(m.shared_ic) / (self.floor + (m.ic_x + m.ic_y - cut))
+        return self.above(m.shared_ic, m) / (self.floor + (m.ic_x + m.ic_y - cut))
 
 
 MEASURES: dict[str, Measure] = {}
@@ -115,12 +124,12 @@ def measure(meet: MeetName, **options: Any) -> Callable[[F], F]:
 
 
 def ratio_measure(
-    subtract: int = 0, floor: float = float(TINY), **options: Any
+    subtract: int = 0, floor: float = float(TINY), needs_p: bool = False, **options: Any
 ) -> Callable[[Formula], Ratio]:
     """Register a ``Ratio`` as a measure. The function gives its numerator, from m."""
 
     def register(numerator: Formula) -> Ratio:
-        ratio = update_wrapper(Ratio(numerator, subtract, np.float32(floor)), numerator)
+        ratio = update_wrapper(Ratio(numerator, subtract, np.float32(floor), needs_p), numerator)
         return cast(Ratio, measure("informative", **options)(ratio))
 
     return register
@@ -269,21 +278,21 @@ def pirro_seco(m: Meets) -> Floats:
     return 3 * m.shared_ic - (m.ic_x + m.ic_y)
 
 
-@ratio_measure()
+@ratio_measure(needs_p=True)
 def relevance(m: Floats) -> Floats:
     """``lin``, lowered by the probability of the common ancestor.
 
-    Formula: (1 - exp(-m)) 2 m / (IC(a) + IC(b))
+    Formula: (1 - exp(-c m)) 2 m / (IC(a) + IC(b))
     Citation: Schlicker et al. 2006
     """
     return np.asarray(2 * m * (1 - np.exp(-m)))
 
 
-@ratio_measure()
+@ratio_measure(needs_p=True)
 def simic(m: Floats) -> Floats:
     """``lin``, lowered where the common ancestor has little information content.
 
-    Formula: (1 - 1 / (1 + m)) 2 m / (IC(a) + IC(b))
+    Formula: (1 - 1 / (1 + c m)) 2 m / (IC(a) + IC(b))
     Citation: Li et al. 2010
     """
     return 2 * m * (1 - 1 / (1 + m))

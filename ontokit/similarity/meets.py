@@ -5,7 +5,7 @@ A meet is the common ancestor of two nodes that a rule picks: see ``Meet`` in co
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,7 +37,9 @@ SYMBOLS = {
     "decay": "decay",
     "max_depth": "D",
     "max_ic": "greatest IC",
+    "ic_unit": "c",
 }
+FROM_IC = {"shared_ic", "ic_x", "ic_y", "shared_ic_sum", "union_ic_sum", "max_ic", "ic_unit"}
 
 
 class Meets:
@@ -49,7 +51,10 @@ class Meets:
 
     def __init__(self, context: ScoringContext, lookup: Lookup, xs: Ints, ys: Ints) -> None:
         self._context, self._lookup, self._xs, self._ys = context, lookup, xs, ys
-        self.parameters = context.parameters
+
+    @lazy
+    def parameters(self) -> Mapping[str, float]:
+        return self._context.parameters
 
     @lazy
     def decay(self) -> float:
@@ -62,6 +67,11 @@ class Meets:
     @lazy
     def max_ic(self) -> float:
         return self._context.max_ic
+
+    @lazy
+    def ic_unit(self) -> float:
+        """The factor that turns information content into ``-ln p``."""
+        return self._context.ic_unit
 
     @lazy
     def shortest(self) -> Floats:

@@ -23,6 +23,13 @@ def measure_in(scorer: Any) -> Similarity | None:
     return scorer if isinstance(scorer, Similarity) else getattr(scorer, "similarity", None)
 
 
+def share_decay(sim: Similarity, decay: float) -> None:
+    """Give a new Similarity a decay that may be meant only for the other measures."""
+    checked = Similarity(sim.poset, decay=decay).engine.settings.decay
+    settings = replace(sim.engine.settings, decay=checked)
+    sim.engine = Engine(sim.poset, settings, sim.engine.context.ic_source)
+
+
 def with_other_measures(scorers: Mapping[str, Scorer]) -> dict[str, Scorer]:
     """The scorers by name, plus a Similarity for each built-in measure that they lack.
 
@@ -31,6 +38,7 @@ def with_other_measures(scorers: Mapping[str, Scorer]) -> dict[str, Scorer]:
     found = dict(scorers)
     if (given := measure_in(next(iter(scorers.values()), None))) is None:
         return found
+    given.engine.unused_ic.clear()
     own, ic = given.engine.settings, given.engine.context.ic_source
     for name in (name for name in MEASURES if name not in found):
         parameters = own.parameters if name == own.measure else MEASURES[name].parameters

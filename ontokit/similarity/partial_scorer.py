@@ -12,6 +12,7 @@ import numpy as np
 from ontokit.errors import OptionError, UnknownConceptError
 from ontokit.similarity.scorer import Scorer, best_candidates, short_float
 from ontokit.util.arrays import Floats, Ints, Mask
+from ontokit.util.checks import check_terms
 from ontokit.util.memory import check_memory
 from ontokit.util.messages import listing, plural, quote, warn
 from ontokit.util.state import Immutable
@@ -130,14 +131,24 @@ class PartialScorer(Immutable, ABC):
         own = self._require_key(x)
         pool = self.concepts
         if among is not None:
+            check_terms(among, pool)
             pool, which = self._distinct_keys(names := as_list(among))
             self._warn_uncovered(names, which)
-        pool = sorted(set(pool) - self._spellings(own))
+        pool = sorted(set(pool) - self._spellings(own) - self._names_of_concept(own, pool))
         order, scores = best_candidates(self, own, pool, k)
         found = [pool[i] for i in order[~np.isnan(scores)]]
         table = {"concept": found, "label": list(map(self._label, found))}
         ranks = np.arange(1, len(found) + 1)
         return pd.DataFrame(table | {"score": scores[: len(found)], "rank": ranks})
+
+    def _names_of_concept(self, key: str, pool: Sequence[str]) -> set[str]:
+        """If the key stands for one concept, those in the pool that name it too, as its label."""
+        found: set[str] = set()
+        for scorer in members_of(self):
+            poset, own = getattr(scorer, "poset", None), key_in(scorer, key)
+            if poset and own in poset.names.by_id:
+                found.update(name for name in pool if own in meanings_in(scorer, name))
+        return found
 
     def _require_key(self, name: str) -> str:
         if (key := self._key(name) if isinstance(name, str) else None) is None:
@@ -178,6 +189,19 @@ def key_in(scorer: Scorer, name: str) -> str | None:
         return None
     poset = getattr(scorer, "poset", None)
     return str(poset.names.ids[poset.names.position(name)]) if poset else name
+
+
+def members_of(scorer: Any) -> list[Any]:
+    """The scorers in a Blend, at any depth, or else the scorer itself."""
+    parts = getattr(scorer, "scorers", None)
+    return [member for part in parts for member in members_of(part)] if parts else [scorer]
+
+
+def meanings_in(scorer: Any, name: str) -> list[str]:
+    """What a name stands for in a scorer: the ids of a word's senses, or else its key, if any."""
+    if hasattr(scorer, "senses_of"):
+        return list(scorer.senses_of(name))
+    return list(filter(None, [key_in(scorer, name)]))
 
 
 def score_in(scorer: PartialScorer, a: str, b: str) -> np.float32:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ontokit.poset.dag import Dag
-from ontokit.similarity.information_content import from_structure
+from ontokit.similarity.information_content import from_structure, ic_unit
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen
 from ontokit.util.lazy import lazy
 
@@ -79,6 +79,11 @@ class ScoringContext:
         """The information content of each node."""
         ic = self.ic_source
         return frozen(from_structure(self.dag, ic) if isinstance(ic, str) else ic, np.float32)
+
+    @lazy
+    def ic_unit(self) -> float:
+        """The factor that turns ``ic`` into ``-ln p``."""
+        return ic_unit(self.dag, self.ic_source)
 
     @lazy
     def ic_values(self) -> Floats:

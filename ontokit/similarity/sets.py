@@ -66,6 +66,9 @@ class NodeSets:
 
 def set_scores(engine: Engine, rows: NodeSets, columns: NodeSets, combine: str) -> ScoreMatrix:
     """The score of each set in ``rows`` with each in ``columns``, computed on demand."""
+    if combine == "simgic":
+        engine.unused_ic.clear()
+    engine.warn_of_unused_ic()
 
     def fill(span: slice, out: Floats) -> None:
         widths = (max(tile.lists.length, len(tile.compacted[0])) for _, tile in columns.tiles)

@@ -15,13 +15,17 @@ from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity import information_content
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
+from ontokit.similarity.gene_ontology import warn_of_missing_parts, warn_of_pooled_aspects
 from ontokit.similarity.ic_files import read_ic_file
-from ontokit.similarity.measure_settings import MeasureSettings, check_settings
+from ontokit.similarity.measure_settings import MeasureSettings, absent_relations, check_settings
 from ontokit.similarity.measures import Formula
+from ontokit.similarity.meets import FROM_IC
 from ontokit.similarity.partial_scorer import check_same_length
 from ontokit.similarity.score_matrix import ScoreMatrix
 from ontokit.similarity.scorer import best_candidates, short_float
 from ontokit.util.arrays import Floats, Mask
+from ontokit.util.checks import changed_arguments, check_terms, warn_of_unused
+from ontokit.util.messages import listing, warn
 from ontokit.util.state import Immutable, State, from_state
 from ontokit.util.threads import thread_count
 
@@ -37,6 +41,7 @@ class Similarity(Immutable, format=1):
     """Scores how alike two concepts are, from their positions in a hierarchy.
 
     Every measure is symmetric and finite. An unknown concept is an error, never a score of 0.
+    An argument that has no effect with the others draws a warning.
     One Similarity may be used from several threads, and after a fork.
 
     Parameters
@@ -55,6 +60,9 @@ class Similarity(Immutable, format=1):
         ``counts`` is ``{concept: own count}``. ``annotations`` is ``{entity: [concepts]}``.
     smoothing
         A number that is added to every concept's own count in ``counts``.
+    per_root
+        With ``counts`` or ``annotations``, take each concept's share of its own root's total, as
+        GOSemSim does for GO's three aspects. By default, and with False, the roots are pooled.
     across_roots
         For a pair with no common ancestor: ``"join"`` scores it by way of the virtual root,
         and ``"zero"`` gives it the measure's lower bound.
@@ -85,6 +93,7 @@ class Similarity(Immutable, format=1):
         counts: Mapping[str, float] | None = None,
         annotations: Mapping[Any, Iterable[str]] | None = None,
         smoothing: float = 1.0,
+        per_root: bool | None = None,
         across_roots: str = "join",
         parameters: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
@@ -94,13 +103,14 @@ class Similarity(Immutable, format=1):
         poset = poset_of(source)
         thread_count(n_jobs)
         settings = check_settings(measure, decay, across_roots, n_jobs, parameters, weights, bounds)
-        if sum(given is not None for given in (ic, counts, annotations)) > 1:
+        sources = {"ic": ic, "counts": counts, "annotations": annotations}
+        if len(given := changed_arguments(Similarity, sources)) > 1:
             raise OptionError("Give only one of ic, counts and annotations.")
         content: str | Floats
         if counts is not None:
-            content = information_content.from_counts(poset, counts, smoothing)
+            content = information_content.from_counts(poset, counts, smoothing, bool(per_root))
         elif annotations is not None:
-            content = information_content.from_annotations(poset, annotations)
+            content = information_content.from_annotations(poset, annotations, bool(per_root))
         elif ic is None or (isinstance(ic, str) and ic in information_content.STRUCTURAL):
             content = "seco" if ic is None else ic
         elif isinstance(ic, str | PathLike):
@@ -110,6 +120,37 @@ class Similarity(Immutable, format=1):
         self.engine = Engine(poset, settings, content)  # For ontokit's own layers, which use nodes.
         if poset.partial or callable(measure):  # Score a pair, so that any error is raised now.
             self.engine.score(self.engine.one(0, 0))
+        if given and not self.engine.reads & FROM_IC:
+            self.engine.unused_ic.update(given)
+        if counts is None:
+            warn_of_unused(Similarity, "without counts=", smoothing=smoothing)
+        if counts is None and annotations is None:
+            warn_of_unused(Similarity, "without counts= or annotations=", per_root=per_root or None)
+        elif per_root is None and not self.engine.unused_ic:
+            warn_of_pooled_aspects(poset)
+        self._warn_of_settings()
+
+    def _warn_of_settings(self) -> None:
+        """Warn of the settings that the measure does not read."""
+        engine, settings, relations = self.engine, self.engine.settings, self.poset.relations
+        values = {"decay": settings.decay, "weights": settings.weights or None}
+        if callable(settings.measure):  # A built-in measure refuses unknown parameters.
+            values["parameters"] = settings.parameters or None
+        for name in changed_arguments(Similarity, values):
+            readers = {"shared_contribution", "total_contribution"} if name == "weights" else {name}
+            if not engine.reads & readers:
+                warn(f"{name}= has no effect with {settings.title}.")
+        if absent := absent_relations(settings.weights, relations):
+            warn(
+                f"weights= has no effect for {listing(absent)}, as no edge has that relation. "
+                "Load it with relations=."
+            )
+        elif (
+            self.measure == "wang"
+            and not settings.weights
+            and absent_relations(["part_of"], relations)
+        ):
+            warn_of_missing_parts(self.poset)
 
     def __repr__(self) -> str:
         return f"<Similarity {self.measure!r} on {len(self.poset):,} concepts>"
@@ -143,6 +184,7 @@ class Similarity(Immutable, format=1):
 
     def ic(self, concept: str) -> float:
         """The concept's information content."""
+        self.engine.unused_ic.clear()
         return short_float(self.engine.context.ic[self.poset.names.position(concept)])
 
     def __call__(self, a: str, b: str) -> float:
@@ -246,6 +288,7 @@ class Similarity(Immutable, format=1):
         import pandas as pd
 
         names = self.poset.names
+        check_terms(among, self.poset)
         pool = np.arange(len(self.poset)) if among is None else np.unique(names.positions(among))
         pool = pool[pool != names.position(x)]
         ids = names.ids_of(pool.tolist())

@@ -46,6 +46,7 @@ WORKED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:ic= has no effect")
 @pytest.mark.parametrize("measure", MEASURES)
 def test_the_worked_example(measure):
     assert Similarity(ORDER, measure, ic=IC)("x", "y") == pytest.approx(WORKED[measure], rel=1e-6)

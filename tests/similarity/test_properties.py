@@ -14,6 +14,9 @@ from tests import reference
 
 CLOSE = {"rtol": 1e-5, "atol": 1e-5}
 
+# Every measure is given every option.
+pytestmark = pytest.mark.filterwarnings("ignore:.* has no effect")
+
 
 def information(naive, data):
     """Options for one source of information content, and the values that they should give."""
@@ -41,6 +44,8 @@ def check(naive, measure, data):
         "across_roots": data.draw(st.sampled_from(["join", "zero"])),
     }
     sim = Similarity(naive.poset(), measure, **options, **rules)
+    if isinstance(options.get("ic"), str):
+        rules["p"] = naive.probabilities(options["ic"])
     xs, ys = data.draw(reference.some(naive)), data.draw(reference.some(naive))
     expected = np.array([[naive.score(measure, x, y, ic, **rules) for y in ys] for x in xs])
 
@@ -102,7 +107,8 @@ def test_deep_hierarchies(measure, naive, data):
 def test_the_longest_path_fits_its_lane(measure, depth):
     naive = reference.deep_from(1, depth, most_parents=1)
     ends, ic = [f"a{depth - 1}", f"b{depth - 1}", "a0", "t29"], naive.seco()
-    expected = [[naive.score(measure, x, y, ic, decay=0.99) for y in ends] for x in ends]
+    p = naive.probabilities("seco")
+    expected = [[naive.score(measure, x, y, ic, decay=0.99, p=p) for y in ends] for x in ends]
     np.testing.assert_allclose(
         Similarity(naive.poset(), measure, decay=0.99).matrix(ends), expected, **CLOSE
     )

@@ -24,7 +24,8 @@ from tests.helpers import poset
 def test_sets_equal_the_reference(combine, naive, measure, data):
     some_sets = st.lists(reference.some(naive, 4).filter(len), min_size=1, max_size=4)
     rows, columns, ic = data.draw(some_sets), data.draw(some_sets), naive.seco()
-    score = cache(lambda x, y: naive.score(measure, x, y, ic))
+    p = naive.probabilities("seco")
+    score = cache(lambda x, y: naive.score(measure, x, y, ic, p=p))
     expected = [[naive.set_score(combine, a, b, score, ic) for b in columns] for a in rows]
     sim = Similarity(naive.poset(), measure)
     matrix = sim.set_matrix(rows, columns, combine)
