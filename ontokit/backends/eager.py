@@ -73,6 +73,9 @@ def _as_frame(X: Any, is_one_column: bool) -> pd.DataFrame:
         array = np.asarray(X)
         if array.ndim not in (1, 2):
             raise OptionError(f"X must have 1 or 2 dimensions, not {array.ndim}.")
+        if isinstance(X, np.ma.MaskedArray) and not array.dtype.names and np.ma.is_masked(X):
+            array = array.astype(object)
+            array[np.ma.getmaskarray(X)] = None
         return pd.DataFrame(array)
     if isinstance(X, str | bytes | Mapping) or issparse(X) or not isinstance(X, Iterable):
         kind = "sparse data" if issparse(X) else f"a {type(X).__name__}"

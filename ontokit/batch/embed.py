@@ -15,7 +15,7 @@ from ontokit.embedding.base import TableEncoder, linker_for, training_of
 from ontokit.embedding.concepts import concept_rows
 from ontokit.embedding.encoder import HierarchyEncoder
 from ontokit.embedding.export import export_rows
-from ontokit.errors import FileError, OptionError
+from ontokit.errors import FileError, LinkError, OptionError
 from ontokit.io.columns import numbers_or_classes, positions_of
 from ontokit.io.files import StrPath
 from ontokit.io.table_formats import EmptyRows
@@ -23,6 +23,7 @@ from ontokit.io.tables import find_column, find_columns, keys_of, place_of, read
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import KEY, LinkedTable
 from ontokit.linking.versions import warn_of_versions
+from ontokit.poset import Poset
 from ontokit.terminologies.catalogue import VERSION_COLUMN
 from ontokit.util.messages import listing, plural, prefix_errors, quote
 
@@ -45,9 +46,9 @@ class Written:
         return Written(self.rows + other.rows, empty_rows, self.codes + other.codes)
 
 
-def embed_concepts(encoder: HierarchyEncoder, output: StrPath) -> int:
+def embed_concepts(encoder: HierarchyEncoder, output: StrPath, poset: Poset | None) -> int:
     """Write a row for each concept, fitting the encoder if it is not fitted. Returns the count."""
-    linked = concept_rows(encoder)
+    linked = concept_rows(encoder, poset)
     export_rows(encoder.model_, linked, pd.Series(linked.ids), output)
     return len(linked.ids)
 
@@ -141,6 +142,8 @@ def linked_for_output(encoder: TableEncoder, table: Table, layout: TableLayout) 
         return table.map(linker_for(encoder).link), encoder.model_
     with training_of(encoder) as training:
         encoder.fit(table, **layout.outcome)
+    if not training.has_codes:
+        raise LinkError("Nothing to fit: no cell holds a code.")
     return training.linked, training.model
 
 

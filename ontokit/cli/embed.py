@@ -20,6 +20,7 @@ from ontokit.util.messages import listing, plural, warn
 if TYPE_CHECKING:
     from ontokit.embedding.base import TableEncoder
     from ontokit.embedding.encoder import HierarchyEncoder
+    from ontokit.poset import Poset
 
 
 class TableOptions(OptionGroup, heading="Input table"):
@@ -146,7 +147,7 @@ def embed(
     if table is None:
         if not hasattr(transformer, "method"):
             raise OptionError(f"{encoder} was fitted to an outcome, and needs a TABLE.")
-        rows = embed_concepts(transformer, output)
+        rows = embed_concepts(transformer, output, _hierarchy(transformer, source, scoring))
     else:
         columns = [*column, *more_columns]
         roles = {
@@ -172,6 +173,15 @@ def embed(
     say(f"Wrote {plural(rows, 'row')} of {plural(width, 'feature')} to {output}.")
     if save_encoder:
         write_encoder(transformer, save_encoder)
+
+
+def _hierarchy(encoder: Any, source: SourceOptions, scoring: ScoringOptions) -> Poset | None:
+    """The hierarchy whose concepts get the rows of a scorer of words or vectors."""
+    from ontokit.embedding.concepts import hierarchy_of
+
+    if scoring.words or hasattr(encoder, "model_"):
+        return None if scoring.words else hierarchy_of(encoder.model_.variables[0].scorer)
+    return source.load().poset if scoring.vectors else None
 
 
 def _target_encoder(
@@ -208,6 +218,7 @@ def _new_encoder(
     options = features.given()
     if for_concepts and "method" not in options:
         is_sparse = scoring.is_plain and (measure.measure or "ps") in SPARSE_MEASURES
+        is_sparse &= measure.across_roots != "zero"
         options["method"] = "ancestors" if is_sparse else "similarity"
         options.setdefault("dim", DEFAULT_DIM)
     if features.min_frequency and features.min_frequency.is_integer():
@@ -230,6 +241,7 @@ def _saved_encoder(path: str, source: SourceOptions, fixed: dict[str, Any]) -> T
     """Read a saved encoder. Refuse it if it was fitted with other options than ``fixed``."""
     from ontokit.embedding.encoder_files import read_encoder
     from ontokit.embedding.export import fingerprint_of
+    from ontokit.io.http import without_credentials
     from ontokit.words.similarity import WordSimilarity
 
     encoder = read_encoder(path)
@@ -243,7 +255,8 @@ def _saved_encoder(path: str, source: SourceOptions, fixed: dict[str, Any]) -> T
         fitted = set(map(fingerprint_of, encoder.model_.scorers.values()))
         posets = (source.by_version() or {"": source.load().poset}).values()
         if any(fitted) and not fitted >= {poset.fingerprint for poset in posets}:
-            warn(f"{path} was fitted on another hierarchy than {source.source}, and uses its own.")
+            name = without_credentials(source.source)
+            warn(f"{path} was fitted on another hierarchy than {name}, and uses its own.")
     except FileError as error:
         warn(f"{error} The hierarchy inside {path} is used.")
     return encoder

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, Self
 
 import pandas as pd
@@ -18,13 +19,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ontokit.backends.eager import EagerTable, as_table
 from ontokit.backends.table import Table
-from ontokit.embedding.sources import scorers_of
+from ontokit.embedding.sources import HidesSecrets, scorers_of
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.exports import Rows
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import EXTRA, LinkedTable, TableLinker, Version
-from ontokit.util.messages import listing, prefix_errors, quote
+from ontokit.similarity import Similarity
+from ontokit.util.checks import warn_of_unused
+from ontokit.util.messages import listing, prefix_errors, quote, warn
 from ontokit.util.state import Stored
+
+# For each ``on_unmatched`` that can stop a batch, the one that does the same and goes on.
+LENIENT = {"error": "ignore", "ancestor": "ancestor_or_ignore"}
 
 
 @dataclass
@@ -35,6 +41,7 @@ class Training:
     X: Any = None
     linked: Table | None = None
     model: Any = None
+    has_codes: bool = False
 
 
 _training: ContextVar[Training | None] = ContextVar("training", default=None)
@@ -60,7 +67,7 @@ class _SetOutput(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return rows
 
 
-class _Steps(Stored):
+class _Steps(HidesSecrets, Stored):
     """The methods of TableEncoder.
 
     They stand in a class of their own, which scikit-learn does not wrap, as its wrapper would
@@ -71,6 +78,7 @@ class _Steps(Stored):
     features_: pd.DataFrame
     n_features_in_: int
     pool: bool
+    on_unmatched: str
     version_column: str | None
 
     def _fit(
@@ -102,6 +110,15 @@ class _Steps(Stored):
                 raise OptionError("To be cross-fitted, fit and transform must get the same X.")
         return self._features(X, self._link(X), self.model_, warns=True)
 
+    def unmatched(self, X: Any) -> pd.DataFrame:
+        """The values of a batch that link to no concept, as ``unmatched_`` has those of the fit.
+
+        It does not stop at them, whatever ``on_unmatched`` is, so it can check a batch beforehand.
+        """
+        lenient = LENIENT.get(self.on_unmatched, self.on_unmatched)
+        summary: LinkSummary = self._link(X, on_unmatched=lenient).map(attrgetter("summary")).sum()
+        return summary.to_frame()
+
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> NDArray[Any]:
         """The names of the output columns, such as ``diagnosis_428.0``."""
         check_is_fitted(self)
@@ -130,17 +147,20 @@ class _Steps(Stored):
             raise _nothing_to_fit(*table.header.shape)
         linker.variables(list(table.header.columns))
         linked = table if isinstance(X, LinkedTable) else table.map(linker.link)
-        training = current if (current := _training.get()) and current.encoder is self else None
+        training = _training.get() if is_training(self) else None
+        if not all(isinstance(scorer, Similarity) for scorer in linker.sources.values()):
+            warn_of_unused(TableLinker, "with words or vectors", restore_zeros=linker.restore_zeros)
         summary, model = self._fit(linked, linker.sources, for_training=bool(training))
         validate_data(self, table.header, skip_check_array=True)
         self.features_, self.unmatched_ = self.model_.features(), summary.to_frame()
         self._named_extras = list(named.values())
         if training:
             training.X, training.linked, training.model = X, linked, model
+            training.has_codes = summary.linked > 0
 
-    def _link(self, X: Any) -> Table:
+    def _link(self, X: Any, **options: Any) -> Table:
         check_is_fitted(self)
-        table, linker = _table(X, self.n_features_in_ == 1), linker_for(self)
+        table, linker = _table(X, self.n_features_in_ == 1), replace(linker_for(self), **options)
         # New rows may still have the columns, such as the outcome, that the fit took by name.
         spare = [name for name in getattr(self, "_named_extras", ()) if name in table.header]
         table = _with_extras(table, {EXTRA + f"spare {name}": name for name in spare})
@@ -186,6 +206,11 @@ class TableEncoder(_Steps, _SetOutput):  # type: ignore[misc]
         return tags
 
 
+def is_training(encoder: object) -> bool:
+    """Whether this encoder's ``fit`` was called to encode the training rows too."""
+    return (training := _training.get()) is not None and training.encoder is encoder
+
+
 def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
     """The linker with an encoder's options: for its fit, or for new rows once it is fitted."""
     options = ("on_unmatched", "delimiter", "restore_zeros", "version_column", "map_to")
@@ -200,12 +225,17 @@ def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
 
 
 def check_counts(counts: Any, header: pd.DataFrame, has_codes: bool) -> None:
-    """Warn of the training values that did not link, and refuse a fit with nothing in it."""
+    """Warn of the training values that did not link, and refuse a fit with nothing in it.
+
+    Cells that are all empty are no error, as a rare column may be so in one fold.
+    """
     counts.summary.warn()
     if not counts.rows:
         raise _nothing_to_fit(0, header.shape[1])
-    if not has_codes:
+    if not has_codes and counts.summary.codes:
         raise LinkError("Nothing to fit: no cell holds a code that links.")
+    if not has_codes:
+        warn(f"No cell of {listing(header.columns)} holds a code, so the fit learns nothing.")
 
 
 def _nothing_to_fit(rows: int, columns: int) -> OptionError:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ontokit.embedding.base import linker_for
 from ontokit.embedding.encoder import HierarchyEncoder
-from ontokit.embedding.featurizers import ids_of
+from ontokit.embedding.featurizers import has_ancestor_vectors, ids_of
+from ontokit.embedding.sources import scorer_of
 from ontokit.errors import OptionError
 from ontokit.linking.table_linker import LinkedTable
 from ontokit.ontology import as_poset
+from ontokit.poset import Poset
 from ontokit.similarity import Similarity
+from ontokit.similarity.partial_scorer import key_in, meanings_in, members_of
 from ontokit.similarity.scorer import Scorer, is_scorer
-from ontokit.util.checks import check_integer
+from ontokit.util.checks import Seed, check_integer
+from ontokit.util.messages import collect_warnings, listing, plural, warn
 
 DEFAULT_DIM = 256
 
@@ -27,49 +32,98 @@ def embed(
     measure: str | Scorer = "ps",
     decay: float = 0.7,
     compression: str = "random",
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """A fixed-size float32 vector for every concept, indexed by id, in ``poset.concepts``' order.
 
     Dot products approximate the measure (``ps`` or ``resnik``). Under the default compression a
     concept's vector depends on its ancestors alone, and equals the row that a HierarchyEncoder
     with the same options gives it. The options are HierarchyEncoder's. For a scorer other than a
-    Similarity, the vectors compress each concept's similarities to all the others.
+    Similarity, and for other measures, which need ``compression="svd"``, the vectors compress each
+    concept's similarities to all the others. Vectors of words score a concept by its label. A
+    scorer of words alone gives a row for each word.
 
     >>> vectors = embed("icd9cm", dim=64)
     >>> vectors.shape
     (17736, 64)
     """
-    is_other = any(is_scorer(s) and not isinstance(s, Similarity) for s in (source, measure))
+    scorer = scorer_of(source, measure, decay)
     encoder = HierarchyEncoder(
-        source if is_other or is_scorer(source) else as_poset(source),
-        measure,
-        "similarity" if is_other else "ancestors",
-        decay=decay,
+        scorer,
+        method=method_for(scorer),
         dim=check_integer("dim", dim),
         compression=compression,
         random_state=random_state,
     )
-    linked = concept_rows(encoder)
+    poset = hierarchy_of(scorer)
+    if poset is None and source is not None and not is_scorer(source) and not _has_words(scorer):
+        poset = as_poset(source)
+    linked = concept_rows(encoder, poset)
     return pd.DataFrame(
         encoder.model_.transform(linked), linked.ids, encoder.get_feature_names_out(), copy=False
     )
 
 
-def concept_rows(encoder: HierarchyEncoder) -> LinkedTable:
+def method_for(scorer: Any) -> str:
+    """The method whose rows are compressed into the vectors of concepts."""
+    return "ancestors" if has_ancestor_vectors(scorer) else "similarity"
+
+
+def hierarchy_of(scorer: Any) -> Poset | None:
+    """The hierarchy of a scorer, or of a member of a blend. None if it scores words alone."""
+    posets = (getattr(member, "poset", None) for member in members_of(scorer))
+    return None if _has_words(scorer) else next(filter(None, posets), None)
+
+
+def _has_words(scorer: Any) -> bool:
+    return all(hasattr(member, "senses_of") for member in members_of(scorer))
+
+
+def concept_rows(encoder: HierarchyEncoder, poset: Poset | None) -> LinkedTable:
     """A linked table in which each concept has a row, with its id.
 
-    An encoder that is not fitted is first fitted to those rows.
+    An encoder that is not fitted is first fitted to those rows. For a scorer other than a
+    Similarity, the concepts are those of ``poset``; without it, each of its terms has a row.
     """
-    if not hasattr(encoder, "model_"):
-        scorer = next(iter(linker_for(encoder, is_fitted=False).sources.values()))
-        encoder.fit(pd.DataFrame({"concept": scorer.concepts}))
+    is_fitted = hasattr(encoder, "model_")
+    with collect_warnings():  # The fit gives them.
+        scorer, terms = next(iter(linker_for(encoder, is_fitted).sources.values())), None
+    if poset and not isinstance(scorer, Similarity):
+        terms = _terms_of(scorer, poset)
+    if not is_fitted:
+        names = scorer.concepts if terms is None else list(terms.values())
+        encoder.fit(pd.DataFrame({"concept": names}))
     variables = encoder.model_.variables
     if len(encoder.model_.versions) > 1:
         raise OptionError("This encoder has several versions, and so needs a table.")
+    if terms is not None:
+        keys, rows = np.unique(np.array(list(terms.values()), object), return_inverse=True)
+        linked = LinkedTable.of([variable.each(keys).take(rows) for variable in variables])
+        return replace(linked, ids=pd.Index(list(terms), name="concept"))
     if isinstance(scorer := variables[0].scorer, Similarity):
         keys = np.arange(len(scorer.poset))
     else:
         keys = np.unique(np.concatenate([variable.codes for variable in variables]))
     linked = LinkedTable.of([variable.each(keys) for variable in variables])
     return replace(linked, ids=pd.Index(ids_of(scorer, keys), name="concept"))
+
+
+def _terms_of(scorer: Any, poset: Poset) -> dict[str, str]:
+    """The scorer's term for each concept that it covers.
+
+    That is the label, if vectors of words cover it and it names no other concept; else the id.
+    """
+    of_concepts = [member for member in members_of(scorer) if getattr(member, "poset", None)]
+    of_words = [member for member in members_of(scorer) if member not in of_concepts]
+    terms = {}
+    for id_, label in zip(poset.names.ids, poset.names.labels, strict=True):
+        by_label = any(key_in(member, label) for member in of_words) and all(
+            meanings_in(member, label) == meanings_in(member, id_) for member in of_concepts
+        )
+        if term := key_in(scorer, label if by_label else id_):
+            terms[id_] = term
+    if not terms:
+        raise OptionError(f"{scorer!r} covers no concept of the hierarchy, by id or by label.")
+    if lacking := [id_ for id_ in poset.names.ids if id_ not in terms]:
+        warn(f"Left out {plural(len(lacking), 'concept')} with no vector: {listing(lacking, 3)}.")
+    return terms

@@ -18,14 +18,16 @@ from ontokit.embedding import state as stored
 from ontokit.embedding.base import TableEncoder, check_counts, linker_for
 from ontokit.embedding.effects import can_mislead, effects_alone, effects_on_rows
 from ontokit.embedding.export import export_rows
+from ontokit.embedding.featurizers import Indicators
 from ontokit.embedding.fitting import Counts, Fitter
 from ontokit.embedding.model import FeatureModel, FeatureSettings
+from ontokit.embedding.sources import warn_of_unused_measure
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import LinkedTable, Version
 from ontokit.similarity.scorer import Scorer
-from ontokit.util.checks import check_integer
+from ontokit.util.checks import Seed, check_integer, seed_of, warn_of_unused
 from ontokit.util.messages import quote, warn
 from ontokit.util.state import State
 
@@ -39,7 +41,8 @@ class HierarchyEncoder(TableEncoder, format=3):
 
     A cell holds one code, a list of codes, or several in one string. Codes are linked as by
     ``Ontology.link``, so ``"4280"`` works. Missing cells and empty lists give zeros. In a cell
-    such as ``{"4280": 2.5}``, each code's vector is scaled by its weight.
+    such as ``{"4280": 2.5}``, each code's vector is scaled by its weight. An argument that has
+    no effect with the others draws a warning in ``fit``.
 
     ``X`` may be a Dask DataFrame. ``transform`` is then lazy, and gives a Dask DataFrame, or for
     sparse rows a Dask array of CSR blocks.
@@ -81,7 +84,8 @@ class HierarchyEncoder(TableEncoder, format=3):
         With False, a sparse ``method`` gives a dense array.
     on_unmatched
         For a value that links to no concept: ``"error"``, ``"ancestor"`` (take its nearest one;
-        an error if there is none) or ``"ignore"``. The last two warn, with counts.
+        an error if there is none), ``"ancestor_or_ignore"`` (skip it if there is none) or
+        ``"ignore"``. All but the first warn, with counts. ``unmatched`` lists a batch's values.
     min_frequency
         Keep only features that at least this many training rows support; a float is a share.
     dim
@@ -102,7 +106,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         Map ICD codes to this version first, by CMS's equivalence mappings, and make features for
         it alone. A version that ``fit`` never saw is mapped even without this, with a warning.
     random_state
-        The seed of the compression.
+        The seed of the compression, or a NumPy RandomState or Generator to draw it from.
 
     Attributes
     ----------
@@ -147,7 +151,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         restore_zeros: bool = False,
         version_column: str | None = None,
         map_to: str | None = None,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.source = source
         self.measure = measure
@@ -174,7 +178,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         self, linked: Table, scorers: Mapping[Version, Any], for_training: bool
     ) -> tuple[LinkSummary, FeatureModel]:
         dim = None if self.dim is None else check_integer("dim", self.dim)
-        seed = check_integer("random_state", self.random_state or 0, least=0)
+        seed = seed_of(self.random_state or 0)
         method, aggregate, compression = map(str, (self.method, self.aggregate, self.compression))
         model = self.label_model
         if model is not None and not (model and isinstance(model, str | os.PathLike)):
@@ -185,6 +189,10 @@ class HierarchyEncoder(TableEncoder, format=3):
         options: Any = *flags, model and str(model)
         settings = FeatureSettings(method, aggregate, dim, compression, seed, *options)
         fitter = Fitter(settings, scorers, self.min_frequency)
+        if dim is None:
+            warn_of_unused(HierarchyEncoder, "without dim=", compression=compression)
+        if method == Indicators.name:
+            warn_of_unused_measure(scorers, 'with method="indicators"')
         counts: Counts = linked.map(fitter.count).sum()
         check_counts(counts, linked.header, any(counts.support.values()))
         self.model_ = fitter.fit(counts)

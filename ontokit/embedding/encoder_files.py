@@ -33,7 +33,7 @@ def read_encoder(path: StrPath) -> TableEncoder:
         except Exception as error:  # pickle has no one error for a damaged file.
             raise FileError(f"not a saved encoder, or a damaged one ({error}).") from None
         if not isinstance(encoder, TableEncoder) or not encoder.__sklearn_is_fitted__():
-            raise FileError("holds no fitted encoder. Make one with --save-encoder.")
+            raise FileError("holds no fitted encoder. Fit the encoder before you save it.")
     return encoder
 
 

@@ -143,11 +143,12 @@ class Ancestors(NodeFeaturizer, name="ancestors"):
         if scorer.measure not in SPARSE_MEASURES:
             raise OptionError(
                 f'For the measure {quote(scorer.measure)}, use method="similarity", and with dim= '
-                'also compression="svd" (--compression svd). Only the measure ps or resnik has '
-                'sparse vectors, which method="ancestors" and a random projection need.'
+                'also compression="svd". Only the measure ps or resnik has the sparse vectors '
+                'that method="ancestors" needs.'
             )
         if scorer.engine.zero_across_roots:
             raise OptionError('across_roots="zero" needs method="similarity".')
+        scorer.engine.warn_of_unused_ic()
 
     def vectors(self, concepts: Ints) -> csr_matrix:
         from scipy.sparse import csr_matrix
@@ -278,6 +279,12 @@ class LabelVectors(DenseFeaturizer, name="label-vectors", is_method=False):
         from ontokit.embedding.sentence_model import sentence_vectors
 
         return sentence_vectors(self.model, labels)
+
+
+def has_ancestor_vectors(scorer: Any) -> bool:
+    """Whether ``Ancestors`` can give this scorer's vectors."""
+    is_sparse = isinstance(scorer, Similarity) and scorer.measure in SPARSE_MEASURES
+    return is_sparse and not scorer.engine.zero_across_roots
 
 
 def compacted(column: LinkedColumn) -> tuple[NDArray[Any], LinkedColumn]:

@@ -73,9 +73,11 @@ class Fitter:
     def fit(self, counts: Counts) -> FeatureModel:
         """A version that no row has gets no features."""
         used = {version for (_, version, _), support in counts.support.items() if support}
+        is_empty, used = not used, used or set(self.scorers)
         keys = [(n, v) for n, v, kind in counts.support if kind == CODES and v in used]
         variables = [self._variable(*key, counts) for key in keys]
-        if not any(b.keys is None or len(b.keys) for v in variables for b in v.blocks):
+        has_keys = any(b.keys is None or len(b.keys) for v in variables for b in v.blocks)
+        if not has_keys and not is_empty:
             raise OptionError(f"min_frequency={self.min_frequency} leaves no feature. Lower it.")
         return FeatureModel(self.settings, self.scorers, variables)
 
@@ -106,6 +108,8 @@ class Fitter:
     def _compressed(self, variable: Variable, dim: int) -> Variable:
         compressor = COMPRESSORS[self.settings.compression](dim, self.settings.seed)
         if compressor.learns:
+            if not len(variable.codes):
+                return variable
             shape = len(variable.codes), variable.width
             if dim > (most := compressor.max_dim(*shape)):
                 where = "" if variable.name == "x0" else f" for {variable.title}"

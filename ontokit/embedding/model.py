@@ -22,6 +22,7 @@ from ontokit.embedding.featurizers import (
     LabelVectors,
     LabelWords,
     OneHot,
+    has_ancestor_vectors,
 )
 from ontokit.embedding.labels import labelled_names
 from ontokit.errors import OptionError
@@ -32,6 +33,7 @@ from ontokit.similarity import Similarity
 from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.checks import check_choice
 from ontokit.util.memory import check_memory
+from ontokit.util.messages import quote
 
 CHUNK_CELLS = 1 << 25
 MAX_CHUNK_ROWS = 1 << 16
@@ -79,6 +81,11 @@ class FeatureSettings:
         """The featurizers of each variable that has this scorer."""
         kind = FEATURIZERS[self.method]
         if self.is_projected and not kind.is_sparse and isinstance(scorer, Similarity):
+            if not has_ancestor_vectors(scorer):
+                raise OptionError(
+                    f'With dim=, the measure {quote(scorer.measure)} needs compression="svd". The '
+                    'random projection takes only ps or resnik, without across_roots="zero".'
+                )
             kind = Ancestors  # Its columns do not depend on the codes that the fit saw.
         featurizers = [kind(scorer, self.aggregate)]
         if self.one_hot:

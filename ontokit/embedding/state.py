@@ -11,9 +11,11 @@ import numpy as np
 
 from ontokit.embedding.compressors import COMPRESSORS
 from ontokit.embedding.model import Block, FeatureModel, FeatureSettings, Variable
+from ontokit.embedding.sources import SecretUrl
 from ontokit.linking.summary import LinkSummary
 from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.scorer import is_scorer
+from ontokit.util.checks import stored_seed
 from ontokit.util.state import State, array_from, array_state, from_state, tagged_state
 
 _DERIVED = ("model_", "features_", "unmatched_", "feature_names_in_")
@@ -93,7 +95,7 @@ def restore_model(fitted: State, scorers: Mapping[str | None, Any]) -> FeatureMo
             for featurizer, arrays in zip(featurizers, saved["blocks"], strict=True)
         ]
         compressor, weights = None, list(map(array_from, saved["weights"]))
-        if settings.dim:
+        if settings.dim and (weights or settings.is_projected):  # An empty column has no weights.
             compressor = COMPRESSORS[settings.compression](settings.dim, settings.seed, weights)
         codes, support = map(array_from, saved["codes"])
         branches: Any = tuple(map(array_from, saved.get("branches") or ())) or None
@@ -152,9 +154,9 @@ def _parameter_state(name: str, value: Any, scorers: Sequence[Any]) -> tuple[str
     if name == "source" and isinstance(value, Mapping):
         return "mapping", {_plain(k): _parameter_state("", v, scorers) for k, v in value.items()}
     is_loaded = bool(scorers) and hasattr(scorers[0], "poset") and name == "source"
-    if is_loaded and not _is_plain(_plain(value)):  # Such as an rdflib Graph.
+    if is_loaded and not _is_plain(value):  # An rdflib Graph, say, or a URL with a password.
         return "fitted poset", 0
-    return "plain", _plain(value)
+    return "plain", _plain(stored_seed(value))
 
 
 def _restore_parameter(kind: str, value: Any, scorers: Sequence[Any]) -> Any:
@@ -175,10 +177,12 @@ def _plain(value: Any) -> Any:
         return type(value)(map(_plain, value))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, SecretUrl):
+        return value.public
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
-    return value is None or isinstance(value, str | int | float)
+    return not isinstance(value, SecretUrl) and isinstance(_plain(value), str | int | float | None)

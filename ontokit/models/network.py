@@ -18,7 +18,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ontokit.errors import OptionError
 from ontokit.models.oversampling import smote
 from ontokit.util.arrays import Floats, Ints, spans
-from ontokit.util.checks import check_choice, check_integer, check_seed, require_extra
+from ontokit.util.checks import (
+    Seed,
+    check_choice,
+    check_integer,
+    check_seed,
+    require_extra,
+    stored_seed,
+)
 from ontokit.util.messages import quote
 from ontokit.util.progress import progress
 from ontokit.util.state import State, Stored
@@ -80,7 +87,7 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
         patience: int = 5,
         validation_fraction: float = 0.2,
         balance: str = "smote",
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_numeric = n_numeric
         self.hidden_size = hidden_size
@@ -97,6 +104,7 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
     def fit(self, X: Any, y: Any) -> Self:
         """Train on rows of numeric features followed by an embedding."""
         self._check()
+        seed = check_seed(self.random_state or 0)
         require_extra("nn", "torch")
         import torch
 
@@ -110,18 +118,19 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
         if self.n_numeric >= X.shape[1]:
             raise OptionError(f"n_numeric leaves none of the {X.shape[1]} feature(s) to embed.")
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.random_state or 0)
-            self._weights, history = self._train(X, labels)
+            torch.manual_seed(seed)
+            self._weights, history = self._train(X, labels, seed)
         self.classes_ = classes
         self.history_ = pd.DataFrame(history, columns=["epoch", "train_loss", "validation_loss"])
         return self
 
-    def _train(self, X: Any, y: Ints) -> tuple[list[Floats], list[tuple[int, float, float]]]:
+    def _train(
+        self, X: Any, y: Ints, seed: int
+    ) -> tuple[list[Floats], list[tuple[int, float, float]]]:
         import torch
         from torch.nn.functional import binary_cross_entropy_with_logits, dropout, relu
 
-        seed, count = self.random_state or 0, self.n_numeric
-        random = np.random.default_rng(seed)
+        count, random = self.n_numeric, np.random.default_rng(seed)
         rows, held = hold_out(y, self.validation_fraction, random)
         numeric, held_X = _dense(X[:, :count])[rows], X[held]
         if self.balance == "smote":
@@ -187,7 +196,6 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
     def _check(self) -> None:
         check_choice("balance", self.balance, BALANCES)
         check_integer("n_numeric", self.n_numeric, 0)
-        check_seed(self.random_state or 0)
         for name in ("hidden_size", "shared_size", "batch_size", "max_epochs", "patience"):
             check_integer(name, getattr(self, name))
         for name in ("dropout", "learning_rate", "validation_fraction"):
@@ -203,7 +211,8 @@ class BimodalClassifier(Stored, ClassifierMixin, BaseEstimator, format=1):  # ty
 
     def _state(self) -> dict[str, Any]:
         """Plain data, which needs no PyTorch and does not depend on any library's version."""
-        state: dict[str, Any] = {"parameters": self.get_params()}
+        seed = stored_seed(self.random_state)
+        state: dict[str, Any] = {"parameters": self.get_params() | {"random_state": seed}}
         if hasattr(self, "_weights"):
             state["weights"] = [(w.shape, w.astype("<f4").tobytes()) for w in self._weights]
             state["classes"] = self.classes_.tolist(), self.classes_.dtype.str

@@ -9,17 +9,17 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from ontokit.backends.eager import as_table
-from ontokit.embedding.sources import scorers_of
+from ontokit.embedding.sources import HidesSecrets, scorers_of
 from ontokit.errors import OptionError
 from ontokit.io.tables import place_of
 from ontokit.linking.table_linker import LinkedTable, TableLinker, Version
 from ontokit.poset import poset_of
 from ontokit.util.arrays import Ints, Mask
-from ontokit.util.checks import check_integer
+from ontokit.util.checks import Seed, check_integer, seed_of
 from ontokit.util.messages import listing, quote
 
 
-class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
+class UnseenCodeSplit(HidesSecrets, BaseCrossValidator):  # type: ignore[misc]
     """Put one code of each group of siblings, with all its rows, in the test set.
 
     So no test code occurs in training, and each has a sibling that does. A code with no sibling
@@ -55,14 +55,14 @@ class UnseenCodeSplit(BaseCrossValidator):  # type: ignore[misc]
         column: str | None = None,
         version_column: str | None = None,
         on_unmatched: str = "error",
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.source = source
         self.n_splits = check_integer("n_splits", n_splits)
         self.column = column
         self.version_column = version_column
         self.on_unmatched = on_unmatched
-        self.random_state = check_integer("random_state", random_state or 0, 0)
+        self.random_state = seed_of(random_state or 0)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits

@@ -1,13 +1,19 @@
 """Checks of arguments, and of the optional libraries that a feature needs."""
 
+import copy
 from collections.abc import Callable, Collection, Container, Mapping
 from importlib.util import find_spec
 from inspect import signature
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ontokit.errors import MissingExtraError, OptionError
 from ontokit.util.messages import quote, suggestion, warn
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator"
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -33,6 +39,14 @@ def seed_of(value: object) -> int:
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return int.from_bytes(value.bytes(4), "little")
     return check_integer("random_state", value, 0)
+
+
+def stored_seed(value: Any) -> Any:
+    """A parameter for a pickle: a RandomState or a Generator as the seed that it would give."""
+    import numpy as np
+
+    is_random = isinstance(value, np.random.RandomState | np.random.Generator)
+    return seed_of(copy.deepcopy(value)) if is_random else value
 
 
 def check_seed(value: object) -> int:

@@ -75,9 +75,8 @@ def test_a_pickle_is_plain_data_that_needs_no_source_file(write, tmp_path, kind)
     ontology = ontokit.load(path)
     source = {"path": path, "graph": rdflib.Graph().parse(path)}.get(kind, ontology)
     measure = Similarity(ontology, decay=0.5) if kind == "similarity" else "ps"
-    encoder = HierarchyEncoder(source, measure, decay=np.float64(0.5)).set_output(
-        transform="pandas"
-    )
+    decay = np.float64(0.7 if kind == "similarity" else 0.5)
+    encoder = HierarchyEncoder(source, measure, decay=decay).set_output(transform="pandas")
     saved = write("e.pkl", pickle.dumps(encoder.fit(pd.DataFrame({"dx": ["a"]}))))
     path.unlink()
     operations = [operation.name for operation, *_ in pickletools.genops(saved.read_bytes())]

@@ -1,5 +1,7 @@
 """The numbers in each kind of embedding."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,10 +44,9 @@ def test_similarity_rows_follow_equations_1_and_2(naive, measure, aggregate, dat
     train, test = data.draw(lists_of(naive)), data.draw(lists_of(naive))
     seen, ic = sorted({x for codes in train for x in codes}), naive.seco()
     low, high = naive.bounds(measure, ic)
+    score = partial(naive.score, measure, ic=ic, p=naive.probabilities("seco"))
     rows = {
-        x: np.array(
-            [1 if x == y else (naive.score(measure, x, y, ic) - low) / (high - low) for y in seen]
-        )
+        x: np.array([1 if x == y else (score(x, y) - low) / (high - low) for y in seen])
         for codes in test
         for x in codes
     }
@@ -93,6 +94,7 @@ def test_ancestor_rows_follow_their_definition(naive, measure, aggregate, data):
     np.testing.assert_allclose(result.toarray(), expected, atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:measure= has no effect")
 @settings(max_examples=60)
 @given(
     reference.small() | reference.deep(),

@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ontokit.backends.eager import as_table
 from ontokit.backends.table import Table
-from ontokit.embedding.base import TableEncoder, check_counts
+from ontokit.embedding.base import TableEncoder, check_counts, is_training
+from ontokit.embedding.sources import warn_of_unused_measure
 from ontokit.embedding.state import encoder_state, restore_encoder
-from ontokit.embedding.target.fitting import VariableFit
+from ontokit.embedding.target.fitting import EmptyFit, VariableFit
 from ontokit.embedding.target.forest import Forest
 from ontokit.embedding.target.graph import LabelTerms
 from ontokit.embedding.target.model import TargetModel, VariableEffects
@@ -25,7 +26,8 @@ from ontokit.errors import OptionError
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import LinkedTable, Version
 from ontokit.similarity import Similarity
-from ontokit.util.checks import check_choice, check_integer, check_seed
+from ontokit.util.checks import Seed, check_choice, check_integer, check_seed
+from ontokit.util.messages import warn
 from ontokit.util.state import State, array_from, array_state
 
 
@@ -100,7 +102,7 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
         restore_zeros: bool = False,
         version_column: str | None = None,
         map_to: str | None = None,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.source = source
         self.pool = pool
@@ -125,8 +127,17 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
             raise OptionError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        given = zip(ROLES.values(), (y, groups, sample_weight), strict=True)
-        self._link_and_fit(X, {role: value for role, value in given if value is not None})
+        arguments = zip(ROLES, (y, groups, sample_weight), strict=True)
+        given = {name: value for name, value in arguments if value is not None}
+        for name in (name for name, value in given.items() if _is_reordered(value, X)):
+            warn(
+                f"{name} has the index of X in another order, but rows are matched by position. "
+                f"Pass {name}.loc[X.index] to match them by index, or {name}.to_numpy() if the "
+                "order is right."
+            )
+        if not isinstance(groups, str | None) and not is_training(self):
+            warn("groups= has no effect in fit. Encode the training rows with fit_transform.")
+        self._link_and_fit(X, {ROLES[name]: value for name, value in given.items()})
         return self
 
     def explain(self, X: Any) -> pd.DataFrame:
@@ -147,15 +158,21 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
         folds = check_integer("cv", self.cv, least=2), check_seed(self.random_state or 0)
         if not all(isinstance(scorer, Similarity) for scorer in scorers.values()):
             raise OptionError("source must be a hierarchy, not a scorer of words or vectors.")
+        warn_of_unused_measure(scorers, "on the target encoder, which reads only the hierarchy")
         forest, summary = Forest(scorers), linked.map(OutcomeSummary.of).sum()
         outcome = Outcome.of(summary, self.target_type)
         sums: TableSums = linked.map(partial(sum_rows, forest, outcome, *folds)).sum()
         support = sum(variable.support for variable in sums.variables.values())
         check_counts(sums, linked.header, bool(np.any(support)))
         labels = bool(self.label_words), self.label_model and str(self.label_model)
-        fits = [VariableFit(name, forest, own, *labels) for name, own in sums.variables.items()]
+        fits = [
+            VariableFit(name, forest, own, *labels)
+            if own.support.any()
+            else EmptyFit(name, outcome)
+            for name, own in sums.variables.items()
+        ]
         seen = forest.versions_of(np.flatnonzero(support))
-        versions = [version for version in scorers if version in set(seen)]
+        versions = [version for version in scorers if version in set(seen)] or list(scorers)
         model = TargetModel(scorers, forest, outcome, [fit.result for fit in fits], versions)
         crossed = [fit.cross_fitted(sums.fold_rows) for fit in fits] if for_training else []
         self._set_model(model)
@@ -188,6 +205,14 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
             parts = Forest(scorers), Outcome(**fitted["outcome"]), variables, fitted["versions"]
             self._set_model(TargetModel(scorers, *parts))
             self.features_ = self.model_.features()
+
+
+def _is_reordered(values: Any, X: Any) -> bool:
+    """Whether both have an index, with the same labels in different orders."""
+    if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (values, X)):
+        return False
+    own, rows = values.index.to_flat_index(), X.index.to_flat_index()
+    return len(own) == len(rows) and not own.equals(rows) and bool(own.isin(rows).all())
 
 
 def _packed(value: Any) -> Any:

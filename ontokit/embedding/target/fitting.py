@@ -9,6 +9,7 @@ import numpy as np
 from ontokit.embedding.target.forest import Forest
 from ontokit.embedding.target.graph import EffectGraph, LabelTerms
 from ontokit.embedding.target.model import VariableEffects
+from ontokit.embedding.target.outcome import Outcome
 from ontokit.embedding.target.shrinkage import (
     evidence,
     fit_effects,
@@ -26,6 +27,18 @@ MAX_ROWS_TO_RELEARN = 10_000
 # given a code's position, a tree can tell the held-out outcomes from how low the others' mean is.
 LEAST_EVIDENCE = 2.0
 QUANTILE = 2.0  # Of Student's t at 97.5%, as the standard error comes from 64 draws.
+
+
+class EmptyFit:
+    """In place of the fit of a variable that has no code in any row. It gives no features."""
+
+    def __init__(self, name: str, outcome: Outcome) -> None:
+        nodes, effects = np.empty(0, np.int64), np.zeros((1, 1, len(outcome.outputs)))
+        terms, numbers = LabelTerms.fit([], False, None), (effects[:0], effects[0], effects[:0, 0])
+        self.result = VariableEffects(name, False, nodes, nodes, terms, *numbers)
+
+    def cross_fitted(self, fold_rows: Ints) -> VariableEffects:
+        return self.result
 
 
 class VariableFit:

@@ -121,7 +121,7 @@ class TargetModel:
             ends = ["" if output is None else f"_{output}" for output in self.outcome.outputs]
             kinds = [statistic + end for statistic in variable.statistics for end in ends]
             kinds.append("count" if variable.has_lists else "position")
-            rows += [(f"{name}_{kind}", name) for kind in kinds]
+            rows += [(f"{name}_{kind}", name) for kind in kinds if len(variable.nodes)]
         return pd.DataFrame(rows, columns=["name", "variable"])
 
     def transform(self, linked: LinkedTable, dense: bool = True) -> Floats:
@@ -134,12 +134,15 @@ class TargetModel:
         for span in spans(len(linked.ids), CHUNK_ROWS // len(self.outcome.outputs)):
             part = linked.take(span)
             fits = folds_of(part, *self.folds) if self.folds else np.zeros(len(part.ids), np.int32)
-            blocks = [b for v, X in self._codes(part) for b in v.transform(self.forest, X, fits)]
-            yield span, np.hstack(blocks, dtype=np.float32)
+            filled = [(v, X) for v, X in self._codes(part) if len(v.nodes)]
+            blocks = [b for v, X in filled for b in v.transform(self.forest, X, fits)]
+            yield span, np.hstack(blocks or [np.empty((len(fits), 0))], dtype=np.float32)
 
     def _codes(self, linked: LinkedTable) -> Iterator[tuple[VariableEffects, csr_matrix]]:
+        """Each variable with its rows' codes. One that was empty in the fit has none."""
         matrices = map(self.forest.matrix, linked.by_variable().values())
-        return zip(self.variables, matrices, strict=True)
+        for variable, codes in zip(self.variables, matrices, strict=True):
+            yield variable, codes if len(variable.nodes) else csr_matrix(codes.shape)
 
     def effects(self) -> pd.DataFrame:
         """The table ``effects_``."""
