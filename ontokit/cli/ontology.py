@@ -3,14 +3,16 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 
 from ontokit.cli.output import OutputOptions, check_paths, output_option, say
 from ontokit.cli.scoring import MeasureOptions, ScoringOptions, assignments
 from ontokit.cli.source import SourceOptions
+from ontokit.cli.spelling import as_flags
 from ontokit.errors import OptionError
 from ontokit.util.declarations import argument, option
-from ontokit.util.messages import plural
+from ontokit.util.messages import plural, warn
 
 
 def info(source: SourceOptions, as_json: bool = option("Print the full report as JSON.")) -> None:
@@ -20,7 +22,10 @@ def info(source: SourceOptions, as_json: bool = option("Print the full report as
       ontokit info icd9cm
     """
     report = source.load().report
-    print(json.dumps(report.to_dict(), indent=2, ensure_ascii=False) if as_json else report)
+    if as_json:
+        print(json.dumps(report.to_dict(), indent=2, ensure_ascii=False))
+    else:
+        print(as_flags(str(report)))
 
 
 def convert(
@@ -55,6 +60,7 @@ def query(
     literal: Sequence[str] = option(
         'Set a variable to a number or text. Put text made of digits in "quotes".', "NAME=VALUE"
     ),
+    query_timeout: float | None = option("Stop the query after this time.", "SECONDS"),
 ) -> None:
     """Run a SPARQL query on a hierarchy, locally.
 
@@ -69,6 +75,14 @@ def query(
 
     from ontokit.io.files import atomic_write
     from ontokit.similarity.other_measures import with_other_measures
+    from ontokit.sparql.query_thread import in_thread, time_limit
+    from ontokit.sparql.templates import query_text
+
+    if query_timeout is not None and not query_timeout > 0:
+        raise OptionError("--query-timeout must be over 0.")
+    names = Counter(text.partition("=")[0].lstrip("?$") for text in (*bind, *literal))
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise OptionError(f"?{repeated[0]} is given two values. For several, write VALUES.")
 
     values: dict[str, object] = {}
     for name, text in assignments(bind).items():
@@ -78,12 +92,19 @@ def query(
         value = json.loads(text, strict=False) if is_json else text
         values[name] = rdflib.Literal(value) if isinstance(value, str) else value
 
-    check_paths([source.source, *data], [out.output])
+    check_paths([source.source, *source.also, *data, query], [out.output])
+    sparql = query_text(query)
     ontology = source.load()
     if scorers := scoring.named(ontology.poset, measure):
         scorers = with_other_measures({"default": next(iter(scorers.values())), **scorers})
-    result = ontology.query(query, data or None, scorers, bind=values)
+        if not re.search(r":(similarity|ic)\b", sparql):
+            warn("The measure's options have no effect without ok:similarity or ok:ic.")
+    in_thread(ontology.sparql.query_engine)  # Read the source, and stay open to Ctrl-C.
+    with time_limit(query_timeout):
+        result = ontology.query(sparql, data or None, scorers, bind=values)
     if isinstance(result, bool):
+        if out.output and out.output.lower().endswith((".parquet", ".xlsx", ".gz")):
+            raise OptionError(f"{out.output}: this query gives true or false, so name a text file.")
         text = f"{str(result).lower()}\n"
     elif isinstance(result, rdflib.Graph):
         if out.output and not out.output.lower().endswith(".ttl"):
@@ -92,6 +113,8 @@ def query(
     else:
         out.check()
         return out.send(result)
+    if out.format:
+        warn("--format has no effect: it is for the table that SELECT gives.")
     if out.output:
         with atomic_write(out.output) as stream:
             stream.write(text.encode())

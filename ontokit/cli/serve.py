@@ -3,7 +3,9 @@
 import os
 import re
 import secrets
+import signal
 import socket
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -41,6 +43,9 @@ def serve(
 
     if not all(0 < value < 1e6 for value in (query_timeout, max_result_mb, max_request_mb)):
         raise OptionError("The limits of time and size must be over 0.")
+    for name in allow_host:
+        if re.search(r"[/*,\s]|^[^:]*:\d*$", name):
+            raise OptionError(f"--allow-host takes one name, with no scheme or port, not {name!r}.")
     limits = Limits(round(max_request_mb * 1e6), round(max_result_mb * 1e6), query_timeout)
     given, is_local = os.environ.get("ONTOKIT_TOKEN"), is_loopback(host)
     if given and not re.fullmatch(r"[\w.~-]{8,}", given, re.ASCII):
@@ -60,5 +65,7 @@ def serve(
             say("Press Ctrl-C to stop." + ("" if is_local else " The traffic is not encrypted."))
 
         say(f"Preparing {len(ontology.poset):,} concepts.")
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C is the normal end.
         with suppress(KeyboardInterrupt):
             run(ontology, scorers, listener, token, hosts, limits, announce)

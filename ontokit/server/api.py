@@ -54,7 +54,7 @@ class ToEncode(Strict):
 
 
 class StrictRoute(APIRoute):
-    """A route that refuses unknown query parameters, so that a misspelt one is not ignored."""
+    """A route that refuses unknown and repeated query parameters, so that none is ignored."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
@@ -64,6 +64,8 @@ class StrictRoute(APIRoute):
             for name in request.query_params:
                 if name not in known:
                     raise OptionError(f"No parameter {quote(name)}.{suggestion(name, known)}")
+                if len(request.query_params.getlist(name)) > 1:
+                    raise OptionError(f"The parameter {quote(name)} is given twice.")
             return await handler(request)
 
         return checked

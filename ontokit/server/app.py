@@ -18,6 +18,7 @@ from ontokit._version import __version__
 from ontokit.errors import LimitError, OntokitError, OptionError, UnknownConceptError
 from ontokit.ontology import Ontology
 from ontokit.server import api, sparql
+from ontokit.server.connection import Connection
 from ontokit.server.guards import Guard, refusal
 from ontokit.server.limits import Limits, RefusalError
 from ontokit.server.service import ApiService
@@ -107,7 +108,7 @@ def run(
             log_level="error",  # A log of requests would hold the codes that users look up.
             lifespan="off",
             ws="none",
-            http="h11",
+            http=Connection,
             proxy_headers=False,
             server_header=False,
             h11_max_incomplete_event_size=1 << 16,

@@ -118,6 +118,8 @@ class Guard:
         body, message = bytearray(), {"more_body": True}
         while message.get("more_body"):
             message = dict(await receive())
+            if message["type"] == "http.disconnect":  # type: ignore[comparison-overlap]
+                raise RefusalError(400, "The client has disconnected.")
             body += message.get("body", b"")  # type: ignore[arg-type]
             if len(body) > self.max_bytes:
                 limit = f"{self.max_bytes:,} bytes"

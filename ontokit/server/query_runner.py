@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyoxigraph as ox
 
-from ontokit.errors import OntokitError, QueryError
+from ontokit.errors import LimitError, OntokitError, QueryError
 from ontokit.loading.turtle_writer import draft_of, turtle_of
 from ontokit.ontology import Ontology
 from ontokit.server.limits import RefusalError
@@ -120,7 +120,7 @@ class Answerer:
                     dataset=self._dataset(question),
                 )
         except OntokitError as error:
-            raise RefusalError(400, str(error)) from None
+            raise RefusalError(422 if isinstance(error, LimitError) else 400, str(error)) from None
         return Answer(media_type, body, tuple(warnings))
 
     def _dataset(self, question: Question) -> dict[str, Any] | None:

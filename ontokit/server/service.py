@@ -47,20 +47,14 @@ class ApiService:
                 sim.pairs(some, some)
                 self.scorers[name] = sim
         self.default = next(iter(self.scorers))
-        self._search, self._matcher = PrefixSearch(self.poset), matcher_for(self.poset)
+        self._search, matcher = PrefixSearch(self.poset), matcher_for(self.poset)
         self._synonyms: dict[int, list[str]] = {}
         for node, text in (*self._names.further("synonym"), *self._names.further("short_title")):
             self._synonyms.setdefault(node, []).append(text)
-        self._matcher.by_code("?"), self._matcher.by_title("?")  # Build their indexes now.
-
-    def _node(self, name: str) -> int:
-        """The position of the concept with this id, IRI, label, or code such as 4280."""
-        if not self._names.candidates(name) and (node := self._matcher.by_code(name).position) >= 0:
-            return node
-        return self._names.position(name)
+        matcher.by_code("?"), matcher.by_title("?"), self._names.candidates("?")  # Build indexes.
 
     def _id(self, name: str) -> str:
-        return self._names.ids[self._node(name)]
+        return self._names.ids[self._names.position(name)]
 
     def _parents(self, node: int) -> list[int]:
         """A node's parents, without the virtual root."""
@@ -100,7 +94,7 @@ class ApiService:
         return found
 
     def concept(self, name: str) -> Json:
-        node, dag = self._node(name), self.poset.dag
+        node, dag = self._names.position(name), self.poset.dag
         paths = list(islice(self._paths(node), limits.MAX_PATHS + 1))
         return self._brief(node) | {
             "iri": self._names.iris[node],
@@ -172,7 +166,7 @@ class ApiService:
             if isinstance(scorer, PartialScorer) and (key := key_in(scorer, code)):
                 item = {"concept": key, "label": label_in(scorer, key)}
             else:
-                item = self._brief(self._node(code))
+                item = self._brief(self._names.position(code))
             listed[item["concept"]] = item
         with collect_warnings() as warnings:
             scores = scorer.matrix(list(listed))

@@ -10,15 +10,19 @@ from ontokit.server.limits import RefusalError
 from ontokit.server.query_runner import Question
 from ontokit.server.workers import Workers
 from ontokit.sparql.templates import POSET_GRAPH, POSET_HEADER
+from ontokit.util.messages import listing
 
 FORM = "application/x-www-form-urlencoded"
 QUERY = "application/sparql-query"
 UPDATE = "application/sparql-update"
+# Clients send others for other servers, such as "format", so those draw only a warning.
+PARAMETERS = {"query", "default-graph-uri", "named-graph-uri"}
 
 
 async def respond(request: Request, workers: Workers) -> Response:
     """Answer a SPARQL request. Cancel the query if the client disconnects."""
-    running = asyncio.ensure_future(workers.ask(await _parse(request)))
+    question, ignored = await _parse(request)
+    running = asyncio.ensure_future(workers.ask(question))
     disconnect = asyncio.ensure_future(_wait_for_disconnect(request))
     try:
         await asyncio.wait([running, disconnect], return_when=asyncio.FIRST_COMPLETED)
@@ -29,8 +33,11 @@ async def respond(request: Request, workers: Workers) -> Response:
         running.cancel()
         disconnect.cancel()
     headers = {"Vary": "Accept", POSET_HEADER: POSET_GRAPH}
-    if answer.warnings:  # Percent-encode them, as they quote the user's text.
-        headers["Ontokit-Warning"] = percent_encode(" ".join(answer.warnings)[:500], " :,.'")
+    warnings = list(answer.warnings)
+    if ignored:
+        warnings.append(f"Parameters that have no effect here: {listing(ignored)}.")
+    if warnings:  # Percent-encode them, as they quote the user's text.
+        headers["Ontokit-Warning"] = percent_encode(" ".join(warnings)[:500], " :,.'")
     return Response(answer.body, 200, headers, answer.media_type)
 
 
@@ -39,7 +46,8 @@ async def _wait_for_disconnect(request: Request) -> None:
         pass
 
 
-async def _parse(request: Request) -> Question:
+async def _parse(request: Request) -> tuple[Question, list[str]]:
+    """The question, and the parameters that are no part of it."""
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     is_post = request.method == "POST"
     if is_post and kind not in (FORM, QUERY, UPDATE):
@@ -56,4 +64,5 @@ async def _parse(request: Request) -> Question:
     if len(queries) != 1:
         raise RefusalError(400, "Give one query, as in /sparql?query=ASK{}, or edit one at /query.")
     graphs = (tuple(given.get(f"{role}-graph-uri", ())) for role in ("default", "named"))
-    return Question(queries[0], ",".join(request.headers.getlist("accept")), *graphs)
+    question = Question(queries[0], ",".join(request.headers.getlist("accept")), *graphs)
+    return question, sorted(given.keys() - PARAMETERS)

@@ -16,7 +16,6 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ from ontokit.server.limits import Limits, RefusalError
 from ontokit.server.query_runner import Answer, Answerer, Question
 from ontokit.similarity.scorer import Scorer
 
-STACK_BYTES = 1 << 23
+RECEIVED = b"+"  # The parent process sends this first, to show that it is alive.
 
 
 class Workers:
@@ -77,33 +76,47 @@ class Workers:
         except TimeoutError:
             raise RefusalError(503, "The server is busy with other queries. Try again.") from None
         try:
-            async with self._restarting:
-                if self._parent.poll() is not None:
-                    await asyncio.to_thread(self._restart)
-            return await self._in_child(question)
+            for _ in range(2):
+                async with self._restarting:
+                    parent = self._parent
+                if answer := await self._in_child(question):
+                    return answer
+                # Only silence shows that it has died: poll() misses a death for a while.
+                await asyncio.shield(self._replace(parent))
+            raise RefusalError(503, "The store has stopped. Try again.")
         finally:
             self._slots.release()
 
-    async def _in_child(self, question: Question) -> Answer:
+    async def _replace(self, parent: subprocess.Popen[bytes]) -> None:
+        async with self._restarting:
+            if self._parent is parent:  # Otherwise another request has replaced it.
+                await asyncio.to_thread(self._restart)
+
+    async def _in_child(self, question: Question) -> Answer | None:
+        """The answer, or None if the parent process has died."""
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"?"], [theirs.fileno()])
         start, seconds, data = time.monotonic(), self._limits.query_seconds, b""
         reader, writer = await asyncio.open_unix_connection(sock=ours)
         try:
             writer.write(pickle.dumps(question))
             with suppress(ConnectionError, TimeoutError):
-                data = await asyncio.wait_for(reader.read(), seconds + 5)
+                async with asyncio.timeout(seconds + 5):
+                    data = await reader.read(1)
+                    data += await reader.read()
         finally:
             writer.close()
+        if not data:
+            return None
         try:
-            outcome: Answer | RefusalError = pickle.loads(data)
+            outcome: Answer | RefusalError = pickle.loads(data.removeprefix(RECEIVED))
         except (EOFError, pickle.UnpicklingError):
             if time.monotonic() - start >= seconds:
                 outcome = RefusalError(504, f"The query was stopped at the limit of {seconds:g} s.")
             else:
-                cause = f"it needs over {self._limits.query_bytes:,} bytes of memory, or is nested"
-                outcome = RefusalError(422, f"The query was stopped: {cause} too deep.")
+                cause = f"it needs over {self._limits.query_bytes:,} bytes of memory"
+                outcome = RefusalError(422, f"The query was stopped: {cause}.")
         if isinstance(outcome, RefusalError):
             raise outcome
         return outcome
@@ -122,6 +135,7 @@ def _fork_on_request(control: socket.socket) -> None:
     control.sendall(b"ready")
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as connection, suppress(OSError):
+            connection.sendall(RECEIVED)
             if os.fork() == 0:
                 try:
                     control.close()
@@ -155,9 +169,7 @@ def _answer(connection: socket.socket, answerer: Answerer, limits: Limits) -> No
     threading.Thread(target=end_on_hang_up, daemon=True).start()
     outcome: Any
     try:
-        # Use a new thread: in this one, every child would draw the same random numbers.
-        threading.stack_size(STACK_BYTES)
-        outcome = ThreadPoolExecutor(1).submit(answerer, question).result()
+        outcome = answerer(question)  # Its thread is new, and so draws new random numbers.
     except RefusalError as error:
         outcome = error
     except (MemoryError, RecursionError):

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ontokit.errors import OntokitError, OptionError, QueryError
-from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
 from ontokit.similarity import Similarity
 from ontokit.similarity.information_content import STRUCTURAL
@@ -43,7 +42,8 @@ Value: TypeAlias = bool | int | float | ConceptIri | None
 class Functions:
     """The ``ok:`` functions of one query.
 
-    Engines swallow a function's exception, so errors are kept here, and ``finish`` raises them.
+    Engines swallow a function's exception, even Ctrl-C. So their adapters pass each to ``fail``,
+    and ``check`` raises it.
     """
 
     def __init__(
@@ -56,6 +56,7 @@ class Functions:
         self._poset, self._scorers, self._built = poset, scorers, built
         self._nodes: dict[str, int] = {}
         self._unknown: dict[str, None] = {}
+        self._ambiguous: dict[str, None] = {}
         self._error: BaseException | None = None
         self._calls: Counter[tuple[str, int]] = Counter()
         self._covered: dict[str, Mask] = {}
@@ -63,23 +64,34 @@ class Functions:
 
     def call(self, name: str, arguments: Sequence[str]) -> Value:
         """Call a function by name. A result of None leaves the variable unbound."""
-        if self._error:
-            return None
-        try:
-            function, count, find_measure = self.SIGNATURES[name]
-            if not count <= len(arguments) <= (count + 1 if find_measure else count):
-                takes = plural(count, "concept")
-                if find_measure:
-                    takes += " and perhaps a measure's name"
-                raise QueryError(f"ok:{name} takes {takes}, not {len(arguments)} arguments.")
-            measure = (arguments[count:] or ["default"]) if find_measure else []
-            if find_measure and isinstance(scorer := find_measure(self, *measure), PartialScorer):
-                return self._by_terms(scorer, arguments[:count])
-            nodes = list(map(self._node, arguments[:count]))
-            return None if -1 in nodes else function(self, *nodes, *measure)
-        except BaseException as error:  # Ctrl-C too.
-            self._error = error
-            return None
+        function, count, find_measure = self.SIGNATURES[name]
+        concepts, options = arguments[:count], arguments[count:]
+        most = len(options) if name == "isA" else 1 if find_measure else 0
+        if len(concepts) < count or len(options) > most:
+            takes = plural(count, "concept")
+            if find_measure:
+                takes += " and perhaps a measure's name"
+            raise QueryError(f"ok:{name} takes {takes}, not {len(arguments)} arguments.")
+        if find_measure:
+            options = options or ["default"]
+            if isinstance(scorer := find_measure(self, *options), PartialScorer):
+                return self._by_terms(scorer, concepts)
+        nodes = list(map(self._node, concepts))
+        return None if -1 in nodes else function(self, *nodes, *options)
+
+    def fail(self, error: BaseException) -> None:
+        """Keep the first error, which ends the query."""
+        if self._error is None:
+            self._error = QueryError(str(error)) if isinstance(error, OntokitError) else error
+
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None
+
+    def check(self) -> None:
+        """Raise the error that ended the query, if there is one."""
+        if self._error is not None:
+            raise self._error
 
     def text_of(self, value: str, datatype: str | None) -> str:
         """An argument as a concept's name. A number may have lost zeros, so most are refused."""
@@ -88,22 +100,25 @@ class Functions:
         return f"the number {value}" if is_number and not is_safe else value
 
     def finish(self) -> None:
-        """Raise any error that a function met, and warn of unknown concepts."""
-        if isinstance(self._error, OntokitError):
-            raise QueryError(str(self._error))
-        if self._error:
-            raise self._error
-        if self._unknown:
-            names = f"{plural(len(self._unknown), 'unknown concept')}: {listing(self._unknown, 3)}"
-            warn(f"The ok: functions left their result unbound for {names}.")
+        """Raise any error that a function met, and warn of the names that found no concept."""
+        self.check()
+        for kind, found in (
+            ("unknown concept", self._unknown),
+            ("ambiguous name", self._ambiguous),
+        ):
+            if found:
+                names = f"{plural(len(found), kind)}: {listing(found, 3)}"
+                warn(f"The ok: functions left their result unbound for {names}.")
 
     def _node(self, name: str) -> int:
         """The position of a concept given by IRI, id, label or raw code; -1 if unknown."""
         if (node := self._nodes.get(name)) is None:
             found = self._poset.names.candidates(name)
-            node = found[0] if len(found) == 1 else matcher_for(self._poset).by_code(name).position
+            node = found[0] if len(found) == 1 else -1
             self._nodes[name] = node
-            if node < 0:
+            if len(found) > 1:
+                self._ambiguous[name] = None
+            elif not found:
                 self._unknown[name] = None
         return node
 
@@ -177,11 +192,14 @@ class Functions:
     def _ic(self, x: int, source: str) -> float:
         return self._ic_source(source).ic(self._poset.names.ids[x])
 
-    def _is_a(self, x: int, y: int) -> bool:
-        return y in self._poset.dag.climb(x)
+    def _is_a(self, x: int, y: int, *relations: str) -> bool:
+        if not relations:
+            return y in self._poset.dag.climb(x)
+        ids = self._poset.names.ids
+        return self._poset.is_a(ids[x], ids[y], relations=relations)
 
     # Each function's method, how many concepts it takes, and, if the name of a measure may follow
-    # those, the method that looks that name up.
+    # those, the method that looks that name up. The names of relations may follow those of isA.
     SIGNATURES: Mapping[str, tuple[Callable[..., Value], int, Callable[..., Scorer] | None]] = {
         "similarity": (_similarity, 2, _scorer),
         "lca": (_lca, 2, None),

@@ -10,7 +10,9 @@ from collections.abc import Mapping
 
 import pyoxigraph as ox
 
-from ontokit.errors import QueryError
+from ontokit.errors import LimitError, QueryError
+from ontokit.sparql.query_thread import in_thread
+from ontokit.sparql.size import check_size
 
 _ESCAPED_LETTER = re.compile(r"\\(?:u|U0000)00([4-7][0-9A-Fa-f])")
 _SERVICE = re.compile(r"(s)e(rvice)", re.IGNORECASE)
@@ -19,7 +21,8 @@ _UPDATE = re.compile(r"(?im)^\s*(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|WITH|MOVE|
 
 
 def check_local(text: str, prefixes: Mapping[str, str]) -> None:
-    """Raise QueryError if a query has a SERVICE clause."""
+    """Raise QueryError if a query has a SERVICE clause, and LimitError if it is too large."""
+    check_size(text)
     plain = _ESCAPED_LETTER.sub(_letter, text)
     if not _SERVICE.search(plain):
         return
@@ -32,18 +35,28 @@ def check_local(text: str, prefixes: Mapping[str, str]) -> None:
     raise malformed(text, error)
 
 
-def dataset_clauses(text: str, prefixes: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    """The IRIs after FROM, and those after FROM NAMED. FROM is detected as SERVICE is."""
-    check_local(text, prefixes)
+def has_from(text: str, prefixes: Mapping[str, str]) -> bool:
+    """Whether a query has a FROM clause. It is detected as SERVICE is."""
     plain = _ESCAPED_LETTER.sub(_letter, text)
     if not _FROM.search(plain) or _syntax_error(_FROM.sub(r"\1q\2", plain), prefixes) is None:
-        return [], []
+        return False
     if error := _syntax_error(plain, prefixes):
         raise malformed(text, error)
+    return True
+
+
+def dataset_clauses(text: str, prefixes: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The IRIs after FROM, and those after FROM NAMED."""
+    check_local(text, prefixes)
+    if not has_from(text, prefixes):
+        return [], []
+    plain = _ESCAPED_LETTER.sub(_letter, text)
     from rdflib.plugins.sparql import prepareQuery
 
     try:
         clauses = prepareQuery(plain, dict(prefixes)).algebra.datasetClause or []
+    except RecursionError:
+        raise LimitError("The query is too deep or too long to be read with FROM.") from None
     except Exception:  # rdflib has no one error for a query that it cannot read.
         clauses = []
     if not clauses:
@@ -69,7 +82,8 @@ def _letter(escape: re.Match[str]) -> str:
 
 def _syntax_error(text: str, prefixes: Mapping[str, str]) -> SyntaxError | None:
     try:
-        ox.Store().query(text, prefixes=dict(prefixes))
+        # The result must not leave its thread.
+        in_thread(lambda: type(ox.Store().query(text, prefixes=dict(prefixes))), text)
     except SyntaxError as error:
         return error
     except RuntimeError:  # It parsed, and names a function that only the real run has.

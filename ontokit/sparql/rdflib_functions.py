@@ -17,8 +17,8 @@ from rdflib.plugins.sparql.evaluate import evalOrderBy
 from rdflib.plugins.sparql.operators import register_custom_function
 from rdflib.plugins.sparql.sparql import SPARQLError
 
-from ontokit.errors import OptionError, QueryError
-from ontokit.sparql.functions import ConceptIri, Functions
+from ontokit.errors import LimitError, OptionError, QueryError
+from ontokit.sparql.functions import ConceptIri, Functions, Value
 from ontokit.sparql.templates import OK
 from ontokit.util.checks import check_choice
 
@@ -29,10 +29,24 @@ def _call(name: str, *terms: Any) -> rdflib.URIRef | rdflib.Literal:
     if (functions := _current.get()) is None:
         remedy = "Call ontology.register(graph)."
         raise QueryError(f"ok:{name} is not registered on this graph. {remedy}")
-    texts = [functions.text_of(str(term), str(getattr(term, "datatype", ""))) for term in terms]
-    result = functions.call(name, texts)
-    if result is None:
+    functions.check()
+    try:
+        term = _as_term(functions.call(name, [_text(functions, term) for term in terms]))
+    except BaseException as error:  # rdflib takes some errors for an unbound value.
+        functions.fail(error)
+        raise
+    if term is None:
         raise SPARQLError("unbound")
+    return term
+
+
+def _text(functions: Functions, term: Any) -> str:
+    return functions.text_of(str(term), str(getattr(term, "datatype", "")))
+
+
+def _as_term(result: Value) -> rdflib.URIRef | rdflib.Literal | None:
+    if result is None:
+        return None
     if isinstance(result, ConceptIri):
         return rdflib.URIRef(result.iri)
     # rdflib compares a double with the decimal 0.7 exactly, and would find 0.7 less than 0.7.
@@ -58,6 +72,8 @@ def register(graph: rdflib.Graph, fresh_functions: Callable[[], Functions]) -> N
             options["use_store_provided"] = False
             result = type(graph).query(graph, *arguments, **options)
             len(result)  # rdflib evaluates lazily, and this makes it finish.
+        except RecursionError:
+            raise LimitError("The query is too deep or too long for rdflib's engine.") from None
         except TypeError as error:
             functions.finish()
             *_, (innermost, _) = walk_tb(error.__traceback__)
@@ -67,6 +83,7 @@ def register(graph: rdflib.Graph, fresh_functions: Callable[[], Functions]) -> N
             raise QueryError(f"{problem} BIND it, and sort by the variable.") from None
         finally:
             _current.reset(token)
+            functions.check()  # A function's error is the cause of any other.
         functions.finish()
         return result
 

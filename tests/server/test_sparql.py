@@ -21,6 +21,10 @@ SCORE = 'SELECT ?s { BIND (ok:similarity("428.0", "413.9") AS ?s) }'
 LABEL = "CONSTRUCT { ?c rdfs:label ?l } { ?c ok:id '486' ; ok:label ?l }"
 RUNAWAY = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
 SIGNED = {"Authorization": "Bearer open-sesame"}
+POST_START = (
+    b"POST /sparql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/sparql-query\r\n"
+    b"Content-Length: "
+)
 
 
 def ask(url, query, accept="text/csv", headers=(), **fields):
@@ -171,6 +175,11 @@ def test_a_warning_travels_in_a_header(url):
     )
 
 
+def test_no_parameter_is_ignored_in_silence(url):
+    assert "no effect here: 'timeout'" in ask(url, SCORE, timeout="5").headers["ontokit-warning"]
+    assert "given twice" in httpx.get(f"{url}/api/concept?id=428&id=486").json()["error"]
+
+
 def queries_of(process):
     return [
         child for parent in psutil.Process(process.pid).children() for child in parent.children()
@@ -195,20 +204,24 @@ def test_a_runaway_is_stopped_while_others_are_answered(served):
     assert eventually(lambda: not queries_of(process))
 
 
-def test_a_query_ends_when_its_client_leaves_and_a_lost_store_comes_back(tmp_path, odd_source):
+def test_a_query_ends_when_its_client_leaves_and_a_lost_store_comes_back(capfd, odd_source):
     with serving(odd_source, "--predicate", "under", "--query-timeout", 600) as (url, process):
         endless = (
             "SELECT (COUNT(*) AS ?n) {" + " ".join(f"?a{n} ?b{n} ?c{n} ." for n in range(14)) + "}"
         )
-        with pytest.raises(httpx.ReadTimeout):
-            httpx.post(f"{url}/sparql", data={"query": endless}, timeout=1)
+        address = httpx.URL(url)
+        with socket.create_connection((address.host, address.port)) as client:
+            client.sendall(POST_START + b"100\r\n\r\nASK")  # It leaves in mid-request.
+        with socket.create_connection((address.host, address.port)) as client:
+            client.sendall(POST_START + f"{len(endless)}\r\n\r\n{endless}".encode())
+            assert eventually(lambda: queries_of(process))
         assert eventually(lambda: not queries_of(process))
         (store,) = psutil.Process(process.pid).children()
         store.kill()
-        assert eventually(lambda: store.status() == psutil.STATUS_ZOMBIE)
         assert ask(url, "ASK {}").status_code == 200
         (store,) = psutil.Process(process.pid).children()
     assert not store.is_running()
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_each_request_has_its_own_random_numbers(url):

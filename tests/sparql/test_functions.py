@@ -6,6 +6,7 @@ import rdflib
 
 import ontokit
 from ontokit import Similarity
+from ontokit.sparql.functions import Functions
 from tests.helpers import PREFIXES, poset, subclasses
 
 E = "PREFIX : <http://example.org/> "
@@ -127,6 +128,74 @@ def test_the_shipped_examples(small, write):
     assert similar.score.tolist() == pytest.approx([(1 + 0.7**1.5) / 2, (0.7 + 0.7**1.5) / 2])
     rolled = small.query("roll-up", data, bind={"ancestor": "r"})
     assert rolled[["id", "count"]].to_numpy().tolist() == [["r", 3], ["c", 2], ["p", 2]]
+
+
+def test_the_ontologys_own_triples_are_not_the_users_data(turtle, write):
+    own = ":scheme skos:hasTopConcept :r . :note :about :a, :b ."
+    ontology = turtle(subclasses("a<r b<r") + own)
+    data = write("notes.ttl", f"{PREFIXES} {own} :ann :has :r . :bob :has :a .")
+    rolled = ontology.query("roll-up", data, bind={"ancestor": "r"})
+    assert rolled[["id", "count"]].to_numpy().tolist() == [["r", 2], ["a", 1], ["b", 0]]
+    ann = {"patient": rdflib.URIRef("http://example.org/ann")}
+    similar = ontology.query("similar-patients", data, bind=ann)
+    assert similar.other.tolist() == ["http://example.org/bob"]
+    with pytest.warns(ontokit.OntokitWarning, match="reads your data"):
+        assert ontology.query("roll-up", bind={"ancestor": "r"})["count"].tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, SystemExit, MemoryError, TypeError])
+def test_an_exception_in_a_function_ends_the_query(ask, small, error):
+    class Failing(Similarity):
+        def pairs(self, *_):
+            raise error
+
+    query = 'SELECT ?v { VALUES ?c { :a :b } BIND (COALESCE(ok:similarity(:a, ?c, "s"), 0) AS ?v) }'
+    with pytest.raises(error):
+        ask(query, {"s": Failing(small)})
+
+
+def test_an_exception_in_reading_an_argument_ends_the_query(ask, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Functions, "text_of", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        ask('SELECT ?v { BIND (ok:depth("a") AS ?v) }')
+
+
+def test_an_ambiguous_name_is_not_called_unknown(turtle):
+    ontology = turtle(subclasses("a<r b<r") + ':a rdfs:label "x" . :b rdfs:label "x" .')
+    with pytest.warns(ontokit.OntokitWarning, match="1 ambiguous name: 'x'"):
+        assert ontology.query('SELECT (ok:depth("x") AS ?v) {}').v.isna().all()
+
+
+@pytest.fixture
+def parts(turtle):
+    part = "[ a owl:Restriction ; owl:onProperty :part_of ; owl:someValuesFrom :hand ]"
+    text = subclasses("thumb<finger hand<organ") + f":finger rdfs:subClassOf {part} ."
+    return turtle(text, relations="part_of")
+
+
+def test_each_edge_shows_its_relation(parts):
+    query = "SELECT ?id ?by { ?c ok:id ?id ; ?edge ?p . ?edge ok:relation ?by } ORDER BY ?id"
+    assert parts.query(query).to_numpy().tolist() == [
+        ["finger", "part_of"],
+        ["hand", "is_a"],
+        ["thumb", "is_a"],
+    ]
+    above = 'SELECT ?id {{ ?c ok:id "thumb" ; {}+/ok:id ?id }} ORDER BY ?id'
+    assert parts.query(above.format("ok:parent")).id.tolist() == ["finger", "hand", "organ"]
+    assert parts.query(above.format("ok:parent:is_a")).id.tolist() == ["finger"]
+    with pytest.warns(ontokit.OntokitWarning, match="relations are 'is_a', 'part_of'"):
+        assert parts.query(above.format("ok:parent:isa")).empty
+
+
+def test_is_a_follows_the_relations_that_it_is_given(parts):
+    relations = "", ', "is_a"', ', "part_of"', ', "is_a", "part_of"'
+    found = [parts.query(f'ASK {{ FILTER ok:isA("thumb", "organ"{r}) }}') for r in relations]
+    assert found == [True, False, False, True]
+    with pytest.raises(ontokit.QueryError, match="has_part"):
+        parts.query('ASK { FILTER ok:isA("thumb", "organ", "has_part") }')
 
 
 def test_nearest_neighbours_as_turtle(small, tmp_path):

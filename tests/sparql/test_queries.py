@@ -85,6 +85,15 @@ def test_data_is_seen_by_one_query_alone(small, write):
     assert small.poset.parents("b") == ["r"]
 
 
+def test_from_works_or_draws_a_warning(write):
+    source = write("g.trig", PREFIXES + ":g { :a rdfs:subClassOf :r . }")
+    ontology, clause = ontokit.load(source), "FROM <http://example.org/none>"
+    with pytest.warns(ontokit.OntokitWarning, match="FROM is ignored"):
+        assert ontology.query(f"ASK {clause} {{ ?a ok:parent ?b }}")
+    assert not ontology.query(f"ASK {clause} {{ ?a ?b ?c }}")
+    assert not ontology.query(f"ASK {clause} {{ GRAPH ?g {{ ?a ?b ?c }} }}")
+
+
 def test_bound_text_stays_a_value(small):
     query = "SELECT ?c ?text { ?c ok:label ?text }"
     assert small.query(query, bind={"text": rdflib.Literal('A " }')}).c.tolist() == [
@@ -110,6 +119,7 @@ def test_queries_from_several_threads(small):
         ("common-ancestors", {"a": "a"}, r"needs a value for \?b"),
         ("ancestors", {"concept": "zzz"}, "Unknown concept"),
         ("ancestors", {"concpt": "a"}, "concpt"),
+        ("ancestors", {"concept": "a", "?concept": "b"}, "twice"),
         ("SELECT (<urn:no>(1) AS ?x) {}", None, "urn:no"),
         ("DELETE WHERE { ?s ?p ?o }", None, "only read"),
         ("LOAD <file:///none.ttl>", None, "only read"),
