@@ -1,5 +1,6 @@
 """The cohort of Mumtaz & Giese (section 6.3), from MIMIC-III or MIMIC-IV."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -7,16 +8,18 @@ import pandas as pd
 from ontokit.datasets.events import Step, add_step, first_day
 from ontokit.datasets.mimic_items import readings
 from ontokit.datasets.mimic_tables import find_tables, read_columns
+from ontokit.datasets.spreadsheet_cells import DATE_ORDERS
 from ontokit.errors import FileError
 from ontokit.io.files import StrPath
 from ontokit.io.tables import place_of
+from ontokit.util.checks import check_choice
 
 MIN_AGE = 15
 MAX_AGE = 90  # MIMIC-III shifts every age over 89 to about 300.
 OUTCOME = "hospital_expire_flag"
 
 
-def mimic_cohort(folder: StrPath) -> pd.DataFrame:
+def mimic_cohort(folder: StrPath, *, date_order: str | None = None) -> pd.DataFrame:
     """A row for each adult's first admission with an ICU stay, from a folder of MIMIC's tables.
 
     The columns are ``subject_id``, ``hadm_id``, ``stay_id``, ``age``, the paper's 18 features of
@@ -25,16 +28,22 @@ def mimic_cohort(folder: StrPath) -> pd.DataFrame:
 
     ``attrs["steps"]`` lists each step as a dict of ``table``, ``step``, ``removed`` and ``left``.
     docs/outcomes.md gives the rules.
+
+    ``date_order`` is "dmy" or "mdy", for dates such as 03/04/2150. It is needed only if no date in
+    a column shows which comes first.
     """
+    if date_order is not None:
+        check_choice("date_order", date_order, DATE_ORDERS)
+    read = partial(read_columns, date_order=date_order)
     files = find_tables(folder)
-    patients = read_columns(files["patients"], ["subject_id"], ["dob", "anchor_age", "anchor_year"])
+    patients = read(files["patients"], ["subject_id"], ["dob", "anchor_age", "anchor_year"])
     version = 4 if {"anchor_age", "anchor_year"} <= set(patients) else 3
     if version == 3 and "dob" not in patients:
         wanted = "dob, as in MIMIC-III, nor anchor_age and anchor_year, as in MIMIC-IV"
         raise FileError(f"{files['patients']}: no column {wanted}.")
-    rows = read_columns(files["admissions"], ["subject_id", "hadm_id", "admittime", OUTCOME])
+    rows = read(files["admissions"], ["subject_id", "hadm_id", "admittime", OUTCOME])
     stay_id = "icustay_id" if version == 3 else "stay_id"
-    stays = read_columns(files["icustays"], ["hadm_id", stay_id, "intime"])
+    stays = read(files["icustays"], ["hadm_id", stay_id, "intime"])
     _check_unique(files["patients"], patients["subject_id"])
     _check_unique(files["admissions"], rows["hadm_id"])
     _check_unique(files["icustays"], stays[stay_id])
@@ -58,7 +67,7 @@ def mimic_cohort(folder: StrPath) -> pd.DataFrame:
     rows = step("with no diagnosis", rows.merge(diagnoses)).reset_index(drop=True)
 
     steps += diagnosis_steps
-    features = first_day(files, rows, readings(version), steps).reset_index(drop=True)
+    features = first_day(files, rows, readings(version), steps, date_order).reset_index(drop=True)
     keys = rows[["subject_id", "hadm_id", "stay_id", "age"]]
     cohort = pd.concat([keys, features, rows[[*diagnoses.columns[1:], OUTCOME]]], axis=1)
     cohort.attrs["steps"] = steps

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from ontokit.datasets import mimic_items
 from ontokit.datasets.event_files import scan
+from ontokit.datasets.event_rows import select_readings
 from ontokit.datasets.mimic_items import Reading
 from ontokit.errors import FileError
-from ontokit.io.columns import find_column, positions_of
 from ontokit.util.messages import listing, quote, warn
 
 MEMORY_LIMIT = "1GB"
@@ -22,51 +22,6 @@ COMMON_SHARE = 0.9  # The share of a feature's readings that must be in one unit
 
 Step = dict[str, Any]  # One filter's effect on a table: see ``add_step``.
 
-# Normalises the spelling of a unit. For sodium, potassium and bicarbonate, 1 mmol is 1 mEq.
-_UNIT = """
-    CASE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
-        WHEN 'mmol/l' THEN 'meq/l' WHEN 'cc' THEN 'ml' WHEN 'beats/min' THEN 'bpm'
-        WHEN 'celsius' THEN 'c' WHEN 'fahrenheit' THEN 'f'
-        ELSE regexp_replace(lower(coalesce({0}, '')), '^deg(rees?)?|[^a-z0-9/#%]', '', 'g')
-    END
-"""
-# Parses a number. Text such as ___ is missing, but 3,5 may be a real value, so it is an error.
-_NUMBER = """
-    CASE WHEN try_cast({0} AS DOUBLE) IS NULL AND regexp_matches({0}, '^[-+0-9.,]*[0-9][.,0-9]*$')
-            AND NOT regexp_matches({0}, $range)
-        THEN error('valuenum holds ' || {0} || ', which is not a plain number')
-        ELSE try_cast({0} AS DOUBLE)
-    END
-"""
-_RANGE = r"^\s*(\d+\.?\d*)\s*(?:-|to)\s*(\d+\.?\d*)\s*$"
-
-# The readings of the wanted items that fall in a stay's time window.
-_WINDOWED = """
-    CREATE OR REPLACE TEMP TABLE windowed AS
-    WITH wanted AS (
-        SELECT r.*, {subject} AS subject, {stay} AS stay, {text} AS text, {number} AS number,
-            {unit} AS unit, coalesce(try_cast({error} AS DOUBLE), 0) != 0 AS is_error,
-            CASE WHEN try_cast({time} AS TIMESTAMP) IS NULL AND {time} IS NOT NULL
-                THEN error('charttime holds ' || {time} || ', not a time like 2101-10-20 19:08:00')
-                ELSE try_cast({time} AS TIMESTAMP)
-            END AS time
-        FROM events JOIN readings r ON {item} = r.item
-    )
-    SELECT s.stay_id, w.name, w.item, w.time, w.is_error, w.text,
-        if(w.item_unit != '' AND w.unit IN ('', w.item_unit), 'c', w.unit) AS unit,
-        w.item_unit = 'f' AS is_fahrenheit, w.above, w.below,
-        coalesce(
-            w.number,
-            try_cast(w.text AS DOUBLE),
-            (try_cast(regexp_extract(w.text, $range, 1) AS DOUBLE)
-                + try_cast(regexp_extract(w.text, $range, 2) AS DOUBLE)) / 2,
-            CASE WHEN list_contains($intubated, w.text) THEN 1 END
-        ) AS value,
-        w.item_unit != '' AND w.unit NOT IN ('', w.item_unit) AS is_mislabelled
-    FROM wanted w JOIN stays s ON w.subject = s.subject_id
-    WHERE w.time BETWEEN s.intime - to_hours(w.hours_before) AND s.intime + INTERVAL 24 HOURS
-        AND (w.stay IS NULL OR w.stay = s.stay_id)
-"""
 _CREATE_AVERAGED = """
     CREATE TEMP TABLE averaged
     (stay_id BIGINT, name VARCHAR, time TIMESTAMP, value DOUBLE, is_intubated BOOLEAN)
@@ -122,7 +77,11 @@ def add_step(steps: list[Step], table: str, name: str, left: int) -> None:
 
 
 def first_day(
-    files: dict[str, Path], stays: pd.DataFrame, readings: Sequence[Reading], steps: list[Step]
+    files: dict[str, Path],
+    stays: pd.DataFrame,
+    readings: Sequence[Reading],
+    steps: list[Step],
+    date_order: str | None,
 ) -> pd.DataFrame:
     """The first day's features, indexed by ``stay_id``. Each filter is recorded in ``steps``."""
     settings: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "preserve_insertion_order": False}
@@ -135,7 +94,7 @@ def first_day(
         db.register("stays", pa.table(stays[["subject_id", "stay_id", "intime"]]))
         db.execute(_CREATE_AVERAGED)
         for table in dict.fromkeys(reading.table for reading in readings):
-            _scan(db, table, files[table], [r for r in readings if r.table == table])
+            _scan(db, table, files[table], [r for r in readings if r.table == table], date_order)
             _clean(db, table, steps)
         extremes, gcs = db.execute(_EXTREMES).df(), db.execute(_GCS).df()
     features = {"mingcs": gcs.set_index("stay_id")["mingcs"]}
@@ -150,37 +109,17 @@ def first_day(
     return frame.astype(float).round(6)  # Parallel sums vary in their last bits.
 
 
-def _scan(db: duckdb.DuckDBPyConnection, table: str, path: Path, readings: list[Reading]) -> None:
+def _scan(
+    db: duckdb.DuckDBPyConnection,
+    table: str,
+    path: Path,
+    readings: list[Reading],
+    date_order: str | None,
+) -> None:
     """Fill the table ``windowed`` with these readings from one file of events."""
     rows = [r._asdict() | {"item": i, "item_unit": r.unit} for r in readings for i in r.items]
     db.register("readings", pa.Table.from_pylist(rows).drop_columns(["table", "items", "unit"]))
-    scan(db, path, partial(_select, db, table, path))
-
-
-def _select(db: duckdb.DuckDBPyConnection, table: str, path: Path, header: list[str]) -> None:
-    def column(*options: str, needed: bool = False) -> str:
-        """SQL for the first of these columns that the file has, as trimmed text."""
-        name = next((n for n in options if positions_of(header, n)), options[0] if needed else None)
-        quoted = name and find_column(header, name).replace('"', '""')
-        return f"""nullif(trim(events."{quoted}"::VARCHAR), '')""" if quoted else "NULL::VARCHAR"
-
-    is_output = table == "outputevents"
-    text = column("value", needed=is_output)
-    parts = {
-        "subject": f"cast({column('subject_id', needed=True)} AS BIGINT)",
-        "item": f"cast({column('itemid', needed=True)} AS BIGINT)",
-        "time": column("charttime", needed=True),
-        "stay": f"cast({column('icustay_id', 'stay_id')} AS BIGINT)",
-        "text": text,
-        "number": "NULL::DOUBLE" if is_output else _NUMBER.format(column("valuenum", needed=True)),
-        "unit": _UNIT.format(column("valueuom", needed=True)),
-        "error": column("error", "iserror"),
-    }
-    if table == "chartevents" and not positions_of(header, "value"):
-        warn(f"{path}: has no column value, so mingcs cannot tell that a patient is intubated.")
-    db.execute(
-        _WINDOWED.format(**parts), {"range": _RANGE, "intubated": list(mimic_items.INTUBATED)}
-    )
+    scan(db, path, partial(select_readings, db, table, path, date_order))
 
 
 def _clean(db: duckdb.DuckDBPyConnection, table: str, steps: list[Step]) -> None:

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ontokit.datasets.spreadsheet_cells import read_times, whole_numbers
 from ontokit.errors import FileError
 from ontokit.io.columns import positions_of
 from ontokit.io.files import StrPath, expand_home
 from ontokit.io.tables import as_text, find_column, place_of, read_table
+from ontokit.io.tables.reading import refuse_url
 from ontokit.util.messages import listing, prefix_errors, quote
 
 EVENT_TABLES = ("chartevents", "labevents", "outputevents")
@@ -25,6 +27,7 @@ def find_tables(folder: StrPath) -> dict[str, Path]:
 
     If no file has a table's exact name, one with a suffix, such as ``chartevents_x``, is taken.
     """
+    refuse_url(folder)
     top = expand_home(folder)
     if not top.is_dir():
         raise FileError(f"{folder}: no such folder. Give the one that holds MIMIC's tables.")
@@ -46,16 +49,25 @@ def find_tables(folder: StrPath) -> dict[str, Path]:
     return found
 
 
-def read_columns(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+def read_columns(
+    path: Path,
+    columns: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    date_order: str | None = None,
+) -> pd.DataFrame:
     """Read these columns as integers, times or text. They are renamed to the spelling given."""
-    table = read_table(path, columns, only=True, also=optional)
+    table = read_table(path, columns, only=True, also=optional, empty_rows="skip")
     names = [name for name in (*columns, *optional) if positions_of(list(table.columns), name)]
     with prefix_errors(path):
-        typed = {name: _typed(name, table[find_column(table.columns, name)]) for name in names}
+        typed = {
+            name: _typed(name, table[find_column(table.columns, name)], date_order)
+            for name in names
+        }
     return pd.DataFrame(typed, table.index)
 
 
-def _typed(name: str, column: pd.Series) -> pd.Series:
+def _typed(name: str, column: pd.Series, date_order: str | None) -> pd.Series:
     """Convert a column to the type that its name implies, and check every cell."""
     text = as_text(column)
     if name.startswith("icd"):
@@ -65,12 +77,12 @@ def _typed(name: str, column: pd.Series) -> pd.Series:
         return text
     values: pd.Series
     if is_time := name.endswith(("time", "dob")):
-        # In seconds, as MIMIC-III's ages of 300 years overflow nanoseconds.
-        values = pd.to_datetime(text, format="ISO8601", errors="coerce").dt.as_unit("s")
-        values = values.dt.tz_localize(None)
+        values = read_times(text, date_order)
+    elif name.endswith("flag"):
+        values = whole_numbers(text.str.lower().replace({"true": "1", "false": "0"}))
+        values = values.where(values.isin((0, 1)))
     else:
-        values = pd.to_numeric(text, errors="coerce").astype(float)
-        values = values.where(values.isin((0, 1)) if name.endswith("flag") else values % 1 == 0)
+        values = whole_numbers(text)
     may_be_empty = text.isna() & (name in ("seq_num", "intime"))
     if len(bad := np.flatnonzero(values.isna() & ~may_be_empty)):
         kind = "a time such as 2101-10-20 19:08:00" if is_time else "a whole number"

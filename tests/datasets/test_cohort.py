@@ -1,5 +1,6 @@
 import csv
 import gzip
+import re
 from collections import defaultdict
 from datetime import datetime, timedelta
 from statistics import mean
@@ -59,6 +60,32 @@ def test_files_as_people_save_them(tmp_path, save):
     pd.testing.assert_frame_equal(mimic_cohort(other), mimic_cohort(write_mimic(tmp_path / "a")))
 
 
+def saved(form):
+    """The tables with times in this form, semicolons and decimal commas."""
+
+    def convert(text):
+        text = re.sub(r"(\d)\.(5)", r"\1,\2", text.replace(",", ";"))
+        times = r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?"
+        return re.sub(times, lambda m: datetime.fromisoformat(m[0]).strftime(form), text)
+
+    return {name: convert(text) for name, text in TABLES.items()}
+
+
+@pytest.mark.parametrize(
+    ("form", "order"),
+    [("%d.%m.%Y %H:%M", "dmy"), ("%m/%d/%Y %I:%M:%S %p", "mdy"), ("%d-%b-%Y %H:%M", None)],
+)
+def test_times_and_decimals_of_a_spreadsheet(tmp_path, form, order):
+    found = mimic_cohort(write_mimic(tmp_path / "b", **saved(form)), date_order=order)
+    pd.testing.assert_frame_equal(found, mimic_cohort(write_mimic(tmp_path / "a")))
+
+
+def test_any_row_shows_the_order_of_a_date_and_the_decimal_mark(tmp_path):
+    rows = '1,100,1/2/2150 11:00,40055,"1,200",ml,\n1,100,1/2/2150 12:00,40055,7,ml,TRUE\n'
+    text = TABLES["OUTPUTEVENTS"].partition("\n")[0] + f"\n{rows}9,900,1/31/2150 0:00,1,0.5,ml,\n"
+    assert mimic_cohort(write_mimic(tmp_path, OUTPUTEVENTS=text)).urineoutput[0] == 1200
+
+
 def changed(table, old, new):
     return {table: TABLES[table].replace(old, new)}
 
@@ -70,13 +97,19 @@ def changed(table, old, new):
         (changed("CHARTEVENTS", "VALUENUM", "X"), "CHARTEVENTS.csv: no column 'valuenum'"),
         (changed("ADMISSIONS", "ADMITTIME", "X"), "ADMISSIONS.csv: no column 'admittime'"),
         (changed("PATIENTS", "DOB", "X"), "no column dob"),
-        (changed("PATIENTS", "2100-01-03", "03/01/2100"), "line 2, column 'DOB': expected a time"),
+        (changed("PATIENTS", "2100-01-03", "03/01/00"), "line 2, column 'DOB': expected a time"),
+        (changed("PATIENTS", "2100-01-03", "03/01/2100"), "'DOB': '03/01/2100' may .* date_order="),
+        (changed("LABEVENTS", f"{DAY} 04", "02/01/21 04"), "charttime holds 02/01/21"),
+        (changed("OUTPUTEVENTS", ",500,", ',"1,500",'), "value holds '1,500', and no other"),
         (changed("ADMISSIONS", "4,40", "4,30"), "line 6, .* used again"),
         (
             changed("LABEVENTS", f"{DAY} 04", "2/1/2150 04"),
-            "LABEVENTS.csv: charttime holds 2/1/2150",
+            "LABEVENTS.csv: column 'charttime': '2/1/2150 04:00:00' may start with the day",
         ),
-        (changed("LABEVENTS", "3.5,3.5", '3.5,"3,5"'), "LABEVENTS.csv: valuenum holds 3,5"),
+        (
+            changed("LABEVENTS", "3.5,3.5", '3.5,"3,5"'),
+            "LABEVENTS.csv: valuenum holds '3,5' and '2.5'",
+        ),
         (changed("LABEVENTS", ",mmol/L\n", ",a,b\n"), "LABEVENTS.csv: .*Line: 8"),
         (changed("LABEVENTS", ",mmol/L\n", "\n"), "LABEVENTS.csv: .*Line: 8"),
         (changed("LABEVENTS", "mmol/L", "mg/dL"), "50% of the readings of potassium"),

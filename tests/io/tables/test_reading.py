@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -205,3 +206,9 @@ def test_a_row_of_units_is_not_data(write, units, kind):
 )
 def test_data_that_looks_like_units_is_kept(write, text):
     assert len(read_table(write("t.csv", text))) == 2
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_url_is_refused_without_its_password(kind):
+    with pytest.raises(ontokit.FileError, match=r"^https://data.invalid/t.csv: .*not a URL"):
+        read_table(kind("https://ann:secret@data.invalid/t.csv"))
