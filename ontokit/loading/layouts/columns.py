@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from unicodedata import normalize
@@ -12,11 +13,12 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
+from ontokit.loading.layouts.languages import language_rank, main_tag, split_language
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
 from ontokit.poset.names import Kind
 from ontokit.util.lazy import lazy
-from ontokit.util.messages import quote
+from ontokit.util.messages import listing, plural, quote, warn
 
 _PARENT = re.compile(
     r"((direct)?(parents?|broader|superclass(es)?|subclassof|isa|hypernym|reportsto)|.+parent)"
@@ -24,6 +26,7 @@ _PARENT = re.compile(
 )
 _ID = r"child(id|code)?|.*(id|code|notation)\d*|subclass|narrower|concept|term|node|key|curie|class"
 _LABEL = r".*(label|name|title)(en)?|description|term|text|concept|category|product|item"
+_TRANSLATED = r".*(label|name|title)|description|descr?|term|text|concept|category|"
 _PATH = re.compile(r".*(path|breadcrumbs?|lineage)|taxonomy|hierarchy")
 _LEVEL = re.compile(r"(.*?(?:level|tier|lvl|category|cat|rank|depth)|l)(\d+)(.*)")
 _CATEGORY = re.compile(r"(?:main|top)?((?:sub)*)category(\d{0,2})")
@@ -32,6 +35,8 @@ _RANKS = (
     [prefix + rank for rank in _TAXA for prefix in ("super", "", "sub", "infra")],
     ("segment", "family", "class", "commodity", "brick"),
 )
+_YES = {"true", "t", "yes", "y", "1", "x", "obsolete", "deprecated"}
+_NO = {"false", "f", "no", "n", "0", "-", "na", "n/a", "null"}
 LIST_COLUMNS: dict[Kind, str] = {
     "synonym": "synonyms",
     "related_synonym": "related_synonyms",
@@ -39,6 +44,12 @@ LIST_COLUMNS: dict[Kind, str] = {
     "alias": "alternative_ids",
     "replaced": "former_ids",
 }
+
+
+def named_columns(options: Options) -> list[str]:
+    """The names and patterns of columns that the user gave."""
+    named = [options.id_column, options.parent_column, options.label_column, options.path_column]
+    return [*filter(None, named), *options.level_columns]
 
 
 def is_header(cells: list[str]) -> bool:
@@ -90,33 +101,56 @@ class ColumnRoles:
         return FileError(f"{self.location(row, column)}: {problem}")
 
     def named(self, *names: str) -> str | None:
-        """The first column with one of these headers, ignoring case and punctuation."""
+        """The first column with one of these headers, unless the user gave it another role."""
+        return next((c for c in self._with_header(*names) if c not in self._claimed), None)
+
+    def _with_header(self, *names: str) -> list[str]:
         keys = set(map(header_key, names))
-        return next((c for c in self.header if header_key(c) in keys), None)
+        return [column for column in self.header if header_key(column) in keys]
 
     def _given(self, name: str | None) -> list[str]:
         return [find_column(self.header, name)] if name else []
 
+    @lazy
+    def _given_parents(self) -> list[str]:
+        return find_columns(self.header, filter(None, [self.options.parent_column]))
+
+    @lazy
+    def _claimed(self) -> set[str]:
+        """The columns that the user named."""
+        return set(find_columns(self.header, named_columns(self.options)))
+
+    def _language_rank(self, column: str) -> int:
+        return language_rank(column, self.options.language)
+
     def _like(self, pattern: str, *taken: str | None) -> list[str]:
         """The non-empty columns whose header matches, and that have no other role."""
-        others = {*taken, *chain(*self._level_groups)}
-        keys = {c: header_key(c) for c in self.header if c not in others}
-        found = [c for c, k in keys.items() if re.fullmatch(pattern, k) and not _PARENT.match(k)]
+        found = [c for c in self._free if c not in taken and re.fullmatch(pattern, header_key(c))]
         return [column for column in found if any(self.cells(column))]
+
+    @lazy
+    def _free(self) -> list[str]:
+        """The columns that the user did not name, and that hold neither levels nor parents."""
+        runs = [run for run in self._found_levels if self._claimed.isdisjoint(run)]
+        others = {*self._claimed, *chain(*self._level_groups, *runs)}
+        return [c for c in self.header if c not in others and not _PARENT.match(header_key(c))]
 
     @lazy
     def _id_and_parent(self) -> tuple[str | None, str | None]:
         """The id and parent columns. Of several candidates, those where most parents are ids."""
-        options, parents = self.options, self._given(self.options.parent_column)
+        options, parents = self.options, self._given_parents
         if options.layout not in (None, "parents"):
             parents = []
         elif not (parents or options.level_columns or options.path_column):
-            parents = [c for c in self.header if _PARENT.match(header_key(c))]
-        ids = self._given(options.id_column) or self._like(_ID, *parents, options.label_column)
+            free = [column for column in self.header if column not in self._claimed]
+            parents = [column for column in free if _PARENT.match(header_key(column))]
+        ids = self._given(options.id_column) or self._like(_ID, *parents)
         if not parents:
             return next(iter(ids), None), None
         if not options.id_column:
-            ids += self._like(_LABEL, *parents, *ids)
+            names = [*self._like(_LABEL, *parents), *self._translated]
+            names += self._given(options.label_column)
+            ids += [c for c in self.header if c in names and c not in (*parents, *ids)]
             if not ids and len(self.header) == len(parents) + 1:
                 ids = [c for c in self.header if c not in parents]
 
@@ -142,15 +176,58 @@ class ColumnRoles:
 
     @property
     def parents(self) -> list[str]:
-        """The parent column, and any that differ only by a number, as parent1 and parent2."""
-        stems = {column: re.sub(r"\d", "", header_key(column)) for column in self.header}
-        return [c for c, stem in stems.items() if self.parent and stem == stems[self.parent]]
+        """The parent columns that the user named, or else a series such as parent1 and parent2."""
+        if not self.parent or self._given_parents:
+            return self._given_parents if self.parent else []
+        free = [c for c in self.header if c not in self._claimed and c != self.id]
+        stems = {column: re.sub(r"\d", "", header_key(column)) for column in free}
+        return [column for column, stem in stems.items() if stem == stems[self.parent]]
+
+    @lazy
+    def _translated(self) -> dict[str, str]:
+        """The columns of labels that name a language, each with the rest of its header."""
+        splits = {c: split_language(c, self.options.language) for c in self._free}
+        return {
+            c: stem
+            for c, (stem, tag) in splits.items()
+            if tag and re.fullmatch(_TRANSLATED, stem) and any(self.cells(c))
+        }
 
     @lazy
     def label(self) -> str | None:
-        given = self._given(self.options.label_column)
-        found = given or self._like(_LABEL, self.id, self.parent, self.path)
-        return min(found, key=lambda column: header_key(column) == "description", default=None)
+        if self.options.label_column:
+            return find_column(self.header, self.options.label_column)
+        taken = {*self.parents, self.path, self.id if len(self._translated) < 2 else None}
+        found = {*self._like(_LABEL, self.id), *self._translated} - taken
+        is_english = main_tag(self.options.language) == "en"
+
+        def demerit(column: str) -> tuple[int, bool, int]:
+            rank = self._language_rank(column) if column in self._translated else 2
+            is_long = self._translated.get(column, header_key(column)).startswith("desc")
+            return max(rank, 2 * is_english), is_long, rank
+
+        return min((c for c in self.header if c in found), key=demerit, default=None)
+
+    @lazy
+    def translations(self) -> list[str]:
+        """The columns with the labels in other languages, the best first."""
+        if not self.label or self.options.label_column:
+            return []
+        stem = self._translated.get(self.label, header_key(self.label))
+        others = [c for c in self._free if self._translated.get(c, header_key(c)) == stem]
+        return sorted((c for c in others if c != self.label), key=self._language_rank)
+
+    @lazy
+    def labels(self) -> list[str | None]:
+        """Each row's label, in another language if it has none in the best."""
+        if not self.translations:
+            return self.cells(self.label)
+        rows = zip(*map(self.cells, [self.label, *self.translations]), strict=True)
+        return [next(filter(None, row), None) for row in rows]
+
+    def leave_out_labels(self) -> None:
+        """Undo the guess of a column of labels."""
+        self.label, self.translations, self.labels = None, [], self.cells(None)
 
     @lazy
     def path(self) -> str | None:
@@ -160,25 +237,35 @@ class ColumnRoles:
             paths = sum(" > " in cell or bool(is_named and ">" in cell) for cell in cells)
             return 3 * paths >= max(len(cells), 1)
 
-        candidates = [] if self.parent or self.levels else self.header
+        is_other = self.options.layout != "paths" and (self.parent or self.levels)
+        candidates = [] if is_other else sorted(self.header, key=self._language_rank)
+        if self.options.layout not in (None, "paths"):
+            return None
         found = self._given(self.options.path_column) or filter(holds_paths, candidates)
         return next(iter(found), None)
 
     @lazy
     def _level_groups(self) -> list[list[str]]:
-        """Each run of level columns, from the top down, such as level1, level2 and level3."""
         if self.options.level_columns:
-            return [find_columns(self.header, self.options.level_columns)]
+            return [find_columns(self.header, self.options.level_columns, directed=True)]
+        return self._found_levels
+
+    @lazy
+    def _found_levels(self) -> list[list[str]]:
+        """Each run of level columns, from the top down, such as level1, level2 and level3."""
         groups = defaultdict(list)
         for column in self.header:
             if match := _LEVEL.fullmatch(header_key(column)):
                 groups[match[1], match[3]].append((int(match[2][:9]), column))
         numbered = [[c for _, c in sorted(group)] for group in groups.values() if len(group) > 1]
-        ranked = max((list(filter(None, map(self.named, ranks))) for ranks in _RANKS), key=len)
+        numbered.sort(key=lambda group: self._language_rank(group[0]))
+        ranked = max(
+            ([c for r in ranks for c in self._with_header(r)[:1]] for ranks in _RANKS), key=len
+        )
         matches = {column: _CATEGORY.fullmatch(header_key(column)) for column in self.header}
         categories = sorted((len(m[1]), int(m[2] or 0), c) for c, m in matches.items() if m)
         if len(categories) > 1 and len(numbered) < 2:
-            return [[*filter(None, [self.named("department")]), *(c for *_, c in categories)]]
+            return [[*self._with_header("department")[:1], *(c for *_, c in categories)]]
         return numbered or ([ranked] if len(ranked) > 2 else [])
 
     @property
@@ -193,28 +280,55 @@ class ColumnRoles:
     def levels(self) -> list[str]:
         return next((group for group in self._level_groups if group != self.level_ids), [])
 
-    def describe(self, draft: Draft, iris: list[str | None], layout: str) -> None:
+    def describe(
+        self, draft: Draft, iris: list[str | None], layout: str, used: Sequence[str | None] = ()
+    ) -> None:
         """Add each row's label, other names and obsolete flag to the draft, for its IRI.
 
-        Also note how the table was read. ``layout`` describes it, as in "paths in 'x'".
+        Also note how the table was read, and what was left out. ``layout`` describes it, as in
+        "paths in 'x'", and ``used`` lists the columns that it has read.
         """
         roles = (("ids", self.id), ("labels", self.label))
-        used = "".join(f", {role} in {quote(column)}" for role, column in roles if column)
-        draft.notes.insert(0, f"Read with {layout}{used}.")
+        others = "".join(f", {role} in {quote(column)}" for role, column in roles if column)
+        draft.notes.insert(0, f"Read with {layout}{others}.")
+        read = [*used, self.id, self.label, *self.translations]
         first: dict[str, str] = {}
-        for row, (iri, label) in enumerate(zip(iris, self.cells(self.label), strict=True)):
+        for row, (iri, label) in enumerate(zip(iris, self.labels, strict=True)):
             if iri and label:
                 if first.setdefault(iri, label) != label:
                     both = f"{quote(label)} here, and {quote(first[iri])} above"
                     remedy = "Give each concept an id of its own."
-                    id_ = quote(draft.notations[iri])
+                    id_ = quote(draft.notations.get(iri, iri))
                     raise self.error(row, self.label, f"{id_} is {both}. {remedy}")
                 draft.labels[iri] = label
         for kind, name in LIST_COLUMNS.items():
             if (column := self.named(name, name[:-1])) and column != self.label:
                 rows = zip(iris, self.cells(column), strict=True)
                 draft.further[kind] = [(i, t) for i, c in rows if i and c for t in split_list(c)]
-        flags = self.cells(self.named("obsolete", "deprecated", "is_obsolete"))
-        for iri, flag in zip(iris, flags, strict=True):
-            if iri and flag and flag.lower() in ("true", "yes", "1"):
-                draft.obsolete[iri] = []
+                read.append(column)
+        for column in self.translations:
+            rows = zip(iris, self.cells(column), strict=True)
+            names = [(i, text) for i, text in rows if i and text and text != draft.labels[i]]
+            draft.further.setdefault("synonym", []).extend(names)
+        read.append(column := self.named("obsolete", "deprecated", "is_obsolete"))
+        flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
+        draft.obsolete |= {i: [] for i, flag in zip(iris, flags, strict=True) if i and flag in _YES}
+        if unclear := sorted({flag for flag in flags if flag} - _YES - _NO):
+            warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
+        self._note_omissions(draft, iris, read)
+
+    def _note_omissions(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> None:
+        is_filled = self.frame.notna().to_numpy()
+        filled = zip(self.header, is_filled.any(axis=0), strict=True)
+        if unread := [column for column, has_cells in filled if has_cells and column not in read]:
+            draft.notes.append(f"Left out {plural(len(unread), 'column')}: {listing(unread, 100)}.")
+        if rows := [row for row, iri in enumerate(iris) if not iri and is_filled[row].any()]:
+            numbers = f"{self.frame.index.name} {listing(self.frame.index[rows], 20)}"
+            warn(f"{self.name}: left out {plural(len(rows), 'row')} with no concept: {numbers}.")
+        language = self.options.language
+        if main_tag(language) != "en" and all(self._language_rank(c) > 1 for c in read if c):
+            problem = f"language={quote(language)} chose nothing, as no column read is marked so."
+            if self._translated:
+                warn(f"{self.name}: {problem} The labels are in {listing(self._translated)}.")
+            else:
+                draft.notes.append(problem)

@@ -17,12 +17,12 @@ _THING = {"owl:Thing", PREFIXES["owl"] + "Thing"}
 
 def from_parents(columns: ColumnRoles) -> Draft:
     """The draft of a table with a row for each concept, or for each edge."""
-    ids, parents = columns.cells(columns.id), columns.cells(columns.parent)
+    ids, parents = columns.cells(columns.id), list(map(columns.cells, columns.parents))
     iri_column = columns.named("iri", "uri")
     own_iris = columns.cells(iri_column if iri_column != columns.id else None)
     draft, iris = Draft(), dict[str, str]()
     for row, (id_, iri) in enumerate(zip(ids, own_iris, strict=True)):
-        if id_ is None and (parents[row] or columns.cells(columns.label)[row]):
+        if id_ is None and (any(cells[row] for cells in parents) or columns.labels[row]):
             raise columns.error(row, columns.id, "the id is empty.")
         if id_ is not None and id_ not in iris:
             iris[id_] = draft.declare(id_, iri if iri and ":" in iri else None)
@@ -31,10 +31,12 @@ def from_parents(columns: ColumnRoles) -> Draft:
     if len(draft.declared) < len(iris):
         raise FileError(f"column {quote(iri_column)} gives two ids the same IRI.")
     rows = [iris[id_] if id_ else None for id_ in ids]
-    columns.describe(draft, rows, f"parents in {listing(columns.parents)}")
+    relation_column = columns.named("relation", "predicate")
+    used = [*columns.parents, iri_column, relation_column, *columns.levels]
+    columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
 
     resolver = _ParentResolver(columns, draft, iris)
-    relations = columns.cells(columns.named("relation", "predicate"))
+    relations = columns.cells(relation_column)
     draft.edges[IS_A] = []
     for column in columns.parents:
         cells = zip(rows, columns.cells(column), relations, strict=True)
@@ -43,7 +45,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
                 edges = draft.edges.setdefault(relation_named(relation or IS_A), [])
                 edges += [(child, parent) for parent in resolver.parents(cell, row)]
     resolver.warn_of_guesses()
-    if columns.levels:
+    if columns.levels and (columns.options.level_columns or columns.parent not in columns.levels):
         _compare_with_levels(columns, draft, rows)
     return draft
 
@@ -53,8 +55,12 @@ class _ParentResolver:
 
     def __init__(self, columns: ColumnRoles, draft: Draft, iris: dict[str, str]) -> None:
         self.columns, self.draft, self.iris = columns, draft, iris
-        self.labelled_iris = list(draft.labels)
-        self.by_label = index(enumerate(draft.labels.values()))
+        names = dict.fromkeys(draft.labels.items())
+        for column in columns.translations:
+            rows = zip(columns.cells(columns.id), columns.cells(column), strict=True)
+            names |= {(iris[id_], text): None for id_, text in rows if id_ and text}
+        self.labelled_iris = [iri for iri, _ in names]
+        self.by_label = index(enumerate(text for _, text in names))
         # A list of edges has no rows for its roots. A list of concepts has a row for each.
         self.lists_concepts = bool(columns.label) or None in columns.cells(columns.parent)
         self.by_number = {_number(id_): iri for id_, iri in iris.items() if _number(id_)}

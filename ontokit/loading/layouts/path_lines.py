@@ -7,19 +7,29 @@ from unicodedata import normalize
 
 from ontokit.io.encoding import decode
 from ontokit.loading.layouts.columns import is_header
+from ontokit.loading.layouts.languages import main_tag
 from ontokit.loading.layouts.paths import common_separator, from_paths, split_path
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
+from ontokit.util.messages import quote
 
-_LEADING_ID = r"([\w.:/-]+)(?: [-\u2013\u2014] |\s*[\t,;|]\s*|: )(.+)|([\w.-]*\d[\w.-]*) +(.+)"
+_URI = r"(?:[A-Za-z][\w+.-]*+://|urn:)[^\s,;|>]+"
+_LEADING_ID = (
+    rf"({_URI}|[\w.:/-]+)(?:\s+[-\u2013\u2014:=]\s+|\s*[\t,;|]\s*|:\s+)(.+)"
+    rf"|({_URI}|(?=[\w.:-]*\d)[\w.:-]++) +(?![>\u203a\u00bb])(.+)"
+)
 _HEADER = r"(?i)(full ?|category ?)?(path|category|categories|taxonomy|hierarchy|breadcrumbs?)"
+_QUOTED = r'"(?:[^"]|"")*+"'
 _DELIMITER = r"[\t,;|]"
 
 
-def from_path_lines(name: str, data: bytes, options: Options) -> Draft | None:
-    """The draft, or None if the text does not have a path on each line."""
+def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]) -> Draft | None:
+    """The draft, or None if the text does not have a path on each line.
+
+    The numbers of the lines with comments or a header are added to ``skipped``.
+    """
     whole = normalize("NFC", decode(name, data)).replace("\xa0", " ")
-    numbered = enumerate(re.split(r"\r\n?|\n", whole), 1)
+    numbered = list(enumerate(re.split(r"\r\n?|\n", whole), 1))
     lines = {n: text for n, line in numbered if (text := line.strip()) and not text.startswith("#")}
     separator = common_separator(list(lines.values()), (" > ", ">", " \u203a ", " \u00bb "))
     if not separator:
@@ -27,19 +37,24 @@ def from_path_lines(name: str, data: bytes, options: Options) -> Draft | None:
     above = takewhile(lambda text: separator not in text, lines.values())
     if any(len(cells := re.split(_DELIMITER, text)) > 1 and is_header(cells) for text in above):
         return None
-    trailing_id = re.compile(rf"(.+){_DELIMITER}(\d+)")
-    if all(matches := list(map(trailing_id.fullmatch, lines.values()))):
+    trailing_id = re.compile(rf"(.+){_DELIMITER}({_URI}|(?=[\w.:-]*\d)[\w.:-]++)")
+    matches = list(map(trailing_id.fullmatch, lines.values()))
+    if all(matches):
         lines = {n: f"{m[2]}\t{m[1]}" for n, m in zip(lines, matches, strict=True) if m}
     deep = [text for text in lines.values() if separator in text]
-    if all(re.fullmatch(r'"[^"]*"|[^",]*', text) for text in deep):  # Saved as one column of CSV.
-        lines = {n: text.strip('"') for n, text in lines.items()}
+    if all(
+        re.fullmatch(rf'{_QUOTED}|[^",]*', text) for text in deep
+    ):  # Saved as one column of CSV.
+        lines = {n: _unquoted(text) for n, text in lines.items()}
     splits = dict(zip(lines, map(re.compile(_LEADING_ID).fullmatch, lines.values()), strict=True))
     ids = [m and (m[1] or m[3]) for n, m in splits.items() if separator in lines[n]]
-    has_ids = all(id_ and (re.search(r"\d", id_) or "\t" in deep[0]) for id_ in ids)
+    has_ids = all(id_ and (re.search(r"\d|://|^urn:", id_) or "\t" in deep[0]) for id_ in ids)
     if 2 * len(set(ids)) <= len(ids) or _is_first_step(deep, lines.values(), separator):
         has_ids = False
+    if all(ids) and _tops_have_ids(lines, splits, separator):
+        has_ids = True
     entries = {
-        n: (m[1] or m[3], (m[2] or m[4]).strip('"')) if has_ids and m else (None, lines[n])
+        n: (m[1] or m[3], _unquoted(m[2] or m[4])) if has_ids and m else (None, lines[n])
         for n, m in splits.items()
     }
     tops = {text.split(separator)[0].strip() for _, text in entries.values() if separator in text}
@@ -60,7 +75,31 @@ def from_path_lines(name: str, data: bytes, options: Options) -> Draft | None:
         rows.append((split_path(text, ">" if lacks_spaces else separator, f"line {n}"), id_))
     draft = from_paths(name, rows, options.same_label or "separate")[0]
     draft.notes.insert(0, "Read as a path on each line.")
+    if main_tag(options.language) != "en":
+        draft.notes.append(
+            f"language={quote(options.language)} chose nothing, as no line is marked so."
+        )
+    skipped += [n for n, line in numbered if line.strip() and n not in entries]
     return draft
+
+
+def _unquoted(text: str) -> str:
+    """A cell without CSV's quotes. Any other quotation mark stays, such as that of inches."""
+    return text[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, text) else text
+
+
+def _tops_have_ids(
+    lines: dict[int, str], splits: dict[int, re.Match[str] | None], separator: str
+) -> bool:
+    """Whether each top concept has a line of its own, with another id than the lines below it."""
+    rests = {n: _unquoted(m[2] or m[4]) for n, m in splits.items() if m}
+    own_lines = {rest for rest in rests.values() if separator not in rest}
+    deep, whole = [n for n in lines if separator in lines[n]], set(lines.values())
+    return all(
+        rests[n].split(separator)[0].strip() in own_lines
+        and lines[n].split(separator)[0].strip() not in whole
+        for n in deep
+    )
 
 
 def _is_first_step(deep: list[str], lines: Iterable[str], separator: str) -> bool:

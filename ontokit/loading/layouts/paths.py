@@ -21,6 +21,7 @@ ENOUGH_SUBTREES = 10
 
 _SEPARATORS = (" > ", ">", "\u203a", "\u00bb", "|", "/", "\\", ";")
 _PLACEHOLDER = re.compile(r"-+|#?n/a|null|nan|\\N", re.IGNORECASE)
+_CODE = re.compile(r"[^\s\d]*\d\S*|[A-Z]{1,3}|[IVX]+")
 _CATCH_ALL = re.compile(
     r"(?i)(all )?others?|misc(ellaneous)?\.?|general|unspecified|unknown|various|none|n/?a|nec|nos"
 )
@@ -49,7 +50,7 @@ def from_path_column(columns: ColumnRoles) -> Draft:
         for row, cell in enumerate(cells)
     ]
     same_label = columns.options.same_label or "separate"
-    return _from_rows(columns, f"paths in {quote(column)}", paths, same_label)
+    return _from_rows(columns, f"paths in {quote(column)}", [column], paths, same_label)
 
 
 def from_levels(columns: ColumnRoles) -> Draft:
@@ -57,14 +58,15 @@ def from_levels(columns: ColumnRoles) -> Draft:
     paths = _level_paths(columns, columns.levels)
     layout = f"levels in {listing(columns.levels, 20)}"
     if not columns.level_ids:
-        return _from_rows(columns, layout, paths, columns.options.same_label)
+        return _from_rows(columns, layout, columns.levels, paths, columns.options.same_label)
     coded = _level_paths(columns, columns.level_ids)
     rows: list[PathWithId] = []
     for row, (path, codes) in enumerate(zip(paths, coded, strict=True)):
         if len(path) != len(codes):
             raise columns.error(row, columns.level_ids[0], "a level lacks its code or its name.")
         rows += [(path[: depth + 1], code) for depth, code in enumerate(codes)]
-    return _from_rows(columns, layout, paths, "separate", rows)
+    used = [*columns.levels, *columns.level_ids]
+    return _from_rows(columns, layout, used, paths, columns.options.same_label or "separate", rows)
 
 
 def _level_paths(columns: ColumnRoles, levels: list[str]) -> list[LabelPath]:
@@ -88,17 +90,28 @@ def _level_paths(columns: ColumnRoles, levels: list[str]) -> list[LabelPath]:
 def _from_rows(
     columns: ColumnRoles,
     layout: str,
+    used: Sequence[str | None],
     paths: list[LabelPath],
     same_label: str | None,
     level_ids: Sequence[PathWithId] = (),
 ) -> Draft:
-    ids, labels = columns.cells(columns.id), columns.cells(columns.label)
+    ids, labels, options = columns.cells(columns.id), columns.labels, columns.options
     # A row that is not named by its last step is an item below that step.
     rows = zip(paths, labels, ids, strict=True)
     items = sum(bool(path and label and path[-1] not in (label, id_)) for path, label, id_ in rows)
     has_items = 2 * items > len(paths)
-    if has_items and not columns.id and header_key(columns.label) == "description":
-        columns.label, has_items = None, False
+    if has_items and not level_ids and _are_titles(columns, paths):
+        has_items = False
+        titled = {
+            (path[-1], label) for path, label in zip(paths, labels, strict=True) if path and label
+        }
+        if len(titled) > len(dict(titled)):  # The codes start again below each parent.
+            same_label = same_label or "separate"
+    elif has_items and not columns.id and not options.label_column:
+        is_long = header_key(columns.label).startswith("desc")
+        if is_long or options.level_columns or options.path_column:
+            columns.leave_out_labels()
+            has_items = False
     if has_items:
         paths = [(*p, label) if label else p for p, label in zip(paths, labels, strict=True)]
     with_ids = list(zip(paths, ids, strict=True))
@@ -106,10 +119,26 @@ def _from_rows(
         if id_ and not path:
             raise columns.error(row, columns.id, f"{quote(id_)} has no place in the hierarchy.")
     draft, iris = from_paths(columns.name, [*with_ids, *level_ids], same_label)
-    columns.describe(draft, iris[: len(paths)], layout)
+    columns.describe(draft, iris[: len(paths)], layout, used)
     if has_items:
         draft.notes.append(f"Each {quote(columns.label)} is a concept below its row's last level.")
     return draft
+
+
+def _are_titles(columns: ColumnRoles, paths: list[LabelPath]) -> bool:
+    """Whether the labels name the rows' last steps, and not items below them."""
+    rows = {
+        (path, label) for path, label in zip(paths, columns.labels, strict=True) if path and label
+    }
+    titled = {path for path, _ in rows}
+    inner = {path[:-1] for path in titled if len(path) > 1}
+    are_codes = 2 * sum(bool(_CODE.fullmatch(path[-1])) for path in titled) > len(titled)
+    is_outline = bool(inner) and inner <= titled
+    if len(rows) > len(titled):  # In an outline of codes, a rare second title is a mistake.
+        return are_codes and is_outline and 4 * len(rows) <= 5 * len(titled)
+    if columns.id:
+        return are_codes and is_outline
+    return are_codes or bool(columns.options.label_column)
 
 
 def from_paths(
@@ -132,6 +161,10 @@ def from_paths(
             occurrences[label].append((*parent, label))
     repeated = {k: v for k, v in occurrences.items() if len(v) > 1 and not any(map(given.get, v))}
     merged, notes = _to_merge(name, repeated, children, same_label)
+    if same_label == "merge":
+        ids_of = {k: {tuple(given.get(p, ())) for p in v} for k, v in occurrences.items()}
+        if apart := sorted(label for label, ids in ids_of.items() if len(ids) > 1):
+            warn(f'{name}: same_label="merge" does not join {listing(apart)}, whose ids differ.')
 
     taken = {id_ for ids in given.values() for id_ in ids}
     draft, iris = Draft(notes=notes), dict[LabelPath, list[str]]()
@@ -172,7 +205,7 @@ def _to_merge(
     reading = "one concept with several parents" if is_one else "separate concepts"
     note = (
         f"A label at several places ({listing(sorted(labels), 3)}) is read as {reading}. "
-        f'same_label="{"separate" if is_one else "merge"}" (--same-label) does otherwise.'
+        f'same_label="{"separate" if is_one else "merge"}" does otherwise.'
     )
     if is_one and sum(sets != {frozenset()} for sets in below) < ENOUGH_SUBTREES:
         warn(f"{name}: {note}")

@@ -5,9 +5,15 @@ from collections.abc import Container, Iterable
 from itertools import pairwise
 
 from ontokit.errors import FileError
+from ontokit.loading.layouts.chapters import (
+    are_prefixes,
+    by_numeral,
+    by_position,
+    chapter_candidates,
+)
 from ontokit.loading.layouts.columns import ColumnRoles
 from ontokit.poset.draft import IS_A, Draft
-from ontokit.util.messages import quote
+from ontokit.util.messages import listing, quote, warn
 
 _RANGE = re.compile(r"([A-Za-z]*\d+)\s*[-\u2013]\s*([A-Za-z]*\d+)")
 
@@ -55,23 +61,45 @@ def parents_by_prefix(codes: Iterable[str]) -> dict[str, str]:
     return parents
 
 
+def _parents_and_chapters(codes: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Each code's parent, and the chapters: codes that are not read as prefixes."""
+    for chapters, is_sure in chapter_candidates(codes):
+        heads = set(chapters)
+        if not is_sure and are_prefixes(chapters, [b for a, b in pairwise(codes) if a in heads]):
+            continue
+        parents = parents_by_prefix(code for code in codes if code not in heads)
+        tops = [code for code in codes if code not in heads and code not in parents]
+        if is_sure and (outline := by_numeral(chapters, tops)):
+            return parents | outline, []
+        if (placed := by_position(codes, chapters, parents)) or is_sure:
+            return parents | placed, chapters
+    return parents_by_prefix(codes), []
+
+
+def _apart_from_parents(codes: list[str], parents: dict[str, str]) -> list[str]:
+    """The codes that are not listed right below their parents."""
+    above, apart = list[str](), []
+    for code in codes:
+        if code in parents and parents[code] in above:
+            del above[above.index(parents[code]) + 1 :]
+        else:
+            above.clear()
+            apart += [code] if code in parents else []
+        above.append(code)
+    return apart
+
+
 def is_prefixed(cells: list[str | None]) -> bool:
     """Whether most codes have a parent by prefix, and are listed right below it.
 
     The second test rules out row numbers, which have prefixes too.
     """
     codes = [cell for cell in cells if cell]
-    parents = parents_by_prefix(codes)
-    above: list[str] = []
-    following = 0
-    for code in codes:
-        if code in parents and parents[code] in above:
-            following += 1
-            del above[above.index(parents[code]) + 1 :]
-        else:
-            above.clear()
-        above.append(code)
-    return 2 * len(parents) >= len(codes) and following >= 0.9 * len(parents) > 0
+    parents, chapters = _parents_and_chapters(list(dict.fromkeys(codes)))
+    heads = set(chapters)
+    by_prefix = {code: parent for code, parent in parents.items() if parent not in heads}
+    is_in_order = 10 * len(_apart_from_parents(codes, by_prefix)) <= len(by_prefix)
+    return bool(by_prefix) and 2 * len(parents) >= len(codes) and is_in_order
 
 
 def from_prefixes(columns: ColumnRoles) -> Draft:
@@ -80,11 +108,23 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
     for row, (code, label) in enumerate(zip(codes, columns.cells(columns.label), strict=True)):
         if label and not code:
             raise columns.error(row, columns.id, f"{quote(label)} has no code.")
-    parents = parents_by_prefix(filter(None, codes))
+    distinct = list(dict.fromkeys(filter(None, codes)))
+    parents, chapters = _parents_and_chapters(distinct)
     if not parents:
         raise FileError(f"no code in column {quote(columns.id)} starts with another.")
     draft = Draft()
     iris = [draft.declare(code) if code else None for code in codes]
     columns.describe(draft, iris, "each code below its longest prefix")
+    if chapters and chapters[0] in parents.values():
+        draft.notes.append(f"The chapters {listing(chapters)} hold the codes that follow them.")
+    elif chapters:
+        problem = "look like chapters, but the order of the rows does not show their codes"
+        remedy = "They stand apart. List each above its codes, or add a column of parents."
+        warn(f"{columns.name}: {listing(chapters)} {problem}. {remedy}")
+    elif 0 < 10 * len(apart := _apart_from_parents(distinct, parents)) <= len(parents):
+        place = columns.location(codes.index(apart[0]), columns.id)
+        problem = f"{quote(apart[0])} is put below its prefix {quote(parents[apart[0]])}"
+        remedy = "If that is wrong, add a column of parents."
+        warn(f"{columns.name}: {place}: {problem}, but is listed elsewhere. {remedy}")
     draft.edges[IS_A] = [(draft.declare(c), draft.declare(parent)) for c, parent in parents.items()]
     return draft

@@ -1,0 +1,143 @@
+import csv
+import io
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+import ontokit
+from ontokit.io.columns import inert
+from tests.fuzzing import damaged, examples, reads_or_refuses
+from tests.helpers import edges_of
+
+SAMPLES = {
+    "parents": (
+        'id,parent,name_en,name_fr,synonyms,obsolete\n1,,r,s,a|b,\n2,1,p,,"[""x""]",0\n3,1|2,a,b,,1\n',
+        "id;parent;label;relation;iri\nhttp://a/1;;r;;\n2;r;p;part_of;urn:b\n2;0;p;is_a;\n",
+    ),
+    "levels": (
+        "id,level1,level2,level3,name\n1,A,,,r\n2,,01,,p\n3,,,01.1,a\n4,B,01,-,q\n",
+        "l1_code,l1_name,l2_code,l2_name\n1,r,11,p\n1,r,12,Other\n2,q,21,p\n",
+    ),
+    "paths": ("id,path,name\n1,r,r\n2,r > p,p\n3,r > p > a,a\n", "sep=;\npath;n\nr>p;1\nq>p;2\n"),
+    "path lines": (
+        "# a\n1 - r\n2 - r > p\n3 - r > p > a\n",
+        "a://b : r\na://c : r > p\n",
+        "r > p,1\n",
+    ),
+    "prefixes": (
+        "code,title\nI,r\nA00-A09,p\nA01,a\nA01.1,b\nII,q\nI10,c\nI10.1,d\n",
+        "code\n1\n1.9\n1.10\n",
+    ),
+}
+OPTIONS = [
+    {},
+    {"language": "fr", "same_label": "merge"},
+    {"id_column": "column 1", "parent_column": "column 2"},
+    {"level_columns": "*"},
+    {"id_column": "1", "layout": "prefixes"},
+    {"label_column": "name"},
+    *({"layout": layout} for layout in ("parents", "levels", "paths", "prefixes")),
+]
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    path = tmp_path_factory.mktemp("fuzz") / "h.csv"
+
+    def load(content, **options):
+        path.write_bytes(content)
+        return ontokit.load(path, cache=False, **options)
+
+    load(b"id,parent\na,b\n")
+    return load
+
+
+@pytest.mark.parametrize("layout", SAMPLES)
+@examples(20)
+@given(st.data(), st.just({}) | st.sampled_from(OPTIONS))
+def test_fuzz_any_bytes_load_or_are_refused(load, layout, data, options):
+    content = data.draw(damaged(*SAMPLES[layout]))
+    reads_or_refuses(lambda: load(content, **options))
+
+
+PIECES = [*"aZé中😀07,;|\"'#=-+.:/\\%<(&", " b", "NA", "null", "1e5", "kg", "id", "x://y/"]
+NAMES = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join).map(str.strip)
+
+
+@st.composite
+def trees(draw, names=NAMES):
+    """Each concept's id and label, and the positions of the concepts from its root down to it."""
+    size = draw(st.integers(3, 7))
+    ids, labels = (
+        draw(st.lists(n, min_size=size, max_size=size, unique=True)) for n in (NAMES, names)
+    )
+    paths = [(0,), (0, 1)]
+    for node in range(2, size):
+        paths.append((*draw(st.sampled_from([*paths, ()] if node > 3 else paths)), node))
+    return ids, labels, paths
+
+
+def as_csv(rows, delimiter):
+    """As a careful writer saves it, with an apostrophe before what looks like a formula."""
+    writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
+    writer.writerows([inert(cell) for cell in row] for row in rows)
+    return text.getvalue().encode()
+
+
+def check(found, ids, labels, paths):
+    assert edges_of(found) == {(ids[path[-1]], ids[path[-2]]) for path in paths if path[1:]}
+    assert {c: found.poset.label(c) for c in found.poset.concepts} == dict(
+        zip(ids, labels, strict=True)
+    )
+
+
+# In a column of levels these stand for an empty cell.
+STEPS = NAMES.filter(lambda name: name.strip("-") and name != "null")
+DELIMITERS = st.sampled_from(",;\t")
+pytestmark = pytest.mark.filterwarnings("ignore:.*differ only in form")
+
+
+@examples(15)
+@given(trees(), DELIMITERS)
+def test_fuzz_parents_read_back(load, tree, delimiter):
+    ids, labels, paths = tree
+    rows = [(ids[p[-1]], ids[p[-2]] if p[1:] else "", labels[p[-1]]) for p in paths]
+    check(load(as_csv([("id", "parent", "name"), *rows], delimiter)), *tree)
+
+
+@examples(15)
+@given(trees(STEPS), DELIMITERS)
+def test_fuzz_levels_read_back(load, tree, delimiter):
+    ids, labels, paths = tree
+    rows = [(ids[p[-1]], *(labels[n] for n in p), *[""] * (7 - len(p))) for p in paths]
+    check(load(as_csv([("id", *(f"level {n}" for n in range(7))), *rows], delimiter)), *tree)
+
+
+@examples(15)
+@given(trees(), DELIMITERS)
+def test_fuzz_paths_read_back(load, tree, delimiter):
+    ids, labels, paths = tree
+    rows = [(ids[p[-1]], " > ".join(labels[n] for n in p)) for p in paths]
+    check(load(as_csv([("id", "path"), *rows], delimiter)), *tree)
+
+
+@examples(15)
+@given(
+    trees(), st.sampled_from(["{}", "k-{}", "gid://s/K/{}"]), st.sampled_from([" - ", "  : ", "\t"])
+)
+def test_fuzz_path_lines_read_back(load, tree, form, mark):
+    _, labels, paths = tree
+    assume(not any(labels[p[0]][0] == labels[p[-1]][-1] == '"' for p in paths))  # A quoted cell.
+    ids = [form.format(n) for n in range(len(paths))]
+    lines = [ids[p[-1]] + mark + " > ".join(labels[n] for n in p) for p in paths]
+    check(load("\n".join(lines).encode()), ids, labels, paths)
+
+
+@examples(15)
+@given(trees(), st.sampled_from(["", "0", "A", "I"]), st.sampled_from(["", ".", "_"]), DELIMITERS)
+def test_fuzz_prefixes_read_back(load, tree, start, mark, delimiter):
+    _, labels, paths = tree
+    ids = [start + mark.join(map(str, path)) for path in paths]
+    rows = sorted(zip(ids, labels, strict=True))
+    check(load(as_csv([("code", "title"), *rows], delimiter)), ids, labels, paths)
