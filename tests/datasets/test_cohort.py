@@ -51,6 +51,7 @@ def test_every_rule(tmp_path):
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("50-60,,", "50-60,___,").replace("40069,50,", "40069,40-60,"),
         lambda text: text.replace(",", ";"),
+        lambda text: text.replace("220045", "2.20045E+05").replace("40055", "40.055"),
         lambda text: text + "# Exported today\n",
         lambda text: text.replace("\n", "\r\n", 2),
     ],

@@ -169,13 +169,13 @@ def test_a_language_with_levels_with_parents_by_label_and_with_no_column(table):
     assert edges(table("l1_en,l2_en,l1_de,l2_de~Food,Egg,Essen,Ei", language="de")) == "Ei<Essen"
     text = "id,name_en,name_de,parent~1,Food,Essen,~2,Egg,Ei,Food"
     assert edges(table(text, language="de")) == "2<1"
-    with pytest.warns(OntokitWarning, match="language='it' chose nothing"):
+    with pytest.warns(OntokitWarning, match="language='it' has no effect"):
         assert table(text, language="it").poset.label("2") == "Egg"
 
 
 def test_a_row_with_no_concept_is_named(table):
     with pytest.warns(OntokitWarning, match="left out 1 row with no concept: line 3"):
-        table("id,parent,remark~a,p,~,,see below")
+        table("id,parent,remark~a,,~,,see below~b,a,")
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pa.table])
@@ -193,3 +193,7 @@ def test_a_frame_whose_header_was_data():
 
 def test_a_path_may_end_in_inches(table):
     assert table('1 - Pipes~2 - Pipes > 12"').poset.label("2") == '12"'
+
+
+def test_an_abbreviation_is_no_language(table):
+    assert table("id,parent,st,is_term~a,p,TX,1").poset.label("a") == "a"

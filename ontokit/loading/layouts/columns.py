@@ -187,6 +187,8 @@ class ColumnRoles:
     def _translated(self) -> dict[str, str]:
         """The columns of labels that name a language, each with the rest of its header."""
         splits = {c: split_language(c, self.options.language) for c in self._free}
+        if all(self._language_rank(c) > 3 for c, (stem, tag) in splits.items() if tag and not stem):
+            splits = {c: split for c, split in splits.items() if split[0]}  # "st" is no language.
         return {
             c: stem
             for c, (stem, tag) in splits.items()
@@ -327,8 +329,8 @@ class ColumnRoles:
             warn(f"{self.name}: left out {plural(len(rows), 'row')} with no concept: {numbers}.")
         language = self.options.language
         if main_tag(language) != "en" and all(self._language_rank(c) > 1 for c in read if c):
-            problem = f"language={quote(language)} chose nothing, as no column read is marked so."
-            if self._translated:
-                warn(f"{self.name}: {problem} The labels are in {listing(self._translated)}.")
-            else:
-                draft.notes.append(problem)
+            problem = (
+                f"language={quote(language)} has no effect, as no column that is read names it."
+            )
+            others = f" The labels are in {listing(self._translated)}." if self._translated else ""
+            warn(f"{self.name}: {problem}{others}")

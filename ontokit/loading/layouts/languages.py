@@ -8,7 +8,7 @@ _LONG_TAGS = {"eng": "en", "fra": "fr", "fre": "fr", "deu": "de", "ger": "de", "
 _LONG_TAGS |= {"ita": "it", "nld": "nl", "por": "pt", "rus": "ru", "chinese": "zh", "arabic": "ar"}
 _TAGS = {name.partition("_")[0] for name in locale.locale_alias if re.match("[a-z]{2}_", name)}
 # More often an abbreviation than a language, so these count only if they are asked for.
-_DOUBTFUL = {"id", "no", "nr", "sk", "ts", "tr", "ss"}
+_DOUBTFUL = {"id", "no", "nr", "sk", "ts", "ss", "is", "as", "or", "my"}
 
 
 def main_tag(language: str) -> str:

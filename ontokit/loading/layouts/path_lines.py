@@ -11,7 +11,7 @@ from ontokit.loading.layouts.languages import main_tag
 from ontokit.loading.layouts.paths import common_separator, from_paths, split_path
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
-from ontokit.util.messages import quote
+from ontokit.util.messages import quote, warn
 
 _URI = r"(?:[A-Za-z][\w+.-]*+://|urn:)[^\s,;|>]+"
 _LEADING_ID = (
@@ -76,9 +76,7 @@ def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]
     draft = from_paths(name, rows, options.same_label or "separate")[0]
     draft.notes.insert(0, "Read as a path on each line.")
     if main_tag(options.language) != "en":
-        draft.notes.append(
-            f"language={quote(options.language)} chose nothing, as no line is marked so."
-        )
+        warn(f"{name}: language={quote(options.language)} has no effect on a list of paths.")
     skipped += [n for n, line in numbered if line.strip() and n not in entries]
     return draft
 
