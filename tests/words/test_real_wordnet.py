@@ -103,3 +103,14 @@ def test_choosing_senses_raises_purity(data, wordnet):
     words, path = WordSimilarity(wordnet, "ps"), data / "words/categories/ap.tsv"
     plain, chosen = (evaluate_categories(words, path, choose_senses=c) for c in (False, True))
     assert chosen.purity.item() > plain.purity.item() + 3
+
+
+def test_names_are_read_as_nltk_reads_them(wordnet):
+    """The values are NLTK's, from ``synset`` and ``synset_from_sense_key``."""
+    expected = {
+        "automobile.n.01": "car.n.01",
+        "dog.n.02": "frump.n.01",
+        "dog%1:05:00::": "dog.n.01",
+    }
+    ids = wordnet.poset.concepts
+    assert [ids[n] for n in wordnet.poset.positions(expected)] == list(expected.values())
