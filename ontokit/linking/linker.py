@@ -130,7 +130,8 @@ class Linker:
         if not any(match.position >= 0 for match in matches):
             return [other] if other else []
         doubts = []
-        if is_suspect and (other or len(failed) > 1 or 2 * len(failed) >= total):
+        is_stray = len(failed) == 1 and total > 2 and not (other or methods["conflicting"])
+        if is_suspect and not is_stray:
             doubts.append(
                 f"{len(failed):,} of {plural(total, 'distinct value')} failed to link "
                 f"({listing(failed, 3)}), so the matches are suspect too: a code from another "
