@@ -178,7 +178,8 @@ class Ontology(Immutable, format=1):
 
         A query that uses ``ok:`` also sees the extracted hierarchy, as ``ok:Concept``,
         ``ok:parent``, ``ok:id`` and ``ok:label``, and can call ``ok:similarity``, ``ok:lca``,
-        ``ok:distance``, ``ok:depth``, ``ok:ic`` and ``ok:isA``.
+        ``ok:distance``, ``ok:depth``, ``ok:ic`` and ``ok:isA``. ``?edge ok:relation ?name`` names
+        each edge's relation, and ``ok:parent:is_a`` is is-a alone.
 
         Parameters
         ----------
@@ -186,6 +187,7 @@ class Ontology(Immutable, format=1):
             SPARQL text, a file, or the name of a query that ships with ontokit.
         data
             More RDF (paths or a Graph) for this query alone. It does not change the hierarchy.
+            ``GRAPH ok:data`` holds it alone.
         scorers
             Configured scorers, each callable as ``ok:similarity(?a, ?b, "its name")``.
         bind
