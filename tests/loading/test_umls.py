@@ -68,6 +68,7 @@ def test_other_relations_are_reported_and_can_be_followed(umls):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: "\ufeff\n" + text.replace("\n", " \n\n"),
+        lambda text: text.replace("|", " | ").replace("\n", "|\n"),
         lambda text: "CUI|LAT|TS\n" + text,
     ],
 )
@@ -102,3 +103,8 @@ def test_a_missing_part(parts):
         ontokit.load([parts[0], *parts[2:]])
     with pytest.warns(ontokit.OntokitWarning, match="MRREL.RRF.ab.gz, was not given"):
         ontokit.load(parts[:-1])
+
+
+def test_an_empty_file_is_refused(umls):
+    with pytest.raises(ontokit.FileError, match="MRCONSO.RRF: the file is empty"):
+        umls("")

@@ -57,6 +57,8 @@ def _pieces(files: Iterable[SourceFile]) -> Iterator[_Piece]:
             is_known = width in (NAMES_FIELDS, RELATIONS_FIELDS)
             if (named := _NAME.search(name)) and (named[2] or not is_known):
                 width = NAMES_FIELDS if named[1].upper() == "CONSO" else RELATIONS_FIELDS
+            if named and not head:
+                raise FileError(f"{name}: the file is empty.")
             if named or is_known:
                 yield _Piece(name, stream, width, _part(name))
 

@@ -75,6 +75,10 @@ class _UmlsConverter:
         read = self._name if width == NAMES_FIELDS else self._relation
         for number, line in lines_of(name, stream):
             fields = line.strip().split("|")
+            if "| " in line or " |" in line:
+                fields = [field.strip() for field in fields]
+            if not any(fields[width:]):  # A spreadsheet may add empty columns.
+                del fields[width + 1 :]
             ids = fields[:1] if width == NAMES_FIELDS else fields[:5:4]
             if len(fields) == width + 1 and all(map(_CUI.fullmatch, ids)):
                 read(fields)
