@@ -223,7 +223,7 @@ class _Builder:
         self._set_edges(_distinct(edges[edges[:, 0] != edges[:, 1]]), "merged")
 
     def settle_alternative_ids(self) -> None:
-        """Drop an alternative id if the term that has it as its own id is, or leads to, another."""
+        """Report alternative ids that are another term's own. Drop those of a replaced term."""
         alternatives = self._on_nodes(self.draft.further.get("alias", ()))
         if not alternatives:
             return
@@ -238,7 +238,8 @@ class _Builder:
                 fate = f"is replaced by {ids}" if owner in self.successors else "is a concept too"
                 clash = f"{quote(text)} is an alternative id of {quote(self.ids[holder])}"
                 clashes[holder, text] = f"{clash}, but {fate}, which wins."
-        self.aliases = [entry for entry in self.aliases if entry not in clashes]
+        overruled = {entry for entry in clashes if owners[entry[1]] in self.successors}
+        self.aliases = [entry for entry in self.aliases if entry not in overruled]
         self.report.notes += list(clashes.values())[:MAX_CLASH_NOTES]
         if rest := [text for _, text in clashes][MAX_CLASH_NOTES:]:
             self.report.notes.append(f"These alternative ids clash too: {listing(rest, 100)}.")
