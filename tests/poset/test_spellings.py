@@ -108,9 +108,13 @@ def test_each_spelling_links_and_is_covered(path):
 
 @pytest.mark.parametrize(("name", "both"), [("J1812", "J18.12.*J181.2"), ("other", "I50.1.*J18.1")])
 def test_a_spelling_of_two_concepts_names_both(entry_points, name, both):
-    for call in entry_points.values():
-        with pytest.raises(ontokit.OntokitError, match=both):
-            call(name)
+    for entry, call in entry_points.items():
+        if entry == "ok:similarity":  # One name in the data does not end a query.
+            with pytest.warns(ontokit.OntokitWarning, match=f"ambiguous name: '{name}'"):
+                assert call(name).s.isna().all()
+        else:
+            with pytest.raises(ontokit.OntokitError, match=both):
+                call(name)
 
 
 def test_the_shell_takes_undotted_codes(cli):
