@@ -124,6 +124,6 @@ def _terms_of(scorer: Any, poset: Poset) -> dict[str, str]:
             terms[id_] = term
     if not terms:
         raise OptionError(f"{scorer!r} covers no concept of the hierarchy, by id or by label.")
-    if lacking := [id_ for id_ in poset.names.ids if id_ not in terms]:
+    if of_words and (lacking := [id_ for id_ in poset.names.ids if id_ not in terms]):
         warn(f"Left out {plural(len(lacking), 'concept')} with no vector: {listing(lacking, 3)}.")
     return terms
