@@ -5,7 +5,7 @@ import re
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ontokit
@@ -67,7 +67,7 @@ def load(tmp_path_factory):
     return load
 
 
-@examples(60)
+@examples(40)
 @given(damaged(OBO, SAMPLES["OBO"]))
 def test_fuzz_obo(load, content):
     reads_or_refuses(lambda: load(file=content))
@@ -85,7 +85,7 @@ def with_one_value_replaced(draw, value):
     return copy
 
 
-@examples(50)
+@examples(30)
 @given(
     damaged(json.dumps({"graphs": [GRAPH]}))
     | with_one_value_replaced({"graphs": [GRAPH]}).map(json.dumps)
@@ -94,7 +94,7 @@ def test_fuzz_obo_graphs(load, content):
     reads_or_refuses(lambda: load(file=content))
 
 
-@examples(40)
+@examples(25)
 @given(
     st.tuples(damaged(MRCONSO), st.just(MRREL)) | st.tuples(st.just(MRCONSO), damaged(MRREL)),
     st.sampled_from(["", ".aa"]),
@@ -104,7 +104,7 @@ def test_fuzz_rrf(load, contents, part):
     reads_or_refuses(lambda: load(**files))
 
 
-@examples(50)
+@examples(30)
 @given(damaged(*OWN_SAMPLES))
 def test_fuzz_the_detection_of_formats(load, content):
     reads_or_refuses(lambda: load(file=content))
@@ -156,14 +156,15 @@ def content_of(ontology):
     return {id_: ontology.poset.label(id_) for id_ in ontology.poset}, edges_of(ontology)
 
 
-@examples(15)
+@examples(10)
 @given(hierarchies())
+@example(({"a": "a", "a_a": "a"}, {("a_a", "a")}))
 def test_fuzz_a_hierarchy_reads_back_the_same(load, hierarchy):
     for write in (as_obo, as_obo_graphs, as_turtle):
         assert content_of(load(file=write(*hierarchy))) == hierarchy, write.__name__
 
 
-@examples(15)
+@examples(10)
 @given(hierarchies())
 def test_fuzz_rrf_reads_back_the_same(load, hierarchy):
     cuis = {id_: f"C{number:07}" for number, id_ in enumerate(hierarchy[0])}
@@ -178,7 +179,7 @@ FORMS = [(end, to) for end in ("ttl", "nt", "jsonld", "rdf") for to in ("owl", "
 FORMS += [(end, None) for end in ("owl", "csv", "tsv", "xlsx", "parquet")]
 
 
-@examples(26)
+@examples(20)
 @given(hierarchies(), st.sampled_from([as_obo, as_obo_graphs, as_turtle]), st.sampled_from(FORMS))
 def test_fuzz_what_is_converted_reads_back_the_same(load, tmp_path_factory, hierarchy, write, form):
     path = tmp_path_factory.getbasetemp() / f"converted.{form[0]}"

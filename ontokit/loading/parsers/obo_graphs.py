@@ -13,7 +13,7 @@ from ontokit.loading.parsers.obo_links import (
     warn_of_shared_iris,
 )
 from ontokit.loading.turtle_writer import definition, restriction
-from ontokit.poset.draft import IS_A, curie, relation_named
+from ontokit.poset.draft import IS_A, relation_named
 from ontokit.sparql.templates import PREFIXES, iri, literal
 
 _KINDS = {"CLASS": "Class", "PROPERTY": "ObjectProperty", "INDIVIDUAL": "NamedIndividual"}
@@ -70,7 +70,7 @@ def _ids_in(key: str, item: dict[str, Any]) -> list[str]:
 def _keeps_its_id(id_: str) -> bool:
     """Whether a name is an id, and not short for an IRI, as owl:Thing and HP_0000001 are."""
     prefix, colon, _ = id_.partition(":")
-    return prefix not in PREFIXES if colon else not curie(PREFIXES["obo"] + id_)
+    return prefix not in PREFIXES if colon else not re.fullmatch(r"\w+_\d{4,}", id_)
 
 
 def _is_iri(id_: str) -> bool:
