@@ -14,7 +14,7 @@ class Connection(H11Protocol):
 
     _timer: asyncio.TimerHandle
 
-    def connection_made(self, transport: Any) -> None:  # type: ignore[override]
+    def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self._watch()
 

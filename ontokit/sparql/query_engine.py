@@ -119,12 +119,25 @@ class QueryEngine:
             except BaseException as error:
                 functions.fail(error)  # The thread may still be at work.
                 raise
-            if uses_data and not any(self.store.quads_for_pattern(None, None, None, DATA)):
-                warn("The query reads your data, but data= gives no triple beyond the ontology's.")
+            if uses_data:
+                self._check_data(text)
         if dataset and graphs:
             warn("The query names its graphs, so it does not see the ok: triples.")
         functions.finish()
         return converted
+
+    def _check_data(self, text: str) -> None:
+        """Warn if a query that reads ``ok:data`` can have found nothing there."""
+        quads, iris = (
+            partial(self.store.quads_for_pattern, None, None, None, DATA),
+            self.poset.names.by_iri,
+        )
+        if not any(quads()):
+            warn("The query reads your data, but data= gives no triple beyond the ontology's.")
+        elif "ok:Concept" in text and not any(
+            isinstance(q.object, ox.NamedNode) and q.object.value in iris for q in quads()
+        ):
+            warn(f"No triple of data= leads to a concept's IRI, such as <{next(iter(iris))}>.")
 
     def _dataset(
         self, text: str, graphs: list[ox.NamedNode], named: list[ox.NamedNode]
@@ -183,7 +196,9 @@ class QueryEngine:
                 if data is not None:
                     quads = data.quads_for_pattern(None, None, None, ox.DefaultGraph())
                     fresh = (q for q in quads if q not in self.store)  # Else rows would repeat.
-                    self.store.extend(ox.Quad(*q.triple, graph) for q in fresh)
+                    self.store.extend(
+                        ox.Quad(q.subject, q.predicate, q.object, graph) for q in fresh
+                    )
                 yield [graph]
             finally:
                 self.store.remove_graph(graph)

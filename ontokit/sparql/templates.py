@@ -27,7 +27,9 @@ PREFIXES = {
 }
 
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
-_PROLOGUE = re.compile(r"(?:\s++|#.*+|PREFIX\s*[^\s:]*:\s*<[^>]*>|BASE\s*<[^>]*>)*+", re.IGNORECASE)
+_PROLOGUE = re.compile(
+    r"(?:\s++|#[^\r\n]*+|PREFIX\s*[^\s:]*:\s*<[^>]*>|BASE\s*<[^>]*>)*+", re.IGNORECASE
+)
 
 
 def shipped_queries() -> dict[str, Path]:
@@ -94,7 +96,7 @@ def restrict(text: str, variable: str, iris: Iterable[str]) -> str:
 def query_text(query: StrPath) -> str:
     """The text of a query that is given as text, as a file, or by its shipped name."""
     if not isinstance(query, str):
-        return read_text(query)
+        return _read_query(query)
     if "{" in query:
         return query
     known = shipped_queries()
@@ -103,11 +105,17 @@ def query_text(query: StrPath) -> str:
     if re.match(r"(?i)\s*(#|(SELECT|ASK|CONSTRUCT|DESCRIBE|PREFIX|BASE|LOAD|CLEAR|DROP)\s)", query):
         return query
     if len(query) < 250 and (Path(query).exists() or query.endswith((".rq", ".sparql"))):
-        return read_text(query)
+        return _read_query(query)
     raise QueryError(
         f"{quote(query)} is not SPARQL, a file, or a shipped query.{suggestion(query, known)} "
         f"The shipped queries are: {', '.join(known)}."
     )
+
+
+def _read_query(path: StrPath) -> str:
+    if not (text := read_text(path)).strip():
+        raise QueryError(f"{path}: the file is empty.")
+    return text
 
 
 def needed_bindings(text: str) -> list[str]:
@@ -121,5 +129,5 @@ def text_bindings(text: str) -> set[str]:
 
 
 def _listed(heading: str, text: str) -> list[str]:
-    found = re.search(rf"^# {heading}: ([\w ]+)\r?$", text, re.MULTILINE)
+    found = re.search(rf"(?<![^\r\n])# {heading}: ([\w \t]+)(?![^\r\n])", text)
     return found[1].split() if found else []

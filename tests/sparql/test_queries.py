@@ -105,6 +105,15 @@ def test_a_query_from_a_file(small, write):
     assert small.query(write("q.rq", b"\xef\xbb\xbfASK { ?a ok:parent ?b }\r\n")) is True
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\t\n"])
+def test_a_query_file_has_any_line_ends(small, write, end):
+    lines = "# Ids.", "# Text: id", "SELECT ?id { ?c ok:id ?id }"
+    path = write("q.rq", end.join(lines).encode())
+    assert small.query(path, bind={"id": "a"}).id.tolist() == ["a"]
+    with pytest.raises(ontokit.QueryError, match="the file is empty"):
+        small.query(write("empty.rq", end.encode()))
+
+
 def test_queries_from_several_threads(small):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: len(small.query("closure")), range(16))) == {5}
