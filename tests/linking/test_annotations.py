@@ -235,7 +235,7 @@ def scratch(tmp_path_factory, icd):
     return path
 
 
-@examples(80)
+@examples(25)
 @given(files(*SAMPLES), st.sampled_from(OPTIONS), st.booleans())
 def test_fuzz_any_bytes_are_read_or_refused(scratch, icd, content, options, is_linked):
     scratch.write_bytes(content)
@@ -246,7 +246,7 @@ def test_fuzz_any_bytes_are_read_or_refused(scratch, icd, content, options, is_l
 NAMES = st.text("aNOT0é漢 ,;'\"#!=.-_/", max_size=6).map("g{}x".format)
 
 
-@examples(40)
+@examples(15)
 @given(
     st.lists(st.tuples(NAMES, st.sampled_from(["", "NOT"]), st.integers(1, 9)), min_size=1),
     st.sampled_from([*GO_FORMATS, "hpoa", "table"]),

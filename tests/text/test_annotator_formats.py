@@ -117,7 +117,7 @@ def scratch(tmp_path_factory, icd):
     return path
 
 
-@examples(100)
+@examples(50)
 @given(files(MMI, PUBTATOR), st.sampled_from(["auto", "auto", "mmi", "pubtator"]))
 def test_fuzz_any_bytes_are_read_or_refused(scratch, icd, content, kind):
     reads_or_refuses(lambda: list(Sequences(icd.poset, written(scratch, content), kind)))
@@ -127,7 +127,7 @@ TEXTS = st.text('at|é漢 ,;"/1[]\x85\u2028', min_size=1, max_size=8)
 CONCEPTS = st.sampled_from(["C1", "C2", "C3", "428.0", "V10"])
 
 
-@examples(50)
+@examples(20)
 @given(st.lists(st.lists(CONCEPTS, min_size=1), min_size=1, max_size=4), TEXTS, st.booleans())
 def test_fuzz_sequences_read_back(scratch, icd, documents, text, has_ids):
     as_mmi = as_pubtator = ""

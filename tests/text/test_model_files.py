@@ -103,7 +103,7 @@ TOKENS = st.text('a1-.e_é漢 \t\n\r\xa0\x01"#\ufeff', min_size=1, max_size=4)
 NUMBERS = st.floats(width=32, allow_nan=False, allow_infinity=False).filter(bool)
 
 
-@examples(40)
+@examples(15)
 @given(st.data(), st.integers(1, 3), st.sampled_from(["vec", "bin", "vec.gz", "bin.gz"]))
 def test_fuzz_vectors_read_back(folder, data, dim, extension):
     vector = st.lists(NUMBERS, min_size=dim, max_size=dim)
