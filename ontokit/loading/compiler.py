@@ -30,10 +30,10 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     may_use_any_triple = options.predicate or options.edge_query or options.relations
     reader = TripleReader(options, hierarchy_only=not may_use_any_triple)
     with collect_warnings() as warnings:
-        reader.add(origin.files)
+        store = LocalStore(reader.read(origin.files))
         imports, missing = _read_imports(origin, reader)
-        reader.join()
-        store = LocalStore(reader.store)
+        if len(origin.files) > given:  # A table's ids may name imported concepts.
+            reader.join()
         with prefix_errors(origin.name):
             unused = [name for name in TABLE_OPTIONS if getattr(options, name)]
             if unused and "table" not in reader.syntaxes:
@@ -69,7 +69,10 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
     report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
     report.imports = [file.name for file in origin.files[given:]]
-    report.notes, report.warnings = list(dict.fromkeys(notes + report.notes)), warnings
+    report.notes, report.warnings = (
+        list(dict.fromkeys(notes + report.notes)),
+        list(dict.fromkeys(warnings)),
+    )
     report.missing_imports, report.fingerprint = missing, poset.fingerprint
     entry = Entry(poset, json.dumps(report.to_dict()).encode(), imports)
     return entry, None if reader.has_skipped else reader.store
