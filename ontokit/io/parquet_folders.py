@@ -18,6 +18,7 @@ from ontokit.errors import FileError
 from ontokit.io.columns import find_column, positions_of
 from ontokit.io.files import expand_home, files_below
 from ontokit.io.table_formats.parquet import parquet_frame
+from ontokit.io.tables.reading import refuse_url
 from ontokit.util.messages import prefix_errors, quote
 
 HIDDEN = ("_", ".")  # Prefixes of the files that writers keep beside the data: _SUCCESS, .crc.
@@ -102,6 +103,7 @@ def data_set(name: str, size: int | None = None) -> DataSet:
     Files come in natural order. They are listed here because pyarrow's own listing skips broken
     links in silence, and reads a file twice if two links lead to it.
     """
+    refuse_url(name)
     top, size = expand_home(name).absolute(), size or PART_ROWS
     files = sorted(files_below(_matches(top), HIDDEN), key=_natural_order)
     if not files:

@@ -321,7 +321,7 @@ class ColumnRoles:
 
     def _note_omissions(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> None:
         is_filled = self.frame.notna().to_numpy()
-        filled = zip(self.header, is_filled.any(axis=0), strict=True)
+        filled = zip(self.header, self.frame.count(), strict=True)
         if unread := [column for column, has_cells in filled if has_cells and column not in read]:
             draft.notes.append(f"Left out {plural(len(unread), 'column')}: {listing(unread, 100)}.")
         if rows := [row for row, iri in enumerate(iris) if not iri and is_filled[row].any()]:
