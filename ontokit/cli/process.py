@@ -37,7 +37,7 @@ def checked_output() -> Iterator[None]:
         yield
         return
     by_line = sys.stdout.isatty() or bool(os.environ.get("PYTHONUNBUFFERED"))
-    raw = _StandardOutput(sys.stdout.fileno(), "w", closefd=False)
+    raw = _StandardOutput(1, "w", closefd=False)
     sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=by_line)
     try:
         yield
