@@ -12,6 +12,7 @@ from ontokit.loading.imports import ImportResolver, is_standard
 from ontokit.loading.options import TABLE_OPTIONS, Options
 from ontokit.loading.origin import LoadedSource
 from ontokit.loading.reasoning import add_inferences
+from ontokit.loading.redundancy import redundancy_remark
 from ontokit.loading.relations import no_edge_notes, refuse_reversed, refuse_symmetric
 from ontokit.loading.triple_reader import TripleReader
 from ontokit.loading.vocabulary import LocalStore, choose_vocabulary, common_query, edges_hint
@@ -48,6 +49,11 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             draft = extraction.run(edge_queries(store, vocabulary, options))
             refuse_reversed(draft, options)
             _warn_of_lost_edges(origin.name, extraction)
+            if not options.reduce and (remark := redundancy_remark(draft)):
+                if origin.vocabulary:  # A file's edges are as its author wrote them.
+                    warn(f"{origin.name}: {remark}")
+                else:
+                    notes.append(remark)
             # These sources choose a language as they are read, and their labels have no tags.
             if not (origin.vocabulary or {"table", "RRF"} & set(reader.syntaxes)):
                 _check_language(origin.name, extraction)

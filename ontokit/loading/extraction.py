@@ -13,11 +13,12 @@ from ontokit.loading.options import Options
 from ontokit.loading.vocabulary import (
     Queryable,
     Vocabulary,
+    common_query,
     edges_hint,
     is_called,
     properties_called,
 )
-from ontokit.poset.draft import IS_A, Draft, relation_named
+from ontokit.poset.draft import IS_A, Draft, relation_iri, relation_named
 from ontokit.poset.names import Kind
 from ontokit.sparql import templates
 from ontokit.util.messages import listing, quote
@@ -41,6 +42,10 @@ def edge_queries(
     for name in options.relations:
         if relation_named(name) != IS_A:
             properties = list(map(templates.iri, properties_called(source, "relations", name)))
+            if properties == [templates.iri(relation_iri(name))]:  # Edges that ontokit wrote.
+                plain = common_query("relation")
+                queries[name] = [templates.fill(plain, {"property": properties[0]})]
+                continue
             queries[name] = [vocabulary.query("relation", property=p) or "" for p in properties]
             queries[name] += conjunct_queries(source, vocabulary, properties, notes)
     return queries

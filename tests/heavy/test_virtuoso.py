@@ -10,7 +10,7 @@ import pytest
 
 import ontokit
 from tests.conftest import lacking
-from tests.helpers import PREFIXES, REPOSITORY
+from tests.helpers import PREFIXES, REPOSITORY, edges_of
 from tests.loading.samples_of_links import LINKS
 from tests.loading.test_remote import MAIN, free_port
 
@@ -93,6 +93,7 @@ def wait_for(port, server):
     pytest.fail("Virtuoso did not start")
 
 
+@pytest.mark.filterwarnings("ignore:.*Other edges imply:ontokit.OntokitWarning")
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -129,3 +130,12 @@ def test_virtuoso_gives_what_the_file_gives(virtuoso, files, name, options):
     ours, theirs = (each.poset.__getstate__() for each in (remote, local))
     assert [key for key in theirs if key != "absent" and ours[key] != theirs[key]] == []
     assert not [note for note in remote.report.notes if "could not give" in note]
+
+
+def test_without_a_graph_all_are_read_but_virtuosos_own(virtuoso, files):
+    remote = ontokit.load(virtuoso, vocabulary="owl", concepts="SO:0000078")
+    assert edges_of(remote) == edges_of(ontokit.load(files["so"], concepts="SO:0000078"))
+    container = "http://www.w3.org/ns/ldp#BasicContainer"
+    assert container in ontokit.load(virtuoso, graph="http://www.w3.org/ns/ldp#").poset
+    with pytest.raises(ontokit.OntokitError, match="holds no concept"):
+        ontokit.load(virtuoso, vocabulary="owl", concepts=container)

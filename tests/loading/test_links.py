@@ -62,6 +62,7 @@ def test_a_subproperty_is_not_added_to_a_named_predicate(turtle):
     ("text", "options", "note"),
     [
         (":a skos:broader :r . :b a skos:Concept ; skos:broaderTransitive :r .", {}, "to 'b'"),
+        (subclasses("a<b a<c a<d b<c b<d c<d"), {}, "imply 50% of the edges"),
         (subclasses("a<r") + ":r owl:disjointUnionOf ( :a :b ) .", {}, "children of 'r'"),
         (
             subclasses("a<r") + ":in a owl:ObjectProperty . :deep rdfs:subPropertyOf :in .",
@@ -70,7 +71,7 @@ def test_a_subproperty_is_not_added_to_a_named_predicate(turtle):
         ),
     ],
 )
-def test_the_report_names_links_that_give_no_edge(turtle, text, options, note):
+def test_the_report_notes_links_that_are_unread_or_redundant(turtle, text, options, note):
     assert note in " ".join(turtle(text, **options).report.notes)
 
 

@@ -30,10 +30,10 @@ def test_a_server_that_infers_is_asked_not_to_and_is_warned_of(mock):
     url, options = f"{mock.url}/sparql", {"graph": "urn:skos", "vocabulary": "skos"}
     mock.change = infer
     with pytest.warns(ontokit.OntokitWarning, match="imply 33% of the edges.*reduce=True"):
-        assert "33%" in ontokit.load(url, **options).report.notes[0]
+        assert "33%" in ontokit.load(url, **options).report.warnings[0]
     assert {tuple(form["infer"]) for form in mock.forms} == {("false",)}
     reduced = ontokit.load(url, reduce=True, **options)
-    assert (edges_of(reduced), reduced.report.notes) == (set(pairs("a<b b<r")), [])
+    assert (edges_of(reduced), reduced.report.warnings) == (set(pairs("a<b b<r")), [])
 
 
 def test_a_server_that_refuses_repeated_paths_gives_the_rest_and_says_so(mock):

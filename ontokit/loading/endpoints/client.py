@@ -29,6 +29,11 @@ _TERM_AS_TEXT = (
 )
 # GraphDB and RDF4J infer by default, which would make every ancestor a parent.
 _NO_INFERENCE = {"infer": "false"}
+# Virtuoso reads all graphs as one, and these are its own. Their classes are not the user's.
+_WITHOUT_VIRTUOSO_GRAPHS = "".join(
+    f"DEFINE input:default-graph-exclude <{graph}>\n"
+    for graph in ("http://www.w3.org/ns/ldp#", templates.PREFIXES["owl"])
+)
 _ACCEPT = "application/sparql-results+json,application/json,text/javascript,application/javascript"
 
 
@@ -50,6 +55,7 @@ class Endpoint:
         self.cap = MAX_UNPAGED
         self.is_ontokit = False  # Known after the first answer.
         self._has_answered = False
+        self._preamble = ""
 
     def is_endpoint(self, redirects: int = 5) -> bool:
         """Whether the URL is an endpoint and not a file. One that has moved is an error."""
@@ -148,7 +154,8 @@ class Endpoint:
     def _select(self, query: str, variables: list[str]) -> list[Row]:
         try:
             bindings = self._ask(query)["results"]["bindings"]
-            return [tuple(_term(row.get(v[1:])) for v in variables) for row in bindings]
+            rows = (tuple(_term(row.get(v[1:])) for v in variables) for row in bindings)
+            return list(filter(any, rows))  # Virtuoso may give an empty row in place of none.
         except (KeyError, TypeError, AttributeError):
             raise RemoteError("the answer is JSON, but not SPARQL results.") from None
 
@@ -178,7 +185,9 @@ class Endpoint:
             raise HTTPError(cause.url, cause.code, cause.reason, cause.headers, body) from None
 
     def _ask(self, query: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
-        response = self.address.fetch(lambda: self._send(query), attempts)
+        response = self.address.fetch(lambda: self._send(self._preamble + query), attempts)
+        if not self.graph and response.headers.get("Server", "").startswith("Virtuoso"):
+            self._preamble = _WITHOUT_VIRTUOSO_GRAPHS
         self._has_answered = True
         self.is_ontokit = templates.POSET_HEADER in response.headers
         if "X-SQL-State" in response.headers:

@@ -1,7 +1,6 @@
 """Fetching a hierarchy, or a part of one, from an endpoint as a Turtle file in memory."""
 
 import json
-from collections import defaultdict
 from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,11 +16,9 @@ from ontokit.loading.relations import refuse_symmetric
 from ontokit.loading.source_file import SourceFile
 from ontokit.loading.turtle_writer import turtle_of
 from ontokit.loading.vocabulary import Queryable, Vocabulary, choose_vocabulary
-from ontokit.poset.draft import IS_A, Draft
+from ontokit.poset.draft import Draft
 from ontokit.sparql import templates
 from ontokit.util.messages import listing, prefix_errors, warn
-
-MANY_REDUNDANT = 0.15  # A share of the edges.
 
 
 class FetchedHierarchy(NamedTuple):
@@ -72,11 +69,6 @@ def _fetch(endpoint: Endpoint, options: Options) -> dict[str, bytes]:
     if options.root and not options.concepts:
         draft.outside_scheme |= set(chain(*chain(*draft.edges.values()))) - set(members)
     _drop_outsiders(draft)
-    if not options.reduce and (share := _redundant_share(draft)) >= MANY_REDUNDANT:
-        warnings.append(
-            f"Other edges imply {share:.0%} of the edges, as when a server infers ancestors. "
-            "That shortens paths and changes scores. reduce=True drops them."
-        )
     style = "skos" if vocabulary.name == "skos" else "owl"
     about = json.dumps([style, vocabulary.name, notes, list(dict.fromkeys(warnings))]).encode()
     return {"triples": turtle_of(draft, style), "about": about}
@@ -110,17 +102,3 @@ def _drop_outsiders(draft: Draft) -> None:
     draft.senses = [sense for sense in draft.senses if sense[0] in kept]
     for entries in draft.further.values():
         entries[:] = [entry for entry in entries if entry[0] in kept]
-
-
-def _redundant_share(draft: Draft) -> float:
-    """The share of the is-a edges that lead to a parent's parent."""
-    parents = defaultdict[str, set[str]](set)
-    for child, parent in draft.edges[IS_A]:
-        if child != parent:
-            parents[child].add(parent)
-    redundant = sum(
-        len(own & set[str]().union(*(parents.get(parent, ()) for parent in own)))
-        for own in parents.values()
-        if len(own) > 1
-    )
-    return redundant / max(1, sum(map(len, parents.values())))
