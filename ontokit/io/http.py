@@ -75,7 +75,7 @@ class MovedError(RequestError):
 class _OnlyGetIsRedirected(HTTPRedirectHandler):
     """urllib would repeat a redirected POST as a GET, without its form."""
 
-    def redirect_request(self, request: Request, *details: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, request: Request, *details: Any) -> Any:
         *rest, url = details
         if request.data is not None:
             return None

@@ -125,7 +125,7 @@ def _resolved(
                 meanings[spelling].add(iri)
 
     def iri_of(text: str) -> str:
-        found = meanings.get(text) or meanings.get(without_prefix(text), ())
+        found = meanings.get(text) or meanings.get(without_prefix(text)) or set()
         return next(iter(found)) if len(found) == 1 and text not in iris else text
 
     successors = defaultdict(set)
