@@ -1,5 +1,6 @@
 """The commands ``info``, ``convert`` and ``query``."""
 
+import gc
 import json
 import re
 import sys
@@ -100,8 +101,12 @@ def query(
         if not re.search(r":(similarity|ic)\b", sparql):
             warn("The measure's options have no effect without ok:similarity or ok:ic.")
     in_thread(ontology.sparql.query_engine)  # Read the source, and stay open to Ctrl-C.
-    with time_limit(query_timeout):
-        result = ontology.query(sparql, data or None, scorers, bind=values)
+    try:
+        with time_limit(query_timeout):
+            result = ontology.query(sparql, data or None, scorers, bind=values)
+    except (KeyboardInterrupt, SystemExit):
+        gc.freeze()  # Exit at once, with no search of all objects for garbage.
+        raise
     if isinstance(result, bool):
         if out.output and out.output.lower().endswith((".parquet", ".xlsx", ".gz")):
             raise OptionError(f"{out.output}: this query gives true or false, so name a text file.")

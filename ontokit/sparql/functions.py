@@ -21,7 +21,7 @@ from ontokit.similarity.scorer import Scorer
 from ontokit.similarity.scoring_context import MeetName
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.checks import check_choice
-from ontokit.util.messages import listing, plural, warn
+from ontokit.util.messages import listing, plural, quote, warn
 
 # Once a concept has been scored this often, its scores with all concepts are computed at once.
 CALLS_FOR_A_ROW = 16
@@ -102,13 +102,13 @@ class Functions:
     def finish(self) -> None:
         """Raise any error that a function met, and warn of the names that found no concept."""
         self.check()
-        for kind, found in (
-            ("unknown concept", self._unknown),
-            ("ambiguous name", self._ambiguous),
-        ):
-            if found:
-                names = f"{plural(len(found), kind)}: {listing(found, 3)}"
-                warn(f"The ok: functions left their result unbound for {names}.")
+        unbound, names = "The ok: functions left their result unbound for", self._poset.names
+        if unknown := self._unknown:
+            warn(f"{unbound} {plural(len(unknown), 'unknown concept')}: {listing(unknown, 3)}.")
+        if ambiguous := list(self._ambiguous):
+            concepts = listing(names.ids_of(names.candidates(ambiguous[0])))
+            example = f"{quote(ambiguous[0])} could be {concepts}"
+            warn(f"{unbound} {plural(len(ambiguous), 'ambiguous name')}: {example}.")
 
     def _node(self, name: str) -> int:
         """The position of a concept given by IRI, id, label or raw code; -1 if unknown."""

@@ -168,7 +168,7 @@ def test_an_exception_in_reading_an_argument_ends_the_query(ask, monkeypatch):
 
 def test_an_ambiguous_name_is_not_called_unknown(turtle):
     ontology = turtle(subclasses("a<r b<r") + ':a rdfs:label "x" . :b rdfs:label "x" .')
-    with pytest.warns(ontokit.OntokitWarning, match="1 ambiguous name: 'x'"):
+    with pytest.warns(ontokit.OntokitWarning, match="1 ambiguous name: 'x' could be 'a', 'b'"):
         assert ontology.query('SELECT (ok:depth("x") AS ?v) {}').v.isna().all()
 
 
