@@ -166,7 +166,9 @@ def _hpo_terms(table: pd.DataFrame) -> list[str]:
     """The column of HPO ids. In some releases, the header swaps it with that of their names."""
     titles = [*_among(table.columns, _HPO_TERMS), *_among(table.columns, _HPO_NAMES)]
     titles = [find_column(table.columns, title) for title in titles]
-    return [max(titles, key=lambda title: as_text(table[title][:20]).str.startswith("HP:").sum())]
+    return [
+        max(titles, key=lambda title: as_text(table[title].head(20)).str.startswith("HP:").sum())
+    ]
 
 
 def _with_ids(name: str, table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -199,7 +201,7 @@ def absent_rows(name: str, table: pd.DataFrame) -> Any:
     absent, header = np.zeros(len(table), bool), list(table.columns)
     for title, reason in ABSENCE_COLUMNS.items():
         for position in positions_of(header, title):
-            codes, distinct = pd.factorize(table.iloc[:, position].pipe(as_text).fillna(""))
+            codes, distinct = pd.factorize(as_text(table.iloc[:, position]).fillna(""))
             pattern = re.compile(_ABSENT[reason], re.IGNORECASE)
             cells = (unicodedata.normalize("NFKC", cell).strip() for cell in distinct)
             found = np.array([bool(pattern.search(cell)) for cell in cells], bool)[codes]

@@ -238,7 +238,7 @@ def scratch(tmp_path_factory, icd):
 @examples(25)
 @given(files(*SAMPLES), st.sampled_from(OPTIONS), st.booleans())
 def test_fuzz_any_bytes_are_read_or_refused(scratch, icd, content, options, is_linked):
-    scratch.write_bytes(content)
+    written(scratch, content)
     linking = {"source": icd, "on_unmatched": "ignore"} if is_linked else {}
     reads_or_refuses(lambda: read_annotations(scratch, **linking, **options))
 

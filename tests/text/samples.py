@@ -72,5 +72,6 @@ def files(*samples):
 
 
 def written(path, content):
+    path.unlink(missing_ok=True)  # Some file systems wait for the disk when a file is overwritten.
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
