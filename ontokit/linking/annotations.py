@@ -165,10 +165,8 @@ def _is_hpo_header(header: list[str]) -> bool:
 def _hpo_terms(table: pd.DataFrame) -> list[str]:
     """The column of HPO ids. In some releases, the header swaps it with that of their names."""
     titles = [*_among(table.columns, _HPO_TERMS), *_among(table.columns, _HPO_NAMES)]
-    titles = [find_column(table.columns, title) for title in titles]
-    return [
-        max(titles, key=lambda title: as_text(table[title].head(20)).str.startswith("HP:").sum())
-    ]
+    firsts = {title: as_text(table[find_column(table.columns, title)].head(20)) for title in titles}
+    return [max(firsts, key=lambda title: int(firsts[title].str.startswith("HP:").sum()))]
 
 
 def _with_ids(name: str, table: pd.DataFrame, column: str) -> pd.DataFrame:
