@@ -36,7 +36,7 @@ def checked_output() -> Iterator[None]:
     if sys.stdout is None or sys.stdout is not sys.__stdout__:
         yield
         return
-    by_line = sys.stdout.isatty() or bool(os.environ.get("PYTHONUNBUFFERED"))
+    by_line = os.isatty(1) or bool(os.environ.get("PYTHONUNBUFFERED"))
     raw = _StandardOutput(1, "w", closefd=False)
     sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=by_line)
     try:

@@ -10,6 +10,12 @@ from contextvars import ContextVar
 # The flag of each parameter of the command that is running.
 running_flags: ContextVar[Mapping[str, str]] = ContextVar("running_flags")
 
+# Advice that is no option in Python: the option that the command needs, and its wording there.
+_ADVICE = {
+    "make it a null.": ("missing", "name it with --missing."),
+    "or WordSimilarity.": ("words", "or --words."),
+    "Read a Parquet folder with Dask.": ("scheduler", "Read a Parquet folder with --scheduler."),
+}
 _QUOTED_OR_OPTION = re.compile(
     r"""(?<![\w=])(?:'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*")  # A user's value, left as it is.
     | (?<![^\s(])(?P<name>[a-z_]+)=
@@ -22,6 +28,9 @@ _QUOTED_OR_OPTION = re.compile(
 def as_flags(message: str) -> str:
     """The message, with each option that the running command has spelt as its flag."""
     flags = running_flags.get({})
+    for advice, (option, wording) in _ADVICE.items():
+        if option in flags:
+            message = message.replace(advice, wording)
 
     def rewrite(found: re.Match[str]) -> str:
         name, word = found["name"] or "", found["word"]

@@ -11,9 +11,8 @@ import pandas as pd
 from ontokit.datasets.spreadsheet_cells import read_times, whole_numbers
 from ontokit.errors import FileError
 from ontokit.io.columns import positions_of
-from ontokit.io.files import StrPath, expand_home
+from ontokit.io.files import StrPath, expand_home, refuse_url
 from ontokit.io.tables import as_text, find_column, place_of, read_table
-from ontokit.io.tables.reading import refuse_url
 from ontokit.util.messages import listing, prefix_errors, quote
 
 EVENT_TABLES = ("chartevents", "labevents", "outputevents")

@@ -23,8 +23,19 @@ def expand_home(path: StrPath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def refuse_url(path: StrPath) -> None:
+    """Raise an error, without any password, if a URL is given for a file."""
+    if url := re.fullmatch(r"(?s)([A-Za-z][\w+.-]+):/+(.*)", str(path)):  # A Path has one slash.
+        from ontokit.io.http import without_credentials
+
+        if not Path(f"{url[1]}:").exists():
+            shown = without_credentials(f"{url[1]}://{url[2]}")
+            raise FileError(f"{shown}: this must be a file, not a URL.")
+
+
 def open_file(path: StrPath) -> Stream:
     """Open a file to read bytes. If it is missing, the error suggests similar names."""
+    refuse_url(path)
     file = expand_home(path)
     try:
         return file.open("rb")
@@ -89,6 +100,7 @@ def seekable(stream: Stream) -> Stream:
 
 def check_writable(path: StrPath) -> Path:
     """Check that a path can name an output file, and resolve it. Call this before long work."""
+    refuse_url(path)
     target = Path(os.path.realpath(expand_home(path)))
     if target.is_dir():
         raise FileError(f"{path}: is a folder. Give the name of a file.")

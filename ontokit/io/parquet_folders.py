@@ -16,9 +16,8 @@ import pyarrow.parquet as pq
 
 from ontokit.errors import FileError
 from ontokit.io.columns import find_column, positions_of
-from ontokit.io.files import expand_home, files_below
+from ontokit.io.files import expand_home, files_below, refuse_url
 from ontokit.io.table_formats.parquet import parquet_frame
-from ontokit.io.tables.reading import refuse_url
 from ontokit.util.messages import prefix_errors, quote
 
 HIDDEN = ("_", ".")  # Prefixes of the files that writers keep beside the data: _SUCCESS, .crc.

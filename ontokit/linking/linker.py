@@ -108,10 +108,7 @@ class Linker:
         if match.found:
             return f"{quote(value)} is {match.method}: it could be {ids}."
         if str(value).casefold() in ("na", "n/a", "nan", "null", "none"):
-            return (
-                f"{quote(value)} matches no concept. If it means empty, make it a null "
-                f"(in the shell, pass --missing {value})."
-            )
+            return f"{quote(value)} matches no concept. If it means empty, make it a null."
         if re.match(r"\d+=", str(value)):
             return f'{quote(value)} starts with a version. Give sources by version, such as "icd".'
         return f"{quote(value)} matches no concept.{self.names.advice(str(value))}"

@@ -102,11 +102,7 @@ class Names(NameTables):
             raise AmbiguousConceptError(
                 f"{quote(name)} names {len(found)} concepts: "
                 f"{listing((self.ids[n] for n in found), 20)}. Use one of these ids"
-                + (
-                    ", or WordSimilarity (--words in the shell)."
-                    if "senses" in self.sections
-                    else "."
-                )
+                + (", or WordSimilarity." if "senses" in self.sections else ".")
             )
         if np.iterable(name) and not isinstance(name, str | bytes):
             raise UnknownConceptError(

@@ -2,6 +2,7 @@ import contextvars
 
 import pytest
 
+import ontokit
 from ontokit.cli.spelling import as_flags, running_flags
 
 FLAGS = {
@@ -54,3 +55,12 @@ def test_an_error_names_the_flag_in_the_shell(cli, write):
     run = cli("info", "tools.csv", "--max-depth", 2)
     assert "--concepts" in run.err
     assert "concepts=" not in run.err
+
+
+def test_advice_on_a_word_for_empty_fits_the_interface(cli, write):
+    write("t.csv", "code\n4280\nNULL\n")
+    run = cli("embed", "icd9cm", "t.csv", "-c", "code", "-o", "e.csv")
+    assert "name it with --missing." in run.err
+    with pytest.raises(ontokit.LinkError, match=r"make it a null\.") as error:
+        ontokit.HierarchyEncoder("icd9cm").fit([["4280"], ["NULL"]])
+    assert "--" not in str(error.value)

@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix
 
 from ontokit.errors import FileError, OntokitError
 from ontokit.io.encoding import read_text
-from ontokit.io.files import StrPath, atomic_write, open_file, output, sidecar_of
+from ontokit.io.files import StrPath, atomic_write, open_file, output, refuse_url, sidecar_of
 from ontokit.io.formats import Formats
 from ontokit.io.tables import table_format
 from ontokit.util.arrays import Floats
@@ -83,6 +83,7 @@ def read_embedding(path: StrPath) -> pd.DataFrame:
     ``attrs`` holds the metadata, such as the ontology's ``fingerprint``; CSV has none. To keep a
     sparse ``.npz`` sparse, use ``scipy.sparse.load_npz``.
     """
+    refuse_url(path)
     file = Path(path).expanduser()
     format_ = _named("lists") if file.is_dir() else EXPORTS.by_extension(path)
     if not format_:

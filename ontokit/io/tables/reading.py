@@ -1,7 +1,6 @@
 """Reading a table in any registered format, whole or in parts."""
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -37,24 +36,13 @@ def read_table(
     return _parse(data, request)
 
 
-def refuse_url(path: StrPath) -> None:
-    """Raise an error, without any password, if a URL is given for a table."""
-    if url := re.fullmatch(r"(?s)([A-Za-z][\w+.-]+):/+(.*)", str(path)):  # A Path has one slash.
-        from ontokit.io.http import without_credentials
-
-        if not Path(f"{url[1]}:").exists():
-            shown = without_credentials(f"{url[1]}://{url[2]}")
-            raise FileError(f"{shown}: a table must be a file, not a URL. Download it first.")
-
-
 def table_bytes(path: StrPath) -> tuple[str, bytes, str | None]:
     """A table file's name, its decompressed bytes, and the sheet that the path names, if any."""
-    refuse_url(path)
     name, sheet = split_sheet(str(path))
     if (folder := Path(name).expanduser()).is_dir():
         message = f"{name}: is a folder, and not one file."
         if any(folder.rglob("*.parquet")):
-            message += " embed and nearest-sets read a Parquet folder with --scheduler local."
+            message += " Read a Parquet folder with Dask."
         raise FileError(message)
     with open_file(name) as stream:
         members = {member: content.read() for member, content in unpack(name, stream)}

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ontokit
+from ontokit.io.files import check_writable
 from ontokit.io.parquet_folders import data_set
 from ontokit.io.tables import find_columns, read_table
 from ontokit.io.tables.reading import parse_table
@@ -209,7 +210,7 @@ def test_data_that_looks_like_units_is_kept(write, text):
     assert len(read_table(write("t.csv", text))) == 2
 
 
-@pytest.mark.parametrize("read", [read_table, data_set])
+@pytest.mark.parametrize("read", [read_table, data_set, ontokit.read_embedding, check_writable])
 @pytest.mark.parametrize("kind", [str, Path])
 def test_a_url_is_refused_without_its_password(read, kind):
     with pytest.raises(ontokit.FileError, match=r"^https://data.invalid/t.csv: .*not a URL"):
