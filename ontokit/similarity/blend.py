@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from ontokit.errors import OptionError
-from ontokit.similarity.partial_scorer import PartialScorer, as_list, key_in, label_in
+from ontokit.similarity.partial_scorer import (
+    PartialScorer,
+    as_list,
+    key_in,
+    label_in,
+    meanings_in,
+    members_of,
+)
 from ontokit.similarity.scorer import Scorer, is_scorer, to_unit
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.lazy import lazy
@@ -68,10 +75,13 @@ class Blend(PartialScorer, format=1):
     @lazy
     def _listed(self) -> set[str]:
         """Next to a scorer of concepts, a WordSimilarity lists its concepts' ids, not its words."""
-        with_poset = [s for s in self.scorers if getattr(s, "poset", None)]
-        by_id = not all(map(_scores_words, with_poset))
+        by_id = self._lists_ids
         sources = (s.poset if by_id and _scores_words(s) else s for s in list[Any](self.scorers))
         return set().union(*(source.concepts for source in sources))
+
+    @property
+    def _lists_ids(self) -> bool:
+        return not all(_scores_words(s) for s in self.scorers if getattr(s, "poset", None))
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -94,7 +104,10 @@ class Blend(PartialScorer, format=1):
         return first if is_safe else name
 
     def _spellings(self, key: str) -> set[str]:
-        return {key, *(key_in(scorer, key) or key for scorer in self.scorers)}
+        found = {key, *(key_in(scorer, key) or key for scorer in self.scorers)}
+        if self._lists_ids:  # A word's own concepts are not its neighbours.
+            found.update(*(meanings_in(scorer, key) for scorer in members_of(self)))
+        return found
 
     def _label(self, key: str) -> str:
         return label_in(next(s for s in self.scorers if key_in(s, key)), key)
