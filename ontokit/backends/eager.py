@@ -80,7 +80,8 @@ def _as_frame(X: Any, is_one_column: bool) -> pd.DataFrame:
     if isinstance(X, str | bytes | Mapping) or issparse(X) or not isinstance(X, Iterable):
         kind = "sparse data" if issparse(X) else f"a {type(X).__name__}"
         raise OptionError(f"X must be a table or a list of codes, and {kind} is not supported.")
-    rows = list(X)
+    # An array of no dimensions is one cell. That of np.ma.masked is None.
+    rows = [row.tolist() if isinstance(row, np.ndarray) and not row.ndim else row for row in X]
     widths = {len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in rows}
     has_lists = 0 not in widths and any(
         np.iterable(c) and not isinstance(c, str) for r in rows for c in r

@@ -14,7 +14,7 @@ from ontokit.errors import OptionError
 from ontokit.evaluation.gold_files import read_ratings
 from ontokit.similarity.scorer import Scorer, is_scorer
 from ontokit.util.arrays import Floats, Mask, spans
-from ontokit.util.checks import check_integer, check_seed
+from ontokit.util.checks import Seed, check_integer, check_seed
 from ontokit.util.messages import collect_warnings, warn
 
 MIN_PAIRS = 3
@@ -29,7 +29,7 @@ def evaluate_pairs(
     rating_column: str | None = None,
     distances: bool | None = None,
     resamples: int = 1000,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """Correlate scores with ratings, over the pairs that are covered.
 

@@ -16,7 +16,7 @@ from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity.clustering import clustered
 from ontokit.similarity.partial_scorer import as_list, key_in, label_in
 from ontokit.similarity.scorer import Scorer, is_scorer
-from ontokit.util.checks import check_choice, check_seed
+from ontokit.util.checks import Seed, check_choice, check_seed
 from ontokit.util.messages import quote, warn
 
 MAX_HEAT_MAP = 2000
@@ -58,7 +58,7 @@ def plot_embedding(
     *,
     concepts: Iterable[str] | None = None,
     method: str = "tsne",
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """A matplotlib Figure of concepts' vectors in two dimensions, coloured by top-level ancestor.
 

@@ -106,7 +106,7 @@ class Names(NameTables):
             )
         if np.iterable(name) and not isinstance(name, str | bytes):
             raise UnknownConceptError(
-                f"Expected one concept, not several in a {type(name).__name__}. Call this for each "
+                f"Expected one concept, not several ({type(name).__name__}). Call this for each "
                 "of them, or use Ontology.link or Similarity.pairs, which take columns."
             )
         if not isinstance(name, str) and str(name) in ("None", "nan", "<NA>", "--"):  # -- is masked

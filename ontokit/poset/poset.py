@@ -217,6 +217,10 @@ def poset_of(source: object) -> Poset:
         return source
     if isinstance(source, HasPoset) and isinstance(source.poset, Poset):
         return source.poset
+    if isinstance(source, str):
+        from ontokit.io.http import without_credentials
+
+        source = without_credentials(source)
     raise OptionError(
         f"Expected an Ontology or a Poset, not {quote(source)}. Call ontokit.load on it first."
     )

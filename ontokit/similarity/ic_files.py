@@ -10,7 +10,7 @@ from pathlib import Path
 from ontokit.errors import FileError, OptionError
 from ontokit.io.compression import open_single_file
 from ontokit.io.encoding import decode
-from ontokit.io.files import StrPath
+from ontokit.io.files import StrPath, refuse_url
 from ontokit.io.nltk_data import need_package, read_member
 from ontokit.poset import Poset
 from ontokit.poset.names import PARTS_OF_SPEECH
@@ -29,6 +29,7 @@ def read_ic_file(poset: Poset, source: StrPath) -> dict[str, float]:
 
     The counts in these files are already summed up the hierarchy.
     """
+    refuse_url(source)
     name, text = _name_and_text(os.fspath(source))
     names = poset.names
     if names.senses is None:

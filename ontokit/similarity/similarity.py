@@ -22,7 +22,7 @@ from ontokit.similarity.measures import Formula
 from ontokit.similarity.meets import FROM_IC
 from ontokit.similarity.partial_scorer import check_same_length
 from ontokit.similarity.score_matrix import ScoreMatrix
-from ontokit.similarity.scorer import best_candidates, short_float
+from ontokit.similarity.scorer import best_candidates, is_scorer, short_float
 from ontokit.util.arrays import Floats, Mask
 from ontokit.util.checks import changed_arguments, check_terms, warn_of_unused
 from ontokit.util.messages import listing, warn
@@ -129,6 +129,7 @@ class Similarity(Immutable, format=1):
         elif per_root is None and not self.engine.unused_ic:
             warn_of_pooled_aspects(poset)
         self._warn_of_settings()
+        warn_of_scorer_as_source(source)
 
     def _warn_of_settings(self) -> None:
         """Warn of the settings that the measure does not read."""
@@ -330,3 +331,12 @@ class Similarity(Immutable, format=1):
         ic = state["ic"] if isinstance(state["ic"], str) else np.frombuffer(state["ic"], "<f8")
         settings = {f.name: state[f.name] for f in fields(MeasureSettings) if f.name in state}
         self.engine = Engine(from_state("Poset", state["poset"]), MeasureSettings(**settings), ic)
+
+
+def warn_of_scorer_as_source(source: object) -> None:
+    """Warn where a scorer is built on another, of which it takes only the hierarchy."""
+    if is_scorer(source):
+        warn(
+            f"The measure and options of source, {source!r}, have no effect: only its hierarchy "
+            "is used. Pass source.poset."
+        )

@@ -23,7 +23,7 @@ from ontokit.text.model_files import check_stamp, stamp
 from ontokit.text.sequences import Sequences
 from ontokit.text.token_scorer import TokenScorer
 from ontokit.util.arrays import Floats, spans
-from ontokit.util.checks import check_choice, check_integer, check_seed
+from ontokit.util.checks import Seed, check_choice, check_integer, check_seed
 from ontokit.util.messages import warn
 from ontokit.util.state import State, from_state
 
@@ -65,7 +65,7 @@ class CorpusSimilarity(TokenScorer, format=1):
         input_format: str = "auto",
         column: str | Sequence[str] | None = None,
         group_by: str | None = None,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         poset, settings = poset_of(source), _settings(method, dim, random_state)
         if settings["random_state"] and BASELINES[method].default_dim is None:
@@ -81,7 +81,7 @@ class CorpusSimilarity(TokenScorer, format=1):
         self._baseline = kind(counts.astype(np.float64), settings["dim"], settings["random_state"])
         self._set_tokens({token: row for row, token in enumerate(tokens)}, poset, ())
 
-    def with_method(self, method: str, *, dim: int | None = None, random_state: int = 0) -> Self:
+    def with_method(self, method: str, *, dim: int | None = None, random_state: Seed = 0) -> Self:
         """A scorer with another method on the same counts. The corpus is not read again.
 
         One ``random_state`` may be given for every method; only ``ri`` and ``lsa`` need it.
@@ -190,7 +190,7 @@ def is_saved_counts(path: StrPath) -> bool:
         return stream.peek(64).startswith(b"PK") and b"metadata.npy" in stream.peek(64)[:64]
 
 
-def _settings(method: str, dim: int | None, seed: int) -> dict[str, Any]:
+def _settings(method: str, dim: int | None, seed: Seed) -> dict[str, Any]:
     check_choice("method", method, BASELINES)
     if dim is not None and BASELINES[method].default_dim is None:
         raise OptionError(f"dim is for ri and lsa, and not for {method}.")

@@ -22,6 +22,7 @@ from ontokit.text.token_scorer import TokenScorer
 from ontokit.text.training import SkipGram
 from ontokit.text.vector_smoothing import from_relatives, retrofitted, unit
 from ontokit.util.arrays import Floats
+from ontokit.util.checks import Seed, seed_of
 from ontokit.util.messages import listing, quote
 from ontokit.util.state import State, from_state
 
@@ -83,7 +84,7 @@ class ConceptVectors(TokenScorer, format=1):
         column: str | Sequence[str] | None = None,
         group_by: str | None = None,
         n_jobs: int = 1,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> Self:
         """Train skip-gram with hierarchical softmax on a corpus' concepts (extra ``text``).
 
@@ -108,7 +109,7 @@ class ConceptVectors(TokenScorer, format=1):
             With one thread, a seed gives the same vectors each time.
         """
         poset = poset_of(source)
-        settings = SkipGram(dim, window, epochs, min_count, n_jobs, random_state)
+        settings = SkipGram(dim, window, epochs, min_count, n_jobs, seed_of(random_state))
         sequences = Sequences(poset, corpus, input_format, column, group_by, keep_words)
         tokens, values, counts, documents = settings.train(sequences)
         about = {name: int(value) for name, value in asdict(settings).items()}

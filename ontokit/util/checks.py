@@ -13,7 +13,7 @@ from ontokit.util.messages import quote, suggestion, warn
 if TYPE_CHECKING:
     import numpy as np
 
-Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator"
+Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -33,12 +33,12 @@ def check_integer(option: str, value: object, least: int = 1) -> int:
 
 
 def seed_of(value: object) -> int:
-    """A ``random_state`` as an int. A RandomState or a Generator gives its next number."""
+    """A ``random_state`` as an int: 0 for None, and a RandomState's or Generator's next number."""
     import numpy as np
 
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return int.from_bytes(value.bytes(4), "little")
-    return check_integer("random_state", value, 0)
+    return check_integer("random_state", 0 if value is None else value, 0)
 
 
 def stored_seed(value: Any) -> Any:

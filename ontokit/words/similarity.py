@@ -14,6 +14,7 @@ from ontokit.poset import HasPoset, Poset, poset_of
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import Formula
 from ontokit.similarity.partial_scorer import PartialScorer, as_list
+from ontokit.similarity.similarity import warn_of_scorer_as_source
 from ontokit.util.arrays import Floats, Ragged
 from ontokit.util.checks import check_integer
 from ontokit.util.messages import quote, warn
@@ -67,6 +68,8 @@ class WordSimilarity(PartialScorer, format=1):
             measure = Similarity(poset, measure, **options)
         elif options or measure.poset.fingerprint != poset.fingerprint:
             raise OptionError("A Similarity as measure must be built on source, with no options.")
+        if source is not measure:
+            warn_of_scorer_as_source(source)
         most = None if senses in (None, "all") else check_integer('senses, unless "all",', senses)
         self._configure(measure, Lexicon(measure.poset), most, {})
         if most and not self._lexicon.is_ordered:

@@ -3,12 +3,15 @@
 import pickle
 from math import log
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ontokit import (
     Blend,
     ConceptVectors,
+    CorpusSimilarity,
+    OntokitError,
     OntokitWarning,
     OptionError,
     Poset,
@@ -159,3 +162,39 @@ def test_a_query_shares_its_options_among_the_measures(cli, write):
     query = 'SELECT ?s { BIND(ok:similarity("a", "b", "ps") AS ?s) }'
     for options in (["-m", "lin"], ["--ic", "depth"]):
         assert cli("query", "tree.csv", query, "--decay", "0.5", *options) == (0, "s\n0.5\n", "")
+
+
+@pytest.mark.parametrize("kind", [Similarity, WordSimilarity])
+def test_a_scorer_as_source_draws_one_warning(kind):
+    lin = Similarity(TREE, "lin")
+    with pytest.warns(OntokitWarning, match="source, <Similarity 'lin'.* no effect") as caught:
+        kind(lin)
+    assert len(caught) == 1
+    assert WordSimilarity(lin, lin).measure == "lin"
+
+
+@pytest.mark.parametrize("name", ["dog", "Dog", "c1"])
+def test_a_concept_is_not_its_own_neighbour_in_a_blend_with_word_vectors(name):
+    pets = Poset.from_edges([("c1", "c0"), ("c2", "c0")], labels={"c1": "dog", "c2": "cat"})
+    vectors = ConceptVectors(["dog", "cat"], [[1, 0], [1, 1]], pets)
+    found = set(Blend([WordSimilarity(pets), vectors]).nearest(name).concept)
+    assert "c2" in found
+    assert not found & {"c1", "dog"}
+
+
+@pytest.mark.parametrize("random", [np.random.RandomState, np.random.default_rng, lambda _: None])
+def test_a_corpus_scorer_takes_any_kind_of_seed(random):
+    def scores(seed):
+        corpus = [["a", "b"], ["b", "c"], ["a", "c", "p"]]
+        return CorpusSimilarity(TREE, corpus, "ri", dim=8, random_state=seed).matrix([*"abc"])
+
+    assert np.array_equal(scores(random(0)), scores(random(0)))
+    assert np.array_equal(scores(random(0)), scores(0)) == (random(0) is None)
+
+
+def test_an_error_does_not_show_a_password():
+    url = "http://ann:s3cret@127.0.0.1/tree"
+    for call in (lambda: Similarity(url), lambda: Similarity(TREE, "lin", ic=url)):
+        with pytest.raises(OntokitError, match=r"http://127\.0\.0\.1/tree") as caught:
+            call()
+        assert "s3cret" not in str(caught.value)
