@@ -106,7 +106,9 @@ def evaluate_categories(
 def _embeddings(scorer: Scorer, words: list[str], dim: int | None, compression: str) -> Any:
     if isinstance(scorer, ConceptVectors):
         return unit_vectors(scorer, words)
-    encoder = HierarchyEncoder(scorer, dim=dim, compression=compression, delimiter="\0")
+    encoder = HierarchyEncoder(scorer, delimiter="\0")
+    if dim is not None:
+        encoder.set_params(dim=dim, compression=compression)
     return np.asarray(encoder.fit_transform(words))
 
 

@@ -66,7 +66,7 @@ def test_rating_files(words, write, content):
             "line 7, column 'score': 'high' is not a number",
         ),
         (text("a\tb\tscore\n") + "cod\t\t1\n", "line 7, column 'b': the cell is empty"),
-        ("term1,term2,doctors,coders\ncod,dog,1,2\n", "Give --rating-column"),
+        ("term1,term2,doctors,coders\ncod,dog,1,2\n", "Give rating_column="),
         ("word1,word2,score\n", "no rows"),
         ("cod\tdog\tNA\n" + text(), "line 1.*'NA' is not a number"),
         (text().replace("\n", "\t1\n"), "'column 3', 'column 4' holds the ratings"),
