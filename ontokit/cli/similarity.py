@@ -1,6 +1,7 @@
 """The commands ``sim``, ``nearest`` and ``measures``."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ontokit.cli.output import OutputOptions, check_paths
 from ontokit.cli.scoring import MeasureOptions, ScoringOptions
@@ -73,8 +74,31 @@ def nearest(
         ontology.export_nearest(out.output, measure.on(ontology.poset), k, concepts)
         return
     out.check(*inputs)
-    scorer = scoring.on(source.load().poset, measure)
-    out.send(scorer.nearest(concept, k) if concept else scorer.neighbours(k=k))
+    poset = source.load().poset
+    scorer = scoring.on(poset, measure)
+    is_word = scoring.words or poset.names.senses is not None
+    if concept and scoring.blend and not is_word and concept in poset:
+        out.send(_nearest_concepts(scorer, poset, concept, k))
+    else:
+        out.send(scorer.nearest(concept, k) if concept else scorer.neighbours(k=k))
+
+
+def _nearest_concepts(blend: Any, poset: Any, concept: str, k: int) -> Any:
+    """A blend's ``nearest``, with a row for each concept and none for the words of its vectors."""
+    if blend.scorers[0].poset is not None:  # Vectors of concepts list ids already.
+        return blend.nearest(concept, k)
+    import pandas as pd
+
+    from ontokit.embedding.concepts import terms_of
+    from ontokit.similarity.scorer import best_candidates
+
+    terms = terms_of(blend, poset)
+    own = terms.pop(poset.names.ids[poset.names.position(concept)])
+    ids = list(terms)
+    order, scores = best_candidates(blend, own, list(terms.values()), k)
+    found = [ids[i] for i in order]
+    table = {"concept": found, "label": list(map(poset.label, found)), "score": scores}
+    return pd.DataFrame(table | {"rank": range(1, len(found) + 1)})
 
 
 def measures(out: OutputOptions) -> None:

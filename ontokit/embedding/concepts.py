@@ -89,7 +89,7 @@ def concept_rows(encoder: HierarchyEncoder, poset: Poset | None) -> LinkedTable:
     with collect_warnings():  # The fit gives them.
         scorer, terms = next(iter(linker_for(encoder, is_fitted).sources.values())), None
     if poset and not isinstance(scorer, Similarity):
-        terms = _terms_of(scorer, poset)
+        terms = terms_of(scorer, poset)
     if not is_fitted:
         names = scorer.concepts if terms is None else list(terms.values())
         encoder.fit(pd.DataFrame({"concept": names}))
@@ -108,7 +108,7 @@ def concept_rows(encoder: HierarchyEncoder, poset: Poset | None) -> LinkedTable:
     return replace(linked, ids=pd.Index(ids_of(scorer, keys), name="concept"))
 
 
-def _terms_of(scorer: Any, poset: Poset) -> dict[str, str]:
+def terms_of(scorer: Any, poset: Poset) -> dict[str, str]:
     """The scorer's term for each concept that it covers.
 
     That is the label, if vectors of words cover it and it names no other concept; else the id.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ontokit.poset import Poset
 from ontokit.text.normalisation import WORD
 from ontokit.text.sequences import word_token
 from ontokit.util.arrays import Floats
-from ontokit.util.messages import prefix_errors, warn
+from ontokit.util.messages import listing, prefix_errors, warn
 from ontokit.util.state import check_format
 from ontokit.words.lexicon import spelling
 
@@ -87,8 +88,14 @@ def read_model(
     def is_wanted(token: str) -> bool:
         return _PREFIX.sub("", token) in ids or token in ids or spelling(token) in wanted
 
+    are_words = Counter[bool]()  # Of the whole file, so that ``only`` changes no score.
+
+    def keep(token: str) -> bool:
+        are_words[token.isalpha()] += 1
+        return is_wanted(token)
+
     # The checksum in the metadata is of all the vectors.
-    tokens, values = read_vectors(path, None if only is None or metadata else is_wanted)
+    tokens, values = read_vectors(path, None if only is None or metadata else keep)
     if metadata and metadata.pop("checksum", None) != _checksum(values):
         warn(f"{sidecar_of(path)} describes other vectors than those in {path}, and is not used.")
         metadata = {}
@@ -99,6 +106,9 @@ def read_model(
         if len(set(tokens)) < len(tokens) or len(metadata.get("counts", tokens)) != len(tokens):
             raise _damaged(sidecar_of(path), "its names or counts do not fit the vectors")
     elif poset:
+        are_words.update(map(str.isalpha, tokens if only is None else ()))
+        if are_words[True] > are_words[False]:
+            tokens, values = _without_numbers(path, tokens, values, ids)
         bare = [_PREFIX.sub("", token) for token in tokens]
         tokens = bare if len(set(bare)) == len(bare) else tokens
     if only is not None:
@@ -107,6 +117,24 @@ def read_model(
         if "counts" in metadata:
             metadata["counts"] = [metadata["counts"][row] for row in rows]
     return tokens, values, poset if any(token in ids for token in tokens) else None, metadata
+
+
+def _without_numbers(
+    path: StrPath, tokens: list[str], values: Floats, ids: Container[str]
+) -> tuple[list[str], Floats]:
+    """Drop the numbers, in a file of words, that equal ids by chance: GloVe's "257" is no concept.
+
+    If any other token is an id, the file does hold concepts, and nothing is dropped.
+    """
+    shared = [token for token in tokens if token in ids or _PREFIX.sub("", token) in ids]
+    if not shared or not all(token.replace(".", "", 1).isdecimal() for token in shared):
+        return tokens, values
+    warn(
+        f"{path} holds vectors of words, so the numbers in it that equal an id are left out: "
+        f"{listing(shared, 3)}. If they do stand for concepts, put them in a file of their own."
+    )
+    rows = [row for row, token in enumerate(tokens) if token not in ids]
+    return [tokens[row] for row in rows], values[rows]
 
 
 def _read_metadata(path: Path) -> dict[str, Any]:

@@ -156,6 +156,14 @@ def test_vectors_of_words_give_a_row_for_each_concept(cli, write):
     assert ontokit.read_embedding("x.npz").index.tolist() == ["c0", "c1", "c2"]
 
 
+@pytest.mark.parametrize("name", ["dog", "c1"])
+def test_the_nearest_in_a_blend_with_words_are_other_concepts(cli, write, name):
+    write("pets.csv", "id,parent,label\nc0,,pet\nc1,c0,dog\nc2,c0,cat\n")
+    write("words.txt", "pet 0 1\ndog 1 0\ncat 1 0\ntable 1 0\n")
+    found = cli("nearest", "pets.csv", name, "--vectors", "words.txt", "--blend", "--format", "csv")
+    assert found.out.splitlines()[1:] == ["c2,cat,0.5,1", "c0,pet,0.0,2"]
+
+
 def test_a_blend_is_embedded_by_concept():
     pets = Poset.from_edges([("c1", "c0"), ("c2", "c0")], labels={"c1": "dog", "c2": "cat"})
     words = ontokit.ConceptVectors(["dog", "cat", "table"], np.eye(3))

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ontokit
 from ontokit import ConceptVectors, CorpusSimilarity, FileError, LimitError
 from tests.fuzzing import damaged, examples, reads_or_refuses
 from tests.io.test_word2vec import BINARY, GLOVE
@@ -118,3 +119,15 @@ def test_fuzz_vectors_read_back(folder, data, dim, extension):
         glove = "".join(f"{word} {' '.join(map(str, v))}\n" for word, v in words.items())
         frame = ConceptVectors.load(written(folder / "glove", glove)).to_frame()
         assert dict(zip(frame.index, frame.to_numpy().tolist(), strict=True)) == words
+
+
+@pytest.mark.parametrize("only", [None, ["dog", "11"]])
+def test_a_number_among_words_is_not_a_concept(write, only):
+    pets = ontokit.Poset.from_edges([("11", "x0"), ("12", "x0")], labels={"11": "dog", "12": "car"})
+    words = "dog 1 0 0\ncar 0 1 0\nred 1 1 0\nsky 0 1 1\n11 0 0 1\n12 0 0 1\n"
+    with pytest.warns(ontokit.OntokitWarning, match="left out: '11', '12'"):
+        vectors = ConceptVectors.load(write("words", words), pets, only=only)
+    assert vectors.poset is None
+    assert vectors.covers(["dog", "11"]).tolist() == [True, False]
+    for of_concepts in (words + "x0 1 1 1\n", "11 0 0 1\n12 0 0 1\n98 1 0 0\n99 1 0 0\n"):
+        assert ConceptVectors.load(write("ids", of_concepts), pets, only=only)("11", "12") == 1
