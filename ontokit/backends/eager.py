@@ -73,6 +73,8 @@ def _as_frame(X: Any, is_one_column: bool) -> pd.DataFrame:
         array = np.asarray(X)
         if array.ndim not in (1, 2):
             raise OptionError(f"X must have 1 or 2 dimensions, not {array.ndim}.")
+        if isinstance(X, np.ma.MaskedArray) and array.dtype.names and array.ndim == 1:
+            return pd.DataFrame({name: _as_frame(X[name], True)[0] for name in array.dtype.names})
         if isinstance(X, np.ma.MaskedArray) and not array.dtype.names and np.ma.is_masked(X):
             array = array.astype(object)
             array[np.ma.getmaskarray(X)] = None

@@ -99,6 +99,8 @@ def test_a_masked_cell_is_missing():
     assert HierarchyEncoder(TREE).fit_transform(codes).tolist() == [[1], [0]]
     assert HierarchyEncoder(TREE).fit_transform(list(codes[:, 0])).tolist() == [[1], [0]]
     assert HierarchyEncoder(TREE).fit_transform([np.array("a"), None]).tolist() == [[1], [0]]
+    records = np.ma.array([("a",), ("b",)], dtype=[("dx", "U1")], mask=[(False,), (True,)])
+    assert HierarchyEncoder(TREE).fit_transform(records).tolist() == [[1], [0]]
     masked = np.ma.masked_greater(Y.to_numpy(), 2.28)
     for given in ({"y": masked}, {"y": Y, "sample_weight": masked}):
         with pytest.raises(OptionError, match="is missing in 1 of 30 rows"):
