@@ -46,7 +46,9 @@ _ID = r"""
     CASE WHEN NOT contains({0}, '.') AND try_cast({0} AS BIGINT) IS NOT NULL THEN {0}::BIGINT
         WHEN regexp_full_match({0}, '\d{{1,3}}([.,\x27\pZ]\d{{3}})+')
         THEN regexp_replace({0}, '\D', '', 'g')::BIGINT
-        ELSE regexp_replace(nullif({0}, '-'), ',0$', '')::BIGINT
+        WHEN nullif({0}, '-') IS NULL THEN NULL
+        ELSE coalesce(try_cast(regexp_replace({0}, ',0$', '') AS BIGINT),
+            error('{1} holds ' || {0} || ', not a whole number.'))
     END
 """
 _RANGE = r"^\s*(\d+\.?\d*)\s*(?:-|to)\s*(\d+\.?\d*)\s*$"
@@ -94,10 +96,10 @@ def select_readings(
     text, time = column("value", needed=is_output), column("charttime", needed=True)
     number = column(number_column, needed=True)
     parts = {
-        "subject": _ID.format(column("subject_id", needed=True)),
-        "item": _ID.format(column("itemid", needed=True)),
+        "subject": _ID.format(column("subject_id", needed=True), "subject_id"),
+        "item": _ID.format(column("itemid", needed=True), "itemid"),
         "time": _TIME.format(time, _IS_ISO.format(time)),
-        "stay": _ID.format(column("icustay_id", "stay_id")),
+        "stay": _ID.format(column("icustay_id", "stay_id"), "the column of stays"),
         "text": text,
         "number": _NUMBER.format(number, _NUMERIC),
         "unit": _UNIT.format(column("valueuom", needed=True)),
@@ -108,7 +110,8 @@ def select_readings(
     parameters = {"range": _RANGE, "intubated": list(mimic_items.INTUBATED)}
     with suppress(duckdb.InvalidInputException):  # Raised by error(), so the file is not plain.
         db.execute(_WINDOWED.format(**parts), parameters)
-        return
+        if not (is_output and _may_be_grouped(_distinct(db, "text", "windowed", "true"))):
+            return
     wanted = f"events JOIN readings r ON {parts['item']} = r.item"
     times = _distinct(db, time, "events", f"NOT {_IS_ISO.format(time)}")
     _register_times(db, times, _distinct(db, time, wanted, "true"), date_order)
@@ -116,12 +119,20 @@ def select_readings(
         f"coalesce((SELECT parsed FROM times WHERE cell = {time}), try_cast({time} AS TIMESTAMP))"
     )
     numbers = _distinct(db, number, "events", f"regexp_matches({number}, '{_NUMERIC}')")
-    if not all(re.fullmatch(r"[-+\d.eE]+", n) and n.count(".") < 2 for n in numbers):
+    is_plain = all(re.fullmatch(r"[-+\d.eE]+", n) and n.count(".") < 2 for n in numbers)
+    if not is_plain or (is_output and _may_be_grouped(numbers)):
         mark = decimal_mark(number_column, numbers)
         other = "," if mark == "." else "."
         parts["text"] = _WITH_POINT.format(text, mark, other)
         parts["number"] = f"try_cast({_WITH_POINT.format(number, mark, other)} AS DOUBLE)"
     db.execute(_WINDOWED.format(**parts), parameters)
+
+
+def _may_be_grouped(volumes: list[str]) -> bool:
+    """Whether whole numbers stand beside ones such as 1.200, whose point may mark thousands."""
+    pointed = [volume for volume in volumes if "." in volume]
+    are_groups = all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", volume) for volume in pointed)
+    return are_groups and 0 < len(pointed) < len(volumes)
 
 
 def _distinct(db: duckdb.DuckDBPyConnection, cell: str, rows: str, condition: str) -> list[str]:

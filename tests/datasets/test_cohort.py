@@ -87,6 +87,13 @@ def test_any_row_shows_the_order_of_a_date_and_the_decimal_mark(tmp_path):
     assert mimic_cohort(write_mimic(tmp_path, OUTPUTEVENTS=text)).urineoutput[0] == 1200
 
 
+@pytest.mark.parametrize(("other", "total"), [('"0,5"', 1200 + 7), ("0.5", 1.2 + 7)])
+def test_another_patients_row_shows_what_a_point_means(tmp_path, other, total):
+    rows = f"1,100,{DAY} 11:00,40055,1.200,ml,\n1,100,{DAY} 12:00,40055,7,ml,\n"
+    text = TABLES["OUTPUTEVENTS"].partition("\n")[0] + f"\n{rows}9,900,{DAY},1,{other},ml,\n"
+    assert mimic_cohort(write_mimic(tmp_path, OUTPUTEVENTS=text)).urineoutput[0] == total
+
+
 def changed(table, old, new):
     return {table: TABLES[table].replace(old, new)}
 
@@ -102,6 +109,8 @@ def changed(table, old, new):
         (changed("PATIENTS", "2100-01-03", "03/01/2100"), "'DOB': '03/01/2100' may .* date_order="),
         (changed("LABEVENTS", f"{DAY} 04", "02/01/21 04"), "charttime holds 02/01/21"),
         (changed("OUTPUTEVENTS", ",500,", ',"1,500",'), "value holds '1,500', and no other"),
+        (changed("OUTPUTEVENTS", ",500,", ",1.500,"), "value holds '1.500', and no other"),
+        (changed("LABEVENTS", "50822", "n/a"), "LABEVENTS.csv: itemid holds n/a, not a whole"),
         (changed("ADMISSIONS", "4,40", "4,30"), "line 6, .* used again"),
         (
             changed("LABEVENTS", f"{DAY} 04", "2/1/2150 04"),
