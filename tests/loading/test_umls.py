@@ -101,8 +101,10 @@ def test_the_parts_of_a_release_are_joined(parts, write, tmp_path):
 def test_a_missing_part(parts):
     with pytest.raises(ontokit.FileError, match="the part .ab is missing"):
         ontokit.load([parts[0], *parts[2:]])
-    with pytest.warns(ontokit.OntokitWarning, match="MRREL.RRF.ab.gz, was not given"):
+    with pytest.raises(ontokit.FileError, match="MRREL.RRF.ab.gz, was not given"):
         ontokit.load(parts[:-1])
+    with pytest.raises(ontokit.FileError, match="MRCONSO.RRF.ab.gz, was not given. Load their"):
+        ontokit.load(parts[0])
 
 
 def test_an_empty_file_is_refused(umls):

@@ -11,7 +11,6 @@ from ontokit.errors import FileError
 from ontokit.io.encoding import preview
 from ontokit.io.files import Stream
 from ontokit.loading.source_file import SourceFile
-from ontokit.util.messages import warn
 
 NAMES_FIELDS, RELATIONS_FIELDS = 18, 16
 FILE_NAME = r"MR(CONSO|REL)\.RRF(?:\.(a[a-z]))?"
@@ -90,4 +89,5 @@ def _in_turn(parts: Iterable[_Piece]) -> Iterator[Stream]:
             due = "a" + chr(ord(part[1]) + 1)
     last = Path(name)
     if left_out := sorted(last.parent.glob(f"{last.name.partition('.')[0]}.???.{due}*")):
-        warn(f"{name}: its next part, {left_out[0].name}, was not given. Load their folder.")
+        problem = f"the part after {name}, {left_out[0].name}, was not given"
+        raise FileError(f"{problem}. Load their folder.")
