@@ -197,3 +197,47 @@ def test_a_path_may_end_in_inches(table):
 
 def test_an_abbreviation_is_no_language(table):
     assert table("id,parent,st,is_term~a,p,TX,1").poset.label("a") == "a"
+
+
+@pytest.mark.parametrize("line", ["[{}] {}", "{1} ({0})", "{1} [{0}]", "{1} : {0}", "{1} - {0}"])
+@pytest.mark.parametrize("stem", ["", "gid://store/"])
+def test_path_lines_with_ids_in_brackets_or_at_the_end(table, line, stem):
+    paths = enumerate(["Pets", "Pets > Dogs", "Pets > Cats"], 1)
+    found = table("~".join(line.format(f"{stem}{n}", path) for n, path in paths))
+    assert edges(found).replace(stem, "") == "2<1 3<1"
+    assert found.poset.label(f"{stem}2") == "Dogs"
+
+
+@pytest.mark.parametrize("top", ["=", ",", "Bar code", "Parents"])
+def test_a_top_concept_may_look_like_a_mark_or_a_header(table, top):
+    assert edges(table(f"1\t{top}~2\t{top} > a~3\t{top} > b")) == "2<1 3<1"
+
+
+def test_a_number_at_the_end_of_a_label_is_no_id(table):
+    assert edges(table("Size > EU - 38~Size > EU - 39")) == "EU - 38<Size EU - 39<Size"
+
+
+def test_a_column_with_a_blank_header_is_named_by_number(table):
+    text = "major,minor,~10,,Cooks~,11,Bakers~,12,Chefs"
+    found = table(text, level_columns="major..minor", label_column="column 3")
+    assert (edges(found), found.poset.label("12")) == ("11<10 12<10", "Chefs")
+    with pytest.raises(ontokit.OntokitError, match="no column 'column 9'"):
+        table(text, level_columns="major..minor", label_column="column 9")
+
+
+def test_a_first_row_with_a_word_of_headers_is_not_lost_in_silence(table):
+    options = {"id_column": "child", "parent_column": "person"}
+    with pytest.warns(OntokitWarning, match="has no header"):
+        assert edges(table("child,person~adult,person", **options)) == "adult<person child<person"
+    with pytest.warns(OntokitWarning, match="is read as the header, but names a concept too"):
+        assert edges(table("child,person~a,b~c,person", **options)) == "a<b c<person"
+
+
+def test_a_header_above_columns_named_by_number_draws_a_warning(table):
+    with pytest.warns(OntokitWarning, match="'id', 'parent' is read as a row of data"):
+        table("id,parent~a,p", id_column="column 1", parent_column="column 2")
+
+
+def test_a_frame_with_no_columns():
+    with pytest.raises(ontokit.OntokitError, match="has no columns"):
+        ontokit.load(pl.DataFrame())

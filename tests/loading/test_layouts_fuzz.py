@@ -129,6 +129,7 @@ def test_fuzz_paths_read_back(load, tree, delimiter):
 def test_fuzz_path_lines_read_back(load, tree, form, mark):
     _, labels, paths = tree
     assume(not any(labels[p[0]][0] == labels[p[-1]][-1] == '"' for p in paths))  # A quoted cell.
+    assume(mark != "\t" or not any(labels[p[0]][:2] in ("- ", ": ", "= ") for p in paths))  # Marks.
     ids = [form.format(n) for n in range(len(paths))]
     lines = [ids[p[-1]] + mark + " > ".join(labels[n] for n in p) for p in paths]
     check(load("\n".join(lines).encode()), ids, labels, paths)

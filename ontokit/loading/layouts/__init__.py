@@ -44,6 +44,8 @@ def read_hierarchy_table(name: str, data: bytes, sheet: str | None, options: Opt
     frame = with_first_row(name, parse, wanted, options) if wanted else parse([])
     with prefix_errors(name):
         if frame.empty:
+            if frame.columns.empty:
+                raise FileError("the table has no columns.")
             header = listing(frame.columns)
             raise FileError(f"line 1: {header} is no ontology, and as a table it has no rows.")
         columns = ColumnRoles(name, frame, options)

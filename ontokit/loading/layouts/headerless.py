@@ -24,11 +24,16 @@ def with_first_row(
     try:
         frame = parse(wanted)
     except MissingColumnError:
-        if not all(re.fullmatch(_NUMBERED, column) for column in wanted):
+        named = [column for column in wanted if not re.fullmatch(_NUMBERED, column)]
+        if named == wanted:
             raise
-        frame = parse([])
-        return _header_as_row(frame, [f"column {n + 1}" for n in range(frame.shape[1])])
-    if not _is_data(frame, options):
+        frame = parse(named)  # A column with a blank header is named by its number.
+        if not named:
+            if is_header(cells := list(frame.columns)):
+                advice = "If that is a header, name the columns as it does."
+                warn(f"{name}: {listing(cells)} is read as a row of data. {advice}")
+            return _header_as_row(frame, [f"column {n + 1}" for n in range(frame.shape[1])])
+    if not _is_data(name, frame, options):
         return frame
     names = list(frame.columns)
     warn(f"{name}: has no header, so {listing(names)} is read as a row of data.")
@@ -44,11 +49,15 @@ def _header_as_row(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return pd.concat([first, frame.astype(object).set_axis(names, axis=1)])
 
 
-def _is_data(frame: pd.DataFrame, options: Options) -> bool:
+def _is_data(file: str, frame: pd.DataFrame, options: Options) -> bool:
     """Whether the names of the columns that give the hierarchy are concepts in it."""
     given = [options.id_column, options.parent_column, options.path_column, *options.level_columns]
     names = find_columns(frame.columns, filter(None, given))
-    if not names or any(re.fullmatch(_HEADER_WORD, name) for name in frame.columns):
+    has_header_word = any(re.fullmatch(_HEADER_WORD, name) for name in frame.columns)
+    if has_header_word:  # As in a header, but "child" or "post code" may be a concept.
+        others = [name for name in names if not re.fullmatch(_HEADER_WORD, name)]
+        return bool(options.parent_column) and _are_concepts(file, frame[names], others)
+    if not names:
         return False
     cells = {name: set(as_text(frame[name]).dropna()) for name in names}
 
@@ -68,3 +77,15 @@ def _is_data(frame: pd.DataFrame, options: Options) -> bool:
     # Codes of the same form as those below, such as GO:0001.
     are_codes = all(re.search(r"\d", n) and shape(n) in map(shape, cells[n]) for n in names)
     return are_codes and not is_header(names)
+
+
+def _are_concepts(file: str, edges: pd.DataFrame, names: list[str]) -> bool:
+    """Whether one of these names is in the next row too. If only further down, warn of it."""
+    columns = [as_text(column) for _, column in edges.items()] if names else []
+    found = [column.isin(names) for column in columns]
+    if any(is_name.iloc[:1].any() for is_name in found):
+        return True
+    if any(is_name.any() for is_name in found):
+        problem = f"{listing(edges.columns)} is read as the header, but names a concept too"
+        warn(f"{file}: {problem}. If it is data, call the columns 'column 1' and so on.")
+    return False

@@ -15,12 +15,20 @@ from ontokit.util.messages import quote, warn
 
 _URI = r"(?:[A-Za-z][\w+.-]*+://|urn:)[^\s,;|>]+"
 _LEADING_ID = (
-    rf"({_URI}|[\w.:/-]+)(?:\s+[-\u2013\u2014:=]\s+|\s*[\t,;|]\s*|:\s+)(.+)"
+    rf"({_URI}|[\w.:/-]+)(?:\s+[-\u2013\u2014:=]\s++(?!>)|\t\|\t| *[\t,;|]\s*|:\s+)(.+)"
     rf"|({_URI}|(?=[\w.:-]*\d)[\w.:-]++) +(?![>\u203a\u00bb])(.+)"
 )
 _HEADER = r"(?i)(full ?|category ?)?(path|category|categories|taxonomy|hierarchy|breadcrumbs?)"
 _QUOTED = r'"(?:[^"]|"")*+"'
 _DELIMITER = r"[\t,;|]"
+_ID = rf"(?P<id>{_URI}|(?=[\w.:-]*\d)[\w.:-]++)"
+_ID_IN_LAST_CELL = re.compile(rf"(?P<path>.+){_DELIMITER}{_ID}")
+# In these places an id could also be part of a label, as in "Sizes > EU - 38".
+_ID_BESIDE_PATH = (
+    re.compile(rf"[(\[]{_ID}[)\]] +(?P<path>.+)"),
+    re.compile(rf"(?P<path>.+) [(\[]{_ID}[)\]]"),
+    re.compile(rf"(?P<path>.+)(?: [-\u2013\u2014=]|:) {_ID}"),
+)
 
 
 def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]) -> Draft | None:
@@ -35,12 +43,9 @@ def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]
     if not separator:
         return None
     above = takewhile(lambda text: separator not in text, lines.values())
-    if any(len(cells := re.split(_DELIMITER, text)) > 1 and is_header(cells) for text in above):
+    if any(map(_is_header, above)):
         return None
-    trailing_id = re.compile(rf"(.+){_DELIMITER}({_URI}|(?=[\w.:-]*\d)[\w.:-]++)")
-    matches = list(map(trailing_id.fullmatch, lines.values()))
-    if all(matches):
-        lines = {n: f"{m[2]}\t{m[1]}" for n, m in zip(lines, matches, strict=True) if m}
+    lines = _with_ids_first(lines, separator)
     deep = [text for text in lines.values() if separator in text]
     if all(
         re.fullmatch(rf'{_QUOTED}|[^",]*', text) for text in deep
@@ -79,6 +84,28 @@ def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]
         warn(f"{name}: language={quote(options.language)} has no effect on a list of paths.")
     skipped += [n for n, line in numbered if line.strip() and n not in entries]
     return draft
+
+
+def _is_header(line: str) -> bool:
+    """Whether a line heads a table. One that starts with an id, as in ``1,Bar code``, does not."""
+    match, cells = re.fullmatch(_LEADING_ID, line), re.split(_DELIMITER, line)
+    has_id = match and re.fullmatch(rf"{_URI}|(\w+[-:])?[\d.]+", match[1] or "")
+    return len(cells) > 1 and not has_id and is_header(cells)
+
+
+def _with_ids_first(lines: dict[int, str], separator: str) -> dict[int, str]:
+    """The lines as an id, a tab and a path, if all have an id at the end or in brackets."""
+    for form in (_ID_IN_LAST_CELL, *_ID_BESIDE_PATH):
+        if not all(map(form.fullmatch, lines.values())):
+            continue
+        found = {n: m for n, text in lines.items() if (m := form.fullmatch(text))}
+        paths = {m["path"].strip() for m in found.values()}
+        ids = {m["id"] for m in found.values()}
+        has_parents = any(path.rpartition(separator)[0].strip() in paths for path in paths)
+        are_ids = len(ids) == len(lines) and (has_parents or all("://" in id_ for id_ in ids))
+        if form is _ID_IN_LAST_CELL or are_ids:
+            return {n: f"{m['id']}\t{m['path'].strip()}" for n, m in found.items()}
+    return lines
 
 
 def _unquoted(text: str) -> str:
