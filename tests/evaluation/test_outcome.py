@@ -58,7 +58,7 @@ def test_excluded_codes_take_their_signal_with_them(icd):
             "row 0.*not a number",
         ),
         ({"table": {"died": "x"}}, FileError, "holds 'x'"),
-        ({"target": None}, OptionError, "--target"),
+        ({"target": None}, OptionError, "target="),
         ({"encodings": "wupp"}, OptionError, "Did you mean 'wup'"),
         ({"exclude": "nonsense"}, OptionError, "is no code"),
         ({"train_sizes": 9000}, OptionError, "more than"),
