@@ -91,6 +91,7 @@ class Extraction:
         for kind, query_name in TEXT_QUERIES.items():
             draft.further[kind] = self._texts(query_name)
         self._read_notations()
+        draft.level_names = dict(sorted(self._texts("level-names"), reverse=True))  # First wins.
         schemes, marked = self.pairs("schemes"), self.values("obsolete")
         draft.declared |= marked.intersection(concept for concept, _ in schemes)
         if superseded := self.values("superseded"):

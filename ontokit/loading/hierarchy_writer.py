@@ -62,6 +62,8 @@ def _edge_table(poset: Poset) -> pd.DataFrame:
     names = poset.names
     columns: dict[str, list[str | None]] = {"label": [label or None for label in names.labels]}
     columns["iri"] = list(names.iris)
+    if any(names.level_names):
+        columns["named_level"] = [name or None for name in names.level_names]
     for kind, title in LIST_COLUMNS.items():
         texts = defaultdict(list)
         for position, text in names.further(kind):

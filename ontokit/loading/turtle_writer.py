@@ -52,6 +52,7 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
             yield f"{predicate} a owl:ObjectProperty ; rdfs:label {literal(name)} .\n"
         yield from (f"{iri(child)} {predicate} {iri(parent)} .\n" for child, parent in edges)
     texts = [("skos:notation", draft.notations.items()), (has_label, draft.labels.items())]
+    texts.append(("ok:level", draft.level_names.items()))
     for predicate, entries in (*texts, *((_PREDICATES[k], v) for k, v in draft.further.items())):
         yield from (f"{iri(concept)} {predicate} {literal(text)} .\n" for concept, text in entries)
     for concept, word, number in draft.senses:
@@ -78,5 +79,6 @@ def draft_of(poset: Poset, iris: Sequence[str] = ()) -> Draft:
         edges={IS_A: edges},
         notations=dict(zip(iris, names.ids, strict=True)),
         labels={concept: label for concept, label in zip(iris, names.labels, strict=True) if label},
+        level_names={c: name for c, name in zip(iris, names.level_names, strict=True) if name},
         further={kind: [(iris[p], text) for p, text in names.further(kind)] for kind in KINDS},
     )

@@ -307,7 +307,9 @@ class _Builder:
         for kind, entries in further.items():
             further[kind] = [(new_node[n], text) for n, text in entries if new_node[n] >= 0]
         absent = {text: self.absent[node] for node, text in old if node in self.absent}
-        return Names.from_lists(ids, codes, iris, labels, further, absent, (self.draft.pos, senses))
+        levels = [self.draft.level_names.get(iri, "") for iri in iris]
+        words = self.draft.pos, senses
+        return Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
 
     def finish_report(self, dag: Dag) -> Report:
         report = self.report

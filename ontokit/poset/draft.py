@@ -40,6 +40,7 @@ class Draft:
     obsolete: dict[str, list[str]] = field(default_factory=dict)  # replacements, as IRIs or ids
     notations: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    level_names: dict[str, str] = field(default_factory=dict)  # such as "chapter" or "genus"
     further: dict[Kind, list[tuple[str, str]]] = field(default_factory=dict)
     senses: list[tuple[str, str, int]] = field(default_factory=list)  # concept, word, number or 0
     pos: str = ""  # The part of speech of those words.

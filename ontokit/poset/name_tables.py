@@ -20,6 +20,7 @@ NameIndex: TypeAlias = dict[str, tuple[int, ...]]  # From a name to the nodes th
 Kind: TypeAlias = Literal["alias", "replaced", "short_title", "synonym", "related_synonym"]
 KINDS: tuple[Kind, ...] = ("alias", "replaced", "short_title", "synonym", "related_synonym")
 SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS)
+OPTIONAL_SECTIONS = ("senses", "level_names")
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.
 
 _TYPOGRAPHY = str.maketrans(
@@ -69,8 +70,7 @@ class NameTables:
 
     def __init__(self, sections: Mapping[str, Section]) -> None:
         self.sections = {name: sections[name] for name in SECTIONS}
-        if "senses" in sections:  # Only a WordNet has them.
-            self.sections["senses"] = sections["senses"]
+        self.sections |= {name: sections[name] for name in OPTIONAL_SECTIONS if name in sections}
 
     @classmethod
     def from_lists(
@@ -82,6 +82,7 @@ class NameTables:
         further: Mapping[Kind, Iterable[tuple[int, str]]],
         absent: Mapping[str, str],
         senses: tuple[str, Iterable[tuple[int, str, int]]],
+        level_names: Sequence[str] = (),
     ) -> Self:
         """Build from plain lists. ``senses`` is a part of speech with (node, word, rank) rows."""
         parts: dict[str, object] = {"ids": ids, "iris": iris, "labels": labels}
@@ -93,6 +94,9 @@ class NameTables:
             parts[kind] = [[node for node, _ in entries], [text for _, text in entries]]
         if ordered := sorted({(word.lower(), number, n) for n, word, number in senses[1]}):
             parts["senses"] = [senses[0], *zip(*ordered, strict=True)]
+        if any(level_names):
+            numbers = {name: number for number, name in enumerate(dict.fromkeys(level_names))}
+            parts["level_names"] = [list(numbers), list(map(numbers.__getitem__, level_names))]
         return cls({k: json.dumps(v, separators=(",", ":")).encode() for k, v in parts.items()})
 
     def _decode(self, section: str) -> Any:
@@ -117,6 +121,14 @@ class NameTables:
     def labels(self) -> tuple[str, ...]:
         """Each node's preferred label, or "" if it has none."""
         return tuple(self._decode("labels"))
+
+    @lazy
+    def level_names(self) -> tuple[str, ...]:
+        """Each node's named level or rank, such as "chapter" or "genus", or "" if it has none."""
+        if "level_names" not in self.sections:
+            return ("",) * len(self.ids)
+        distinct, numbers = self._decode("level_names")
+        return tuple(map(distinct.__getitem__, numbers))
 
     @lazy
     def absent(self) -> dict[str, str]:

@@ -32,7 +32,10 @@ def from_parents(columns: ColumnRoles) -> Draft:
         raise FileError(f"column {quote(iri_column)} gives two ids the same IRI.")
     rows = [iris[id_] if id_ else None for id_ in ids]
     relation_column = columns.named("relation", "predicate")
-    used = [*columns.parents, iri_column, relation_column, *columns.levels]
+    level_column = columns.named("named_level")
+    named_levels = zip(rows, columns.cells(level_column), strict=True)
+    draft.level_names = {iri: name for iri, name in named_levels if iri and name}
+    used = [*columns.parents, iri_column, relation_column, level_column, *columns.levels]
     columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
 
     resolver = _ParentResolver(columns, draft, iris)

@@ -1,0 +1,38 @@
+"""A concept's named level lasts through RDF, the cache, pickles and ``convert``."""
+
+import pickle
+
+import pytest
+
+import ontokit
+from ontokit.loading import cache
+
+TABLE = "id,parent,label,named_level\nc,,Cats,family\nf,c,Felis,genus\nx,c,Other,\nl,f,Lynx,genus\n"
+EXPECTED = ("family", "genus", "genus", "")
+
+
+@pytest.fixture
+def cats(tmp_path):
+    (tmp_path / "cats.csv").write_text(TABLE)
+    return tmp_path / "cats.csv"
+
+
+def test_level_names_are_cached_and_pickled(cats):
+    assert ontokit.load(cats).poset.names.level_names == EXPECTED
+    cache._recent.clear()
+    poset = ontokit.load(cats).poset
+    assert poset.names.level_names == EXPECTED
+    assert pickle.loads(pickle.dumps(poset)).names.level_names == EXPECTED
+    assert ontokit.load(cats, root="f").poset.names.level_names == ("genus", "genus")
+
+
+@pytest.mark.parametrize("name", ["out.ttl", "out.owl", "out.csv"])
+def test_level_names_are_converted(cats, name):
+    ontokit.load(cats).convert(cats.parent / name)
+    assert ontokit.load(cats.parent / name).poset.names.level_names == EXPECTED
+
+
+def test_level_names_leave_the_fingerprint_alone(cats):
+    plain = ontokit.Poset.from_edges([("f", "c"), ("x", "c"), ("l", "f")])
+    assert plain.names.level_names == ("",) * 4
+    assert plain.fingerprint == ontokit.load(cats).poset.fingerprint
