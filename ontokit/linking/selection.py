@@ -1,0 +1,152 @@
+"""Selectors: concepts, ranges such as "410-414" and wildcards such as "428.x", as sets of nodes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError
+from ontokit.linking.code_order import order_of
+from ontokit.poset import HasPoset, Poset
+from ontokit.poset.dag import Dag
+from ontokit.poset.spellings import code_key
+from ontokit.util.arrays import Mask
+from ontokit.util.messages import quote
+
+_CODE = re.compile(r"[\w.:*%-]+")
+_WILDCARD = re.compile(r"[*%]|[\d.]x")
+_OPEN_END = re.compile(r"[*%]+$|(?<=[\d.])x+$")
+_INNER_WILDCARD = re.compile(r"[*%]|\.x|^\d+x")  # Not the X of T36.0X1, which is a code.
+_WORD_FOR_DASH = re.compile(r"\s(?:to|through|thru)\s|(?<=[\dx*])\.\.\.?(?=\w)")
+_WHO_WILDCARD = re.compile(r"\.-(?=-|$)")  # I21.- is WHO's way to write I21.x.
+
+
+def nodes_under(poset: Poset, selectors: object) -> Mask:
+    """By node, whether it lies at or below any of the selectors. The virtual root never does.
+
+    A selector is any name of a concept, a range or a wildcard; docs/columns.md has the rules. One
+    that selects nothing is an error. A CodeSet selects just its own ids, as it may exclude some
+    of their descendants.
+
+    >>> poset = Poset.from_edges([("1.1", "1"), ("1.2", "1"), ("2.1", "2"), ("3.1", "3")])
+    >>> poset.names.ids_of(nodes_under(poset, ["1.2", "2-3"]).nonzero()[0])
+    ['1.2', '2', '2.1', '3', '3.1']
+    """
+    tops: list[int] = []
+    members: list[int] = []
+    for selector in as_selectors(selectors):
+        if is_code_set(selector):
+            members += _members(poset, selector)
+        else:
+            tops += _selected(poset, selector)
+    found = at_or_below(poset.dag, tops)
+    found[members] = True
+    return found
+
+
+def is_code_set(value: object) -> bool:
+    """Whether this is a fixed set of one hierarchy's ids, as a CodeSet is."""
+    return isinstance(value, HasPoset) and isinstance(value, Iterable)
+
+
+def as_selectors(selectors: Any) -> list[Any]:
+    """One selector or several, as a list."""
+    if isinstance(selectors, Mapping) or getattr(selectors, "ndim", 1) > 1:
+        raise OptionError(
+            f"Expected a list of concepts, ranges or wildcards, not a {type(selectors).__name__}."
+        )
+    is_one = isinstance(selectors, str | bytes) or not np.iterable(selectors)
+    return [selectors] if is_one or is_code_set(selectors) else list(selectors)
+
+
+def at_or_below(dag: Dag, tops: Iterable[int]) -> Mask:
+    """By node, whether it is one of ``tops`` or a descendant of one."""
+    found = np.zeros(dag.nodes, bool)
+    nodes = np.fromiter(tops, np.int32)
+    while len(nodes):
+        found[nodes] = True
+        below = dag.children.take(nodes).items
+        nodes = np.unique(below[~found[below]])
+    return found
+
+
+def _members(poset: Poset, codes: Any) -> list[int]:
+    own = codes.poset.names
+    iris = [own.iris[own.by_id[code]] for code in codes]
+    if absent := [iri for iri in iris if iri not in poset.names.by_iri]:
+        raise UnknownConceptError(
+            f"The code set belongs to another hierarchy: this one has no {quote(absent[0])}. "
+            "Translate it first."
+        )
+    return [poset.names.by_iri[iri] for iri in iris]
+
+
+def _selected(poset: Poset, selector: object) -> list[int]:
+    """The nodes that one selector names. Their descendants may be left out."""
+    names = poset.names
+    if not isinstance(selector, str) or selector in names.by_id or selector in names.absent:
+        return [names.position(selector)]
+    key = _WHO_WILDCARD.sub(".x", code_key(_WORD_FOR_DASH.sub("-", selector.casefold())))
+    as_code = names.spellings.by_code(selector).found
+    is_open = bool(_OPEN_END.search(key))
+    if as_code and not is_open:
+        return [names.position(selector)]
+    problem = None
+    if _CODE.fullmatch(key):
+        try:
+            if found := _by_pattern(poset, selector, key):
+                return found
+        except (OptionError, UnknownConceptError) as error:
+            problem = error  # Unless it is a title that only looks like a range, such as "3-4".
+    if not names.candidates(selector):
+        if problem:
+            raise problem
+        if len(parts := [part.strip() for part in re.split("[,;]", selector)]) > 1 and all(
+            re.search(r"\d", part) for part in parts
+        ):
+            return [node for part in parts for node in _selected(poset, part)]
+    return [names.position(selector)]
+
+
+def _by_pattern(poset: Poset, selector: str, key: str) -> list[int]:
+    """The nodes of a range or a wildcard; none if the selector is neither."""
+    if "-" not in key and not _WILDCARD.search(key):
+        return []
+    order = order_of(poset)
+    if ends := order.ends(key):
+        low, high = (_OPEN_END.sub("", end) for end in ends)
+        if not any(_INNER_WILDCARD.search(end) for end in (low, high)):
+            is_open = low != ends[0] and not low.endswith(".")
+            found = order.between(selector, low.rstrip("."), high.rstrip("."), is_open)
+        elif low[:-1] == high[:-1] and (low[-1:] + high[-1:]).isdecimal():  # 250.x0-250.x3
+            digits = range(int(low[-1]), int(high[-1]) + 1)
+            found = [node for d in digits for node in order.matching(f"{low[:-1]}{d}", False)]
+        else:
+            raise OptionError(
+                f"The range {quote(selector)} has a wildcard inside a code. List its parts."
+            )
+        kind = "range"
+    elif _WILDCARD.search(key):
+        stem = _OPEN_END.sub("", key)
+        found = order.matching(stem, is_open=stem != key)
+        _check_not_a_code(poset, selector, key, stem)
+        kind = "wildcard"
+    else:
+        return []
+    if not found:
+        raise UnknownConceptError(f"The {kind} {quote(selector)} matches no code.")
+    return found
+
+
+def _check_not_a_code(poset: Poset, selector: str, key: str, stem: str) -> None:
+    """Refuse ATC's "j01x", which may mean the code J01X or all of J01."""
+    spellings, dag = poset.names.spellings, poset.dag
+    for node in spellings.by_key.get(key) or spellings.by_undotted.get(key, ()):
+        if (dag.children.sizes[dag.parents.row(node)] > 1).any():
+            raise AmbiguousConceptError(
+                f"{quote(selector)} may be a code or a wildcard. Write "
+                f"{quote(poset.names.ids[node])} for the code, or {quote(stem.upper() + '*')}."
+            )
