@@ -1,0 +1,1 @@
+"""Sets of codes: their definition, their tables, and their translation by a crosswalk."""
