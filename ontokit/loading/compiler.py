@@ -7,6 +7,7 @@ import pyoxigraph as ox
 
 from ontokit.errors import OptionError
 from ontokit.loading.cache import Entry
+from ontokit.loading.direct import DirectExtraction, needs_rdf, relations_store
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.imports import ImportResolver, is_standard
 from ontokit.loading.options import TABLE_OPTIONS, Options
@@ -15,7 +16,13 @@ from ontokit.loading.reasoning import add_inferences
 from ontokit.loading.redundancy import redundancy_remark
 from ontokit.loading.relations import no_edge_notes, refuse_reversed, refuse_symmetric
 from ontokit.loading.triple_reader import TripleReader
-from ontokit.loading.vocabulary import LocalStore, choose_vocabulary, common_query, edges_hint
+from ontokit.loading.vocabulary import (
+    LocalStore,
+    Vocabulary,
+    choose_vocabulary,
+    common_query,
+    edges_hint,
+)
 from ontokit.poset import Poset
 from ontokit.poset.build import build
 from ontokit.poset.dag import FullHierarchy
@@ -25,14 +32,20 @@ from ontokit.util.messages import collect_warnings, listing, prefix_errors, quot
 def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     """Parse the source and build its poset.
 
-    Returns the cache entry and the RDF store, or None for the store if a parser skipped triples.
+    Returns the cache entry and the RDF store, or None if not all the triples were made.
     """
     options, given = origin.options, len(origin.files)
     may_use_any_triple = options.predicate or options.edge_query or options.relations
     reader = TripleReader(options, hierarchy_only=not may_use_any_triple)
     with collect_warnings() as warnings:
-        store = LocalStore(reader.read(origin.files))
-        imports, missing = _read_imports(origin, reader)
+        reader.add(origin.files)
+        reader.join()
+        if reader.only_draft and not needs_rdf(reader.only_draft, options):
+            store = relations_store(reader.only_draft, options)
+            imports, missing = dict[str, str | None](), list[str]()
+        else:
+            store = LocalStore(reader.store)
+            imports, missing = _read_imports(origin, reader)
         if len(origin.files) > given:  # A table's ids may name imported concepts.
             reader.join()
         with prefix_errors(origin.name):
@@ -40,20 +53,19 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             if unused and "table" not in reader.syntaxes:
                 raise OptionError(f"{unused[0]}= is for tables, and this is {reader.syntaxes[0]}.")
             refuse_symmetric(store, options)
-            vocabulary = choose_vocabulary(store, options, rivals := list[str]())
+            vocabulary, rivals = Vocabulary.shipped("owl", options), list[str]()
+            if not reader.only_draft:
+                vocabulary = choose_vocabulary(store, options, rivals)
             notes = origin.notes + reader.notes + rivals + no_edge_notes(store, options)
             if rivals and given > 1:  # Then one of the sources may have given nothing.
                 remedy = "`ontokit convert` can unify them."
                 warn(f"{origin.name}: read as {vocabulary.name}. {rivals[0]} {remedy}")
             extraction = Extraction(store, vocabulary, options, notes)
+            if reader.only_draft:
+                extraction = DirectExtraction(store, vocabulary, options, notes, reader.only_draft)
             draft = extraction.run(edge_queries(store, vocabulary, options))
             refuse_reversed(draft, options)
             _warn_of_lost_edges(origin.name, extraction)
-            if not options.reduce and (remark := redundancy_remark(draft)):
-                if origin.vocabulary:  # A file's edges are as its author wrote them.
-                    warn(f"{origin.name}: {remark}")
-                else:
-                    notes.append(remark)
             # These sources choose a language as they are read, and their labels have no tags.
             if not (origin.vocabulary or {"table", "RRF"} & set(reader.syntaxes)):
                 _check_language(origin.name, extraction)
@@ -71,6 +83,11 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
                 if options.concepts
                 else None,
             )
+            if not options.reduce and (remark := redundancy_remark(dag)):
+                if origin.vocabulary:  # A file's edges are as its author wrote them.
+                    warn(f"{origin.name}: {remark}")
+                else:
+                    notes.append(remark)
     poset = Poset(dag, names, relations)
     report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
     report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
@@ -80,8 +97,10 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
         list(dict.fromkeys(warnings)),
     )
     report.missing_imports, report.fingerprint = missing, poset.fingerprint
-    entry = Entry(poset, json.dumps(report.to_dict()).encode(), imports)
-    return entry, None if reader.has_skipped else reader.store
+    if reader.only_draft:
+        origin.keep_copies()
+    entry = Entry(poset, json.dumps(vars(report)).encode(), imports)
+    return entry, None if reader.has_skipped or reader.only_draft else reader.store
 
 
 def _warn_of_lost_edges(name: str, extraction: Extraction) -> None:

@@ -78,8 +78,7 @@ class Extraction:
         for relation, texts in queries.items():
             rows = chain.from_iterable(map(self.source.rows, texts))
             draft.edges[relation] = [(child.value, parent.value) for child, parent in rows]
-            if relation != IS_A and not draft.edges[relation]:
-                self.notes.append(f"The relation {quote(relation)} gave no edge.")
+        self._note_empty_relations()
         draft.declared = self.values("concepts")
         if not self.vocabulary.query("concepts"):  # Nothing declares them but their edges.
             draft.declared = self._ends()
@@ -102,6 +101,11 @@ class Extraction:
         self._read_senses()
         self._note_unread_links()
         return draft
+
+    def _note_empty_relations(self) -> None:
+        for relation, edges in self.draft.edges.items():
+            if relation != IS_A and not edges:
+                self.notes.append(f"The relation {quote(relation)} gave no edge.")
 
     def _note_unread_links(self) -> None:
         """Note what the source says about the hierarchy that gives no edge."""
@@ -193,17 +197,22 @@ class Extraction:
         self.draft.further["synonym"] += [each for each in others if each[1] != labels[each[0]]]
 
     def _read_senses(self) -> None:
-        """Read a WordNet's words. Those in the best language become its senses.
+        words = []
+        for concept, text, number, pos in self.rows("senses"):
+            sense_number = int(number.value) if number.value.isdecimal() else 0
+            words.append((concept.value, text.value, text.language or "", sense_number))
+            self.draft.pos = pos.value
+        self._add_senses(words)
+
+    def _add_senses(self, words: Iterable[tuple[str, str, str, int]]) -> None:
+        """Add (concept, word, language, number) rows. Those in the best language become senses.
 
         The first word of a concept with no label becomes its label, and other words become
         synonyms.
         """
         draft, by_language = self.draft, defaultdict(list)
-        for concept, text, number, pos in self.rows("senses"):
-            sense_number = int(number.value) if number.value.isdecimal() else 0
-            word = text.value.strip().replace("_", " ")
-            by_language[text.language or ""].append((concept.value, word, sense_number))
-            draft.pos = pos.value
+        for concept, text, language, number in words:
+            by_language[language].append((concept, text.strip().replace("_", " "), number))
         if self.options.pos and self.vocabulary.name != "wordnet" and draft.pos != self.options.pos:
             raise OptionError(f"pos= is for WordNets, and this is {self.vocabulary.name}.")
         best = min(by_language, key=self._language_rank, default="").lower().partition("-")[0]

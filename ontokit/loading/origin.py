@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ontokit.errors import FileError
@@ -13,6 +14,8 @@ from ontokit.util.messages import collect_warnings
 
 if TYPE_CHECKING:
     import pyoxigraph as ox
+
+MAX_COPIED_BYTES = 1 << 28
 
 
 @dataclass
@@ -25,6 +28,7 @@ class LoadedSource:
     digests: list[str]
     vocabulary: str | None = None  # An endpoint's, which its fetched triples no longer show.
     notes: list[str] = field(default_factory=list)
+    copies: list[SourceFile] = field(default_factory=list)  # ``files``, held in memory.
 
     @classmethod
     def of(cls, source: object, options: Options, access: Access) -> LoadedSource:
@@ -49,12 +53,23 @@ class LoadedSource:
             self.digests.append(digest)
         return is_new
 
+    def keep_copies(self) -> None:
+        """Hold the files in memory unless they are large, so that they may be deleted or edited."""
+        paths = [file.content for file in self.files if isinstance(file.content, Path)]
+        is_plain = all(path.is_file() for path in paths)
+        if is_plain and sum(path.stat().st_size for path in paths) <= MAX_COPIED_BYTES:
+            self.copies = [
+                replace(f, content=f.content.read_bytes()) if isinstance(f.content, Path) else f
+                for f in self.files
+            ]
+
     def read_again(self) -> ox.Store:
         """All the triples, from files that must not have changed since the load."""
         from ontokit.loading.triple_reader import TripleReader
 
-        for file, digest in zip(self.files, self.digests, strict=True):
+        files = self.copies or self.files
+        for file, digest in zip(files, self.digests, strict=True):
             if file.digest() != digest:
                 raise FileError(f"{file.name}: changed since it was loaded. Load it again.")
         with collect_warnings():  # The load has warned already.
-            return TripleReader(self.options).read(self.files)
+            return TripleReader(self.options).read(files)

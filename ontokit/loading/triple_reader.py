@@ -48,7 +48,8 @@ class TripleReader(TripleSink):
             syntaxes += [self._read_one(name, members.pop(name), file.sheet) for name in names]
         self._files_read += len(syntaxes) - len(self.syntaxes)
         self.syntaxes = tuple(dict.fromkeys(syntaxes))
-        self._fill_default_graph()
+        if self.options.graph or not self.only_draft:
+            self._fill_default_graph()
 
     def _read_one(self, name: str, data: bytes, sheet: str | None) -> str:
         """Add one decompressed file, and return the name of its syntax."""

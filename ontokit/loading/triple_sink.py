@@ -1,11 +1,17 @@
 """The RDF store that parsers add their triples to."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from ontokit.errors import FileError
 from ontokit.loading.options import Options
 from ontokit.loading.turtle_writer import turtle_of, with_prefixes
 from ontokit.poset.draft import Draft
+
+if TYPE_CHECKING:
+    from pyoxigraph import Store
 
 # Relative IRIs resolve against this, so that no result depends on where a file is stored.
 BASE_IRI = "http://ontokit.invalid/"
@@ -16,13 +22,26 @@ class TripleSink:
 
     If ``hierarchy_only``, a parser may skip comments and cross-references, which the hierarchy
     does not depend on. It then sets ``has_skipped``.
+
+    While one draft is all that was added, it waits in ``only_draft``. It becomes triples when
+    ``store`` is first used.
     """
 
     def __init__(self, options: Options, hierarchy_only: bool = False) -> None:
         from pyoxigraph import Store
 
         self.options, self.hierarchy_only, self.has_skipped = options, hierarchy_only, False
-        self.store, self.notes = Store(), list[str]()
+        self.notes = list[str]()
+        self.only_draft: Draft | None = None
+        self._store, self._is_empty = Store(), True
+
+    @property
+    def store(self) -> Store:
+        """All the triples so far."""
+        draft, self.only_draft, self._is_empty = self.only_draft, None, False
+        if draft is not None:
+            self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)
+        return self._store
 
     def add_rdf(
         self, data: bytes, extension: str, syntax: str, base: str | None = BASE_IRI
@@ -45,6 +64,9 @@ class TripleSink:
         self.add_rdf(with_prefixes(statements), "ttl", syntax)
 
     def add_draft(self, draft: Draft) -> None:
-        """Add the concepts, edges and names of a draft."""
+        """Add the concepts, edges and names of a draft. The sink keeps it, and may change it."""
         self.notes += draft.notes
-        self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)
+        if self._is_empty:
+            self.only_draft, self._is_empty = draft, False
+        else:
+            self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)

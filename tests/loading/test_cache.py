@@ -16,8 +16,8 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def parses(monkeypatch):
-    calls, real = [], reading.TripleReader.read
-    monkeypatch.setattr(reading.TripleReader, "read", lambda *a: calls.append(a) or real(*a))
+    calls, real = [], reading.TripleReader.add
+    monkeypatch.setattr(reading.TripleReader, "add", lambda *a: calls.append(a) or real(*a))
     return calls
 
 
