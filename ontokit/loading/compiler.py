@@ -1,6 +1,7 @@
 """Compiling a source: parse its files and imports, extract a draft, and build the poset."""
 
 import json
+from dataclasses import replace
 from itertools import chain
 
 import pyoxigraph as ox
@@ -40,6 +41,8 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
     with collect_warnings() as warnings:
         reader.add(origin.files)
         reader.join()
+        if "scheme" in reader.applied:
+            options = replace(options, scheme=None)
         if reader.only_draft and not needs_rdf(reader.only_draft, options):
             store = relations_store(reader.only_draft, options)
             imports, missing = dict[str, str | None](), list[str]()
@@ -67,7 +70,8 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             refuse_reversed(draft, options)
             _warn_of_lost_edges(origin.name, extraction)
             # These sources choose a language as they are read, and their labels have no tags.
-            if not (origin.vocabulary or {"table", "RRF"} & set(reader.syntaxes)):
+            has_chosen = "language" in reader.applied or {"table", "RRF"} & set(reader.syntaxes)
+            if not (origin.vocabulary or has_chosen):
                 _check_language(origin.name, extraction)
             if options.reason:
                 if vocabulary.name != "owl":
@@ -90,7 +94,7 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
                     notes.append(remark)
     poset = Poset(dag, names, relations)
     report.syntax = ["SPARQL endpoint"] if origin.vocabulary else list(reader.syntaxes)
-    report.vocabulary = origin.vocabulary or ("" if report.syntax == ["table"] else vocabulary.name)
+    report.vocabulary = origin.vocabulary or (vocabulary.name if reader.has_rdf else "")
     report.imports = [file.name for file in origin.files[given:]]
     report.notes, report.warnings = (
         list(dict.fromkeys(notes + report.notes)),

@@ -24,14 +24,15 @@ class TripleSink:
     does not depend on. It then sets ``has_skipped``.
 
     While one draft is all that was added, it waits in ``only_draft``. It becomes triples when
-    ``store`` is first used.
+    ``store`` is first used. A parser that has itself applied the option ``language`` or ``scheme``
+    adds that name to ``applied``.
     """
 
     def __init__(self, options: Options, hierarchy_only: bool = False) -> None:
         from pyoxigraph import Store
 
         self.options, self.hierarchy_only, self.has_skipped = options, hierarchy_only, False
-        self.notes = list[str]()
+        self.notes, self.applied, self.has_rdf = list[str](), set[str](), False
         self.only_draft: Draft | None = None
         self._store, self._is_empty = Store(), True
 
@@ -40,13 +41,17 @@ class TripleSink:
         """All the triples so far."""
         draft, self.only_draft, self._is_empty = self.only_draft, None, False
         if draft is not None:
-            self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)
+            self._load(turtle_of(draft), "ttl", "Turtle", None)
         return self._store
 
     def add_rdf(
         self, data: bytes, extension: str, syntax: str, base: str | None = BASE_IRI
     ) -> None:
         """Add RDF in the syntax of a file ``extension``, such as "ttl". Errors name ``syntax``."""
+        self.has_rdf = True
+        self._load(data, extension, syntax, base)
+
+    def _load(self, data: bytes, extension: str, syntax: str, base: str | None) -> None:
         from pyoxigraph import RdfFormat
 
         try:
@@ -69,4 +74,4 @@ class TripleSink:
         if self._is_empty:
             self.only_draft, self._is_empty = draft, False
         else:
-            self.add_rdf(turtle_of(draft), "ttl", "Turtle", base=None)
+            self._load(turtle_of(draft), "ttl", "Turtle", None)

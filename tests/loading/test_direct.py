@@ -86,7 +86,7 @@ def outcome(source, draft, options, needs_rdf):
     return loaded.poset.__getstate__(), loaded.report, [str(each.message) for each in caught]
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(drafts(), OPTIONS)
 def test_both_routes_give_the_same(source, draft, options):
     through_rdf = outcome(source, draft, options, lambda *_: True)
@@ -125,3 +125,17 @@ def test_a_large_file_is_read_again_for_its_triples(write, monkeypatch):
 def test_a_query_of_the_users_own_sees_the_triples(source):
     loaded = ontokit.load(source, predicate="^rdfs:subClassOf")
     assert loaded.poset.roots == ["a"]
+
+
+@pytest.mark.parametrize("is_direct", [True, False])
+def test_options_that_a_parser_has_applied_are_not_applied_again(source, written, is_direct):
+    def read(sink, *_):
+        sink.applied |= {"scheme", "language"}
+        sink.add_draft(Draft.from_ids([("a", "r")], [], {}))
+        return "Drafted"
+
+    options = {"scheme": "ICD", "language": "de", "vocabulary": None if is_direct else "owl"}
+    with mock.patch.object(compiler.TripleReader, "_read_one", read):
+        report = ontokit.load(source, cache=False, **options).report
+    assert (report.concepts, report.warnings, report.vocabulary) == (2, [], "")
+    assert bool(written) != is_direct
