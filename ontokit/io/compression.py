@@ -1,7 +1,8 @@
-"""Reading compressed files and zip archives, with limits against compression bombs."""
+"""Reading compressed files and archives, with limits against compression bombs."""
 
 import io
 import os
+import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -61,8 +62,8 @@ def _check_expansion(name: str, size: int, compressed_size: int) -> None:
 def unpack(name: str, stream: Stream) -> Iterator[tuple[str, Stream]]:
     """The name and decompressed stream of each file in a stream, which may hold just one.
 
-    gzip, bzip2, xz, Zstandard and zip are detected from the content. An xlsx workbook counts as
-    one file. Read each stream before asking for the next.
+    gzip, bzip2, xz, Zstandard, zip and tar are detected from the content. An xlsx workbook counts
+    as one file. Read each stream before asking for the next.
     """
     stream = seekable(stream)
     return _unpack(name, stream, stream.tell, 0)
@@ -77,7 +78,11 @@ def _unpack(
         reader = io.BufferedReader(_GuardedReader(name, inner, consumed), 1 << 20)
         return _unpack(name, reader, consumed, depth + 1)
 
-    head = stream.peek(16)
+    head = stream.peek(tarfile.BLOCKSIZE)
+    if head[257:265] in (tarfile.POSIX_MAGIC, tarfile.GNU_MAGIC):
+        for member, content in _tar_members(name, stream):
+            yield from nested(f"{name}/{member}", content)
+        return
     # Plain text is kept from xopen, which is slow to import and takes any "BZh" for bzip2.
     if not head[:2].isascii() or head[4:10] == b"1AY&SY":
         from xopen import xopen
@@ -101,12 +106,31 @@ def _unpack(
             yield name, stream
             return
         for member in sorted(archive.namelist()):
-            parts = PurePosixPath(member).parts
-            if not member.endswith("/") and not any(p.startswith((".", "__MACOSX")) for p in parts):
+            if not member.endswith("/") and not _is_hidden(member):
                 yield from nested(f"{name}/{member}", archive.open(member))
     # zipfile raises RuntimeError for a member that needs a password.
     except (OSError, EOFError, zipfile.BadZipFile, RuntimeError, UnicodeDecodeError) as error:
         problem = f"the zip archive is cut short, damaged or locked ({reason_of(error)})"
+        raise FileError(f"{name}: {problem}.") from None
+
+
+def _is_hidden(member: str) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member).parts)
+
+
+def _tar_members(name: str, stream: Stream) -> Iterator[tuple[str, IO[bytes]]]:
+    try:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+            for member in archive:
+                is_wanted = member.isfile() and not _is_hidden(member.name)
+                if is_wanted and (content := archive.extractfile(member)):
+                    yield member.name.removeprefix("./"), content
+            # tarfile ends in silence at a header that is cut or damaged. A whole archive has a
+            # second block of zeros after the one that it stopped at.
+            if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise tarfile.ReadError("its end is missing")
+    except tarfile.TarError as error:
+        problem = f"the tar archive is cut short or damaged ({reason_of(error)})"
         raise FileError(f"{name}: {problem}.") from None
 
 
