@@ -14,7 +14,7 @@ MAX_JSON_NESTING = 200
 
 _LEADING_COMMENTS = rb"(?:\s++|[#!][^\r\n]*+)*+"
 _XML_START = rb"(?i)<(\?|!|[\w.-]++(:[\w.-]++)?\s|html>)"
-_XML_PROLOG = rb"(?is)(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+"
+XML_PROLOG = rb"(?is)(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+"
 # Turtle may start with a blank node, as in "[] a owl:Ontology". That is not an empty JSON list.
 _JSON_START = rb'\{\s*("|\}|$)|\[\s*([\[{]|\](?!\s*[<a])|$)'
 _JSON_STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
@@ -29,11 +29,11 @@ class XmlRoot(NamedTuple):
 
 
 class Content:
-    """A file's name, and its ``data`` in UTF-8. ``head`` is the start, after any comments."""
+    """A file's name, and its ``data`` in UTF-8. ``head`` is from ``start``, after comments."""
 
     def __init__(self, name: str, data: bytes) -> None:
         self.name, self.data = name, data
-        start = len(self._match(_LEADING_COMMENTS))
+        self.start = start = len(self._match(_LEADING_COMMENTS))
         self.head = data[start : start + HEAD_BYTES]
         if not self.head:
             raise FileError(f"the file {'holds only comments' if data.strip() else 'is empty'}.")
@@ -53,7 +53,7 @@ class Content:
         bare = re.match(rb"<([\w.:-]++>)", self.head)  # With no end tag, it is an IRI of Turtle.
         if not (self.starts_with(_XML_START) or (bare and b"</" + bare[1] in self.data)):
             return None
-        prolog = self._match(_XML_PROLOG)
+        prolog = self._match(XML_PROLOG)
         rest = self.data[len(prolog) : len(prolog) + HEAD_BYTES]
         tag = re.match(rb"<(?:[\w.-]+:)?([\w.-]+)[^>]*>", rest) or (b"", b"")
         root = XmlRoot(tag[1].decode(), tag[0], prolog.count(b"\n") + 1)

@@ -5,7 +5,9 @@ So expat checks each file first, and they get it as UTF-8 with its entities expa
 """
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ontokit.errors import FileError, LimitError
@@ -76,15 +78,7 @@ def checked_xml(data: bytes) -> bytes:
     parser.ordered_attributes = True
     parser.EntityDeclHandler, parser.EndDoctypeDeclHandler = declare, finish_declarations
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        line, problem = f"line {error.lineno}", expat.ErrorString(error.code)
-        if error.code == expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]:
-            raise LimitError(f"{line}: entities expand the file over 100 times.") from None
-        hint = " The file may have been cut short." if error.code in _TRUNCATION_CODES else ""
-        position = f"{line}, column {error.offset + 1}"
-        raise FileError(f"{position}: not valid XML ({problem}).{hint}") from None
+    _parse(parser, data)
     if b"<!DOCTYPE" not in data[:root_at] and b"<![CDATA[" not in data:
         return data
     escapes = str.maketrans({'"': "&quot;", "'": "&apos;", "\n": "&#10;"})
@@ -97,6 +91,44 @@ def checked_xml(data: bytes) -> bytes:
         return use[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
 
     return lines + _USE.sub(expand, data[root_at:])
+
+
+def xml_tree(data: bytes) -> Element:
+    """The root element of UTF-8 XML. Names stay as they are written, such as ``xml:lang``."""
+    parser, builder = expat.ParserCreate("utf-8"), TreeBuilder()
+    parser.buffer_text, parser.CharacterDataHandler = True, builder.data
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    _parse(parser, checked_xml(data))
+    return builder.close()
+
+
+def visit_tags(data: bytes, visit: Callable[[str, dict[str, str]], None]) -> None:
+    """Call ``visit`` with each start tag's name and attributes, without building a tree.
+
+    A KeyError from ``visit`` is reported as an attribute that the tag lacks.
+    """
+    parser = expat.ParserCreate("utf-8")
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        try:
+            visit(tag, attributes)
+        except KeyError as error:
+            raise FileError(f"line {parser.CurrentLineNumber}: <{tag}> has no {error}.") from None
+
+    parser.StartElementHandler = start
+    _parse(parser, checked_xml(data))
+
+
+def _parse(parser: expat.XMLParserType, data: bytes) -> None:
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        line, problem = f"line {error.lineno}", expat.ErrorString(error.code)
+        if error.code == expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]:
+            raise LimitError(f"{line}: entities expand the file over 100 times.") from None
+        hint = " The file may have been cut short." if error.code in _TRUNCATION_CODES else ""
+        position = f"{line}, column {error.offset + 1}"
+        raise FileError(f"{position}: not valid XML ({problem}).{hint}") from None
 
 
 def _expand(name: str, entities: dict[str, str], location: str) -> None:

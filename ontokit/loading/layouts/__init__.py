@@ -13,6 +13,7 @@ from ontokit.loading.layouts.parents import from_parents
 from ontokit.loading.layouts.path_lines import from_path_lines
 from ontokit.loading.layouts.paths import from_levels, from_path_column
 from ontokit.loading.layouts.prefixes import from_prefixes, is_prefixed
+from ontokit.loading.layouts.tree_numbers import from_tree_numbers, has_tree_numbers
 from ontokit.loading.options import TABLE_OPTIONS, Options
 from ontokit.poset.draft import Draft
 from ontokit.util.messages import listing, plural, prefix_errors, warn
@@ -23,6 +24,7 @@ _LAYOUTS = {
     "paths": (from_path_column, ["path"], ["path_column", "same_label"]),
     "levels": (from_levels, ["levels"], ["level_columns", "same_label"]),
     "prefixes": (from_prefixes, ["id"], []),
+    "tree numbers": (from_tree_numbers, [], []),
 }
 _SHARED_OPTIONS = ("layout", "id_column", "label_column")
 
@@ -77,6 +79,8 @@ def _detect_layout(columns: ColumnRoles, options: Options) -> str:
         return "levels"
     if columns.id and is_prefixed(columns.cells(columns.id)):
         return "prefixes"
+    if has_tree_numbers(columns):
+        return "tree numbers"
     remedy = 'parent_column= and id_column=, level_columns=, path_column=, or layout="prefixes"'
     raise _unclear(columns, "the layout", f"{remedy} and id_column=")
 

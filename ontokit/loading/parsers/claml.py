@@ -1,0 +1,133 @@
+"""ClaML (ISO 13120), in which WHO and national centres publish ICD-10 and its relatives."""
+
+from collections import defaultdict
+from xml.etree.ElementTree import Element
+
+from ontokit.errors import FileError
+from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
+from ontokit.loading.parsers.claml_modifiers import modified_codes
+from ontokit.loading.parsers.language_choice import best_language, language_notes
+from ontokit.loading.xml_check import xml_tree
+from ontokit.poset.draft import IS_A, Draft, iri_for
+from ontokit.poset.names import Kind
+from ontokit.util.messages import listing, plural, quote
+
+_NAMES: dict[str, Kind] = {
+    "preferred": "synonym",
+    "preferredLong": "synonym",
+    "inclusion": "related_synonym",
+}
+_CODED = {"Class", "SuperClass", "SubClass", "Modifier", "ModifierClass", "ModifiedBy"}
+_CODED |= {"ExcludeModifier", "ValidModifierClass"}
+
+
+def _read(content: Content, sink: TripleSink) -> None:
+    root, draft, language = xml_tree(content.data), Draft(), sink.options.language
+    _check_codes(root)
+    classes, repeated = dict[str, Element](), []
+    for element in root.iter("Class"):
+        if classes.setdefault(element.attrib["code"], element) is not element:
+            repeated.append(element.attrib["code"])
+    if not classes:
+        raise FileError("this ClaML file has no <Class>.")
+    if repeated:
+        draft.notes.append(f"Kept only the first class with each code of {listing(repeated)}.")
+
+    parents = _parents(classes, draft.notes)
+    kinds = {code: element.get("kind", "") for code, element in classes.items()}
+    titles = {}
+
+    def add(code: str, title: str) -> str:
+        iri, titles[code] = draft.declare(code), title
+        if title:
+            draft.labels[iri] = title
+        # ICD-10 calls both E11 and E11.9 a category, but the level of that name is E11's.
+        is_below = kinds[code] == "category" and "category" in map(kinds.get, parents[code])
+        if kinds[code]:
+            draft.level_names[iri] = "subcategory" if is_below else kinds[code]
+        draft.edges.setdefault(IS_A, []).extend((iri, iri_for(up)) for up in parents[code])
+        return iri
+
+    for code, element in classes.items():
+        iri = add(code, _title(element, language))
+        for rubric in element.findall("Rubric"):
+            if kind := _NAMES.get(rubric.get("kind", "")):
+                texts = set(map(_text, rubric.findall("Label"))) - {"", titles[code]}
+                draft.further.setdefault(kind, []).extend((iri, text) for text in sorted(texts))
+    for made in list(modified_codes(root, classes, parents, draft.notes)):
+        if made.code not in titles:  # A class of its own wins.
+            parents[made.code], kinds[made.code] = [made.parent], kinds[made.parent]
+            title = ": ".join(filter(None, [titles[made.parent], _title(made.value, language)]))
+            iri = add(made.code, title)
+            if made.alias:
+                draft.further.setdefault("alias", []).append((iri, made.alias))
+    if added := len(titles) - len(classes):
+        draft.notes.append(
+            f"Modifiers add {plural(added, 'code')} to its {len(classes):,} classes."
+        )
+    if unread := {rubric.get("kind", "") for rubric in root.iter("Rubric")} - _NAMES.keys():
+        draft.notes.append(f"Left out the rubrics of the kinds {listing(sorted(unread), 20)}.")
+    tags = {label.get("xml:lang", "") for label in root.iter("Label")}
+    draft.notes += language_notes(tags, language)
+    sink.applied.add("language")
+    sink.add_draft(draft)
+
+
+def _check_codes(root: Element) -> None:
+    last = ""
+    for element in root.iter():
+        if element.tag in _CODED:
+            if not (code := element.get("code", "").strip()):
+                place = f"after the code {quote(last)}" if last else "at the start"
+                raise FileError(f"a <{element.tag}> {place} has no code.")
+            last = element.attrib["code"] = code
+
+
+def _parents(classes: dict[str, Element], notes: list[str]) -> dict[str, list[str]]:
+    """Each class's parents, whichever end states the link."""
+    links = set()
+    for code, element in classes.items():
+        links |= {(code, up.attrib["code"]) for up in element.findall("SuperClass")}
+        links |= {(down.attrib["code"], code) for down in element.findall("SubClass")}
+    parents, absent = defaultdict(list), []
+    for child, parent in sorted(links):
+        if child in classes and parent in classes:
+            parents[child].append(parent)
+        else:
+            absent.append(parent if child in classes else child)
+    if absent:
+        codes = listing(sorted(set(absent)))
+        notes.append(f"Left out {plural(len(absent), 'link')} to absent classes: {codes}.")
+    return {code: parents[code] for code in classes}
+
+
+def _title(element: Element, language: str) -> str:
+    """The preferred label of a class or a modifier's class, in the best language."""
+    rubrics = sorted(element.findall("Rubric"), key=lambda r: r.get("kind") == "preferredLong")
+    texts: dict[str, str] = {}
+    for rubric in rubrics:
+        for label in rubric.findall("Label"):
+            if _NAMES.get(rubric.get("kind", "")) == "synonym" and (text := _text(label)):
+                texts.setdefault(label.get("xml:lang", ""), text)
+    return texts[best_language(texts, language)] if texts else ""
+
+
+def _text(label: Element) -> str:
+    """A label's words. Fragments are joined, and cross-references in brackets are dropped."""
+    pieces, stack = [], list[Element | str]([label])
+    while stack:
+        if isinstance(item := stack.pop(), str):
+            pieces.append(item)
+        elif not (item.tag == "Reference" and "bracket" in item.get("class", "")):
+            gap = "" if item.tag in ("Term", "sub", "sup", "i", "b") else " "
+            stack.append("" if item.tag == "Reference" else gap)
+            stack += [part for child in reversed(item) for part in (child.tail or "", child)]
+            stack.append(gap + (item.text or ""))
+    return " ".join("".join(pieces).split()).replace("( ", "(")
+
+
+def _matches(content: Content) -> object:
+    return content.xml_root and content.xml_root.name == "ClaML"
+
+
+PARSERS.register(Parser("ClaML", (), _matches, _read))

@@ -1,0 +1,165 @@
+"""Newick, the format of phylogenies: ``((human:6,chimp:6)Hominini:2,gorilla:8);``."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+from ontokit.errors import FileError
+from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
+from ontokit.poset.draft import IS_A, Draft
+from ontokit.util.messages import listing, plural, quote, warn
+
+_COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+_GAP = rf"(?:\s++|{_COMMENT})*+"
+_QUOTED = r"""'(?:[^'\r\n]++|'')*+'|"[^"\r\n]*+\""""
+# The standard allows neither blanks nor quotes inside a bare label, but files have both.
+_BARE = r"""[^\s()\[\]:;,'"][^\t\r\n()\[\]:;,]*+"""
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+# What stands between two marks: perhaps a label, perhaps a branch length, and any comments.
+_STEP = re.compile(
+    rf"{_GAP}(?P<label>{_QUOTED}|{_BARE})?{_GAP}(?P<length>:{_GAP}(?:{_NUMBER}|(?i:nan?))?)?{_GAP}"
+    r"(?P<mark>[(),;]?)"
+)
+_SUPPORT = re.compile(rf"{_NUMBER}%?(?:/{_NUMBER}%?)*+(?::|$)")  # As 95, 0.9/87 or '95:Aves'.
+_START = re.compile(rf"{_GAP}\(")
+
+
+@dataclass
+class _Tree:
+    """The nodes of a tree, each after its parent."""
+
+    parents: list[int] = field(default_factory=list)  # -1 for the root
+    names: list[str] = field(default_factory=list)  # As written, without quotes.
+    labels: list[str] = field(default_factory=list)
+
+    def add(self, parent: int) -> int:
+        self.parents.append(parent)
+        self.names.append("")
+        self.labels.append("")
+        return len(self.parents) - 1
+
+    def name(self, node: int, written: str) -> None:
+        mark = written[0]
+        text = (written[1:-1].replace(mark * 2, mark) if mark in "'\"" else written).strip()
+        self.names[node] = text
+        self.labels[node] = text if mark in "'\"" else text.replace("_", " ").strip()
+
+    def drop_support_values(self) -> bool:
+        """Take numbers off the inner nodes, unless the whole tree is named by distinct numbers."""
+        if all(map(str.isdecimal, self.names)) and len(set(self.names)) == len(self.names):
+            return False
+        found = {node: _SUPPORT.match(self.names[node]) for node in set(self.parents) - {-1}}
+        for node, support in found.items():
+            if support:
+                self.names[node] = self.labels[node] = self.names[node][support.end() :].strip()
+        return any(found.values())
+
+
+def _matches(content: Content) -> bool:
+    """A table may start with "(" too, so the first bracket must hold the rest of a tree."""
+    if not content.starts_with(rb"[(\[]") or not _START.match(text := _text(content)):
+        return False
+    if re.search(r"(?i)\.(nwk|newick|nhx|nw|tre|tree|treefile)(\.\w+)?$", content.name):
+        return True
+    depth, has_comma = 0, False
+    for token in re.finditer(rf"{_COMMENT}|(?<=[(),])\s*(?:{_QUOTED})|[(),]", text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        has_comma |= token[0] == ","
+        if token[0] == ")" and not depth:
+            end = _STEP.match(text, token.end())
+            assert end
+            is_last = not text[end.end() :].strip()
+            is_ended = end["mark"] == ";" and (has_comma or is_last)
+            return (is_ended and not _is_row(text, end.end())) or (is_last and has_comma)
+    return has_comma and not re.search(r"[^\s(),][ \t]*[\r\n]+\s*[^\s(),:\[]", text)
+
+
+def _is_row(text: str, at: int) -> bool:
+    """Whether a further cell follows a semicolon, and not the end of the line or another tree."""
+    return bool(re.compile(r"[ \t]*+[^\s(\[]").match(text, at))
+
+
+def _text(content: Content) -> str:
+    """The text, with only the line ends of any comment lines at its top."""
+    top, rest = content.data[: content.start], content.data[content.start :]
+    return "\n" * top.count(b"\n") + rest.decode(errors="replace")
+
+
+def _parse(text: str) -> tuple[list[_Tree], bool]:
+    """The trees of a text, and whether they have branch lengths."""
+    trees, tree, has_lengths = [], _Tree(), False
+    node, is_closed, at = tree.add(-1), False, 0
+    while step := _STEP.match(text, at):
+        label, length, mark = step.groups()
+        parent, at = tree.parents[node], step.end()
+        is_fresh = not (label or length or is_closed)
+        if not mark and at == len(text) and is_fresh and parent < 0:
+            break
+        if not (is_fresh if mark == "(" else mark and (mark == ";") == (parent < 0)):
+            raise _error(text, at - len(mark), parent >= 0)
+        if label:
+            tree.name(node, label)
+        has_lengths |= bool(length)
+        if mark == ";":
+            trees += [] if is_fresh else [tree]
+            tree = _Tree()
+        is_closed = mark == ")"
+        node = parent if is_closed else tree.add(node if mark == "(" else parent)
+    return trees, has_lengths
+
+
+def _error(text: str, at: int, is_inside: bool) -> FileError:
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    expected = '"," or ")"' if is_inside else '";"'
+    found = quote(text[at : at + 20]) if at < len(text) else "the end. The file may be cut short"
+    problem = f"not valid Newick: expected {expected}, not {found}"
+    return FileError(f"line {line}, column {column}: {problem}.")
+
+
+def _read(content: Content, sink: TripleSink) -> None:
+    trees, has_lengths = _parse(_text(content))
+    draft, kept, seen = Draft(), list[_Tree](), set[str]()
+    if has_lengths:
+        draft.notes.append("Left out the branch lengths: every edge counts as one step.")
+    if sum(tree.drop_support_values() for tree in trees):
+        draft.notes.append("Left out the numbers on inner nodes, as support values.")
+    for tree in trees:  # Trees of the same taxa are rival guesses, which cannot be joined.
+        if seen.isdisjoint(tree.labels):
+            kept.append(tree)
+            seen.update(filter(None, tree.labels))
+    if len(kept) < len(trees):
+        problem = f"left out {len(trees) - len(kept):,} of its {len(trees):,} trees"
+        warn(f"{content.name}: {problem}, as they repeat the names of an earlier one.")
+    _fill(draft, kept)
+    sink.add_draft(draft)
+
+
+def _fill(draft: Draft, trees: list[_Tree]) -> None:
+    """A node's id is its name. Those with none, or with a repeated one, are numbered."""
+    uses = Counter(label for tree in trees for label in tree.labels)
+    written = Counter(name for tree in trees for name in tree.names)
+    numbers = {label: count(1) for label, n in uses.items() if n > 1 or not label}
+    edges, aliases = draft.edges.setdefault(IS_A, []), draft.further.setdefault("alias", [])
+    taken = {*written, *uses}
+    for tree in trees:
+        iris: list[str] = []
+        for parent, name, label in zip(tree.parents, tree.names, tree.labels, strict=True):
+            id_ = name
+            if label in numbers or written[name] > 1:
+                stem = f"{name}#" if label else "node"
+                ids = (f"{stem}{number}" for number in numbers.setdefault(label, count(1)))
+                taken.add(id_ := next(each for each in ids if each not in taken))
+            iris.append(iri := draft.declare(id_))
+            if label:
+                draft.labels[iri] = label
+                aliases += [] if name in (id_, label) else [(iri, name)]
+            if parent >= 0:
+                edges.append((iri, iris[parent]))
+    if unnamed := uses.pop("", 0):
+        draft.notes.append(f"Gave ids such as node1 to {plural(unnamed, 'node')} with no name.")
+    if repeated := [label for label, n in uses.items() if n > 1]:
+        draft.notes.append(f"Added #1, #2 and so on to the repeated names {listing(repeated)}.")
+
+
+PARSERS.register(Parser("Newick", (), _matches, _read))
