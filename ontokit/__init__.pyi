@@ -22,6 +22,7 @@ from .evaluation.pairs import evaluate_pairs as evaluate_pairs
 from .io.exports import read_embedding as read_embedding
 from .linking.annotations import read_annotations as read_annotations
 from .linking.events import collect as collect
+from .mixed_versions import CodeColumn as CodeColumn
 from .mixed_versions import link_versions as link_versions
 from .models.network import BimodalClassifier as BimodalClassifier
 from .models.splitting import UnseenCodeSplit as UnseenCodeSplit

@@ -1,4 +1,4 @@
-"""link_versions: ``Ontology.link`` for a column that mixes versions."""
+"""``link_versions`` and ``CodeColumn``: Ontology's methods, for a column that mixes versions."""
 
 from __future__ import annotations
 
@@ -10,11 +10,59 @@ import numpy as np
 import pandas as pd
 
 from ontokit.errors import OptionError
+from ontokit.linking.code_column import ColumnLinks
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.link import as_column, link
 from ontokit.linking.versions import row_versions, version_named, versioned
 from ontokit.ontology import as_poset
 from ontokit.util.messages import listing, quote
+
+
+class CodeColumn(ColumnLinks):
+    """A column of codes, linked once, with the ``roll_up``, ``under`` and ``count`` of an Ontology.
+
+    Use it where the column mixes versions, or to ask several things of a long column. With
+    versions, give concepts as ``{version: concepts}``, or as a list if each fits just one version.
+
+    Parameters
+    ----------
+    source
+        An Ontology or anything that ``load`` takes; or ``"icd"`` or ``{version: source}``.
+    codes, versions
+        Each row's code and version. One version may stand for all rows.
+    map_to
+        Replace each code by its equivalents in this version, as ``link_versions`` gives them.
+    on_unmatched, restore_zeros
+        As for ``Ontology.roll_up``.
+
+    Examples
+    --------
+    >>> codes = CodeColumn("icd", ["4280", "I509", "I10"], [9, 10, 10])
+    >>> codes.under(["428.x", "I50"]).tolist()
+    [True, True, False]
+    >>> codes.roll_up("category").tolist()
+    ['428', 'I50', 'I10']
+    """
+
+    def __init__(
+        self,
+        source: object,
+        codes: Iterable[Any],
+        versions: Iterable[Any] | str | int | None = None,
+        *,
+        map_to: str | int | None = None,
+        on_unmatched: str = "error",
+        restore_zeros: bool = False,
+    ) -> None:
+        given = versioned(source)
+        super().__init__(
+            as_poset(source) if given is None else {v: as_poset(s) for v, s in given.items()},
+            codes,
+            versions,
+            map_to=map_to,
+            on_unmatched=on_unmatched,
+            restore_zeros=restore_zeros,
+        )
 
 
 def link_versions(

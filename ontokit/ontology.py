@@ -6,12 +6,15 @@ import inspect
 import json
 import textwrap
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ontokit.io.files import StrPath
+from ontokit.linking.concepts import Concept, ConceptTable
 from ontokit.loading.options import LOAD_OPTIONS, Access, Options
 from ontokit.loading.origin import LoadedSource
 from ontokit.loading.pipeline import load_or_compile
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     import pyoxigraph as ox
     import rdflib
 
+    from ontokit.linking.code_column import ColumnLinks
     from ontokit.similarity import Similarity
     from ontokit.similarity.scorer import Scorer
     from ontokit.sparql.functions import Functions
@@ -129,7 +133,17 @@ class SparqlBackend:
 
 
 class Ontology(Immutable, format=1):
-    """A loaded hierarchy: its is-a order, its triples, and a report on loading. See ``load``."""
+    """A loaded hierarchy: its is-a order, its triples, and a report on loading. See ``load``.
+
+    It holds its concepts: ``in`` and ``[]`` take any name of one, and iteration gives the ids.
+
+    >>> icd = load("icd9cm")
+    >>> "4280" in icd, icd["4280"].parents, len(icd)
+    (True, ['428'], 17736)
+    """
+
+    # With ``__array__``, this keeps pandas and NumPy from unpacking an Ontology into its ids.
+    ndim = 0
 
     def __init__(
         self, poset: Poset, report: bytes, origin: LoadedSource, store: ox.Store | None = None
@@ -139,6 +153,35 @@ class Ontology(Immutable, format=1):
 
     def __repr__(self) -> str:
         return f"<Ontology {self._origin.name!r}: {len(self._poset):,} concepts>"
+
+    def __len__(self) -> int:
+        return len(self._poset)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._poset)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._poset
+
+    def __getitem__(self, name: str) -> Concept:
+        return self._concepts.concept(self._poset.names.position(name))
+
+    def __array__(self, dtype: object = None, copy: object = None) -> np.ndarray[Any, Any]:
+        array = np.empty((), object)
+        array[()] = self
+        return array
+
+    @lazy
+    def _concepts(self) -> ConceptTable:
+        return ConceptTable(self._poset)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A table of all concepts, sorted by id, with the fields that ``ontology[name]`` has.
+
+        These are ``id``, ``label``, ``level`` (its name, if it has one), ``depth``, ``parents``,
+        ``children``, ``synonyms`` and ``iri``.
+        """
+        return self._concepts.to_frame()
 
     def _repr_html_(self) -> str:
         roots, label = self._poset.roots, self._poset.label
@@ -273,6 +316,100 @@ class Ontology(Immutable, format=1):
 
         options = {"ancestors": ancestors, "restore_zeros": restore_zeros}
         return link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
+
+    def roll_up(
+        self,
+        codes: Iterable[Any],
+        to: str | int | Iterable[str],
+        *,
+        several: str = "warn",
+        labels: bool = False,
+        on_unmatched: str = "error",
+        restore_zeros: bool = False,
+    ) -> Any:
+        """Each code's ancestor at a named level, at a depth, or among some concepts.
+
+        A code with no such ancestor gives a missing value. The result is a pandas Series that
+        keeps any index, a Polars Series for one of those, or one value for one string.
+        For a column that mixes versions, see ``CodeColumn``.
+
+        Parameters
+        ----------
+        codes
+            A list or Series of codes or titles, as data spells them.
+        to
+            The name of a level, such as ``"chapter"``, ``"block"`` or ``"category"``; a depth; or
+            a list of concepts, ranges and wildcards. Of nested ones, a code takes the narrowest.
+        several
+            For a code in several branches, none of which is inside another: ``"warn"`` takes the
+            first (in the list, or else by id) with a warning, and ``"first"`` without. ``"all"``
+            gives every code a list, which has all the listed concepts above it.
+        labels
+            Give labels in place of ids.
+        on_unmatched
+            What to do with a code that matches no concept: ``"error"``; ``"ignore"`` it or take
+            its ``"ancestor"``, each with a warning; or ``"ancestor_or_ignore"``.
+        restore_zeros
+            Repair dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
+
+        Examples
+        --------
+        >>> load("icd9cm").roll_up(["4280", "V3000", "E8889"], "chapter").tolist()
+        ['390-459.99', 'V01-V91.99', 'E000-E999.9']
+        """
+        column = self._linked(codes, on_unmatched, restore_zeros)
+        return column.roll_up(to, several=several, labels=labels)
+
+    def under(
+        self,
+        codes: Iterable[Any],
+        concepts: str | Iterable[str],
+        *,
+        on_unmatched: str = "error",
+        restore_zeros: bool = False,
+    ) -> Any:
+        """Whether each code lies at or below any of these concepts, ranges and wildcards.
+
+        An empty cell gives False. A range or wildcard that matches nothing is an error. The other
+        arguments and the type of the result are as for ``roll_up``.
+
+        Examples
+        --------
+        >>> load("icd9cm").under(["4280", "41401", "486"], ["428.x", "410-414"]).tolist()
+        [True, True, False]
+        """
+        return self._linked(codes, on_unmatched, restore_zeros).under(concepts)
+
+    def count(
+        self,
+        codes: Iterable[Any],
+        to: str | int | Iterable[str] | None = None,
+        groups: Iterable[Any] | None = None,
+        *,
+        on_unmatched: str = "error",
+        restore_zeros: bool = False,
+    ) -> pd.DataFrame:
+        """Count the rows in each branch: ``concept``, ``label`` and ``rows``, the largest first.
+
+        ``to`` chooses the branches as for ``roll_up``; by default, every concept is one. A row
+        counts in each branch that it lies in. ``groups`` gives each row's patient, or the like,
+        and adds the column ``groups``, in which each counts once in a branch.
+
+        Examples
+        --------
+        >>> load("icd9cm").count(["4280", "4281", "486"], "category", groups=["ann", "ann", "bo"])
+          concept                            label  rows  groups
+        0     428                    Heart failure     2       1
+        1     486  Pneumonia, organism unspecified     1       1
+        """
+        return self._linked(codes, on_unmatched, restore_zeros).count(to, groups)
+
+    def _linked(self, codes: Iterable[Any], on_unmatched: str, restore_zeros: bool) -> ColumnLinks:
+        from ontokit.linking.code_column import ColumnLinks
+
+        return ColumnLinks(
+            self._poset, codes, on_unmatched=on_unmatched, restore_zeros=restore_zeros
+        )
 
     def convert(self, path: StrPath, to: str | None = None) -> None:
         """Write the hierarchy, with its ids and names, to a file that loads back unchanged.

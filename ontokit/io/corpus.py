@@ -44,7 +44,8 @@ class Corpus:
     def __init__(self, source: CorpusLike, column: str | None = None, key: str | None = None):
         self.source, self.column, self.key = source, column, key
         self._path, self._has_read_rows = source, False  # The path is the one being read.
-        if not isinstance(source, str | os.PathLike | Iterable) or isinstance(source, bytes | dict):
+        is_other = isinstance(source, bytes | dict) or getattr(source, "ndim", 1) == 0
+        if is_other or not isinstance(source, str | os.PathLike | Iterable):
             raise OptionError(f"A corpus is a path or a list of texts, not {quote(source)}.")
         if isinstance(source, str) and ("\n" in source or len(source) > 1000):
             raise OptionError("A string is taken as a path. Put a text in a list: [text].")

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError
+from ontokit.errors import AmbiguousConceptError, OntokitError, OptionError, UnknownConceptError
 from ontokit.linking.code_order import order_of
+from ontokit.linking.versions import version_named
 from ontokit.poset import HasPoset, Poset
 from ontokit.poset.dag import Dag
 from ontokit.poset.spellings import code_key
 from ontokit.util.arrays import Mask
-from ontokit.util.messages import quote
+from ontokit.util.messages import collect_warnings, listing, quote
 
 _CODE = re.compile(r"[\w.:*%-]+")
 _WILDCARD = re.compile(r"[*%]|[\d.]x")
@@ -41,7 +42,7 @@ def nodes_under(poset: Poset, selectors: object) -> Mask:
         if is_code_set(selector):
             members += _members(poset, selector)
         else:
-            tops += _selected(poset, selector)
+            tops += top_nodes(poset, selector)
     found = at_or_below(poset.dag, tops)
     found[members] = True
     return found
@@ -60,6 +61,53 @@ def as_selectors(selectors: Any) -> list[Any]:
         )
     is_one = isinstance(selectors, str | bytes) or not np.iterable(selectors)
     return [selectors] if is_one or is_code_set(selectors) else list(selectors)
+
+
+def by_version(posets: Mapping[str, Poset], selectors: object) -> dict[str, list[Any]]:
+    """Each version's selectors, from ``{version: selectors}`` or from a list.
+
+    In a list, a selector must fit just one version, or have a prefix, as in "9=V42.x".
+    """
+    versions, found = list(posets), dict[str, list[Any]]()
+    if isinstance(selectors, Mapping):
+        for name, own in selectors.items():
+            if (version := version_named(name, versions)) is None:
+                raise OptionError(f"The version {quote(name)} is not one of {listing(versions)}.")
+            found.setdefault(version, []).extend(as_selectors(own))
+        return found
+    for selector in as_selectors(selectors):
+        prefix, equals, rest = selector.partition("=") if isinstance(selector, str) else ("",) * 3
+        if equals and (version := version_named(prefix, versions)):
+            found.setdefault(version, []).append(rest)
+        else:
+            found.setdefault(_version_of(posets, selector), []).append(selector)
+    return found
+
+
+def _version_of(posets: Mapping[str, Poset], selector: object) -> str:
+    errors = {}
+    for version, poset in posets.items():
+        try:
+            with collect_warnings():  # The selector is read again, in its own version.
+                nodes_under(poset, [selector])
+        except OntokitError as error:
+            errors[version] = error
+    fitting = [version for version in posets if version not in errors]
+    if len(fitting) > 1:
+        raise AmbiguousConceptError(
+            f"{quote(selector)} has a meaning in each of the versions {listing(fitting)}. "
+            f"Say which, as in {quote(f'{fitting[0]}={selector}')}."
+        )
+    if not fitting:
+        raise UnknownConceptError(" ".join(f"In version {v}: {e}" for v, e in errors.items()))
+    return fitting[0]
+
+
+def one_concept(poset: Poset, selector: object) -> int | None:
+    """The concept that a selector names; None if it is a range or a wildcard."""
+    with collect_warnings():
+        nodes = top_nodes(poset, selector)
+    return nodes[0] if len(nodes) == 1 and poset.names.candidates(selector) == (*nodes,) else None
 
 
 def at_or_below(dag: Dag, tops: Iterable[int]) -> Mask:
@@ -84,7 +132,7 @@ def _members(poset: Poset, codes: Any) -> list[int]:
     return [poset.names.by_iri[iri] for iri in iris]
 
 
-def _selected(poset: Poset, selector: object) -> list[int]:
+def top_nodes(poset: Poset, selector: object) -> list[int]:
     """The nodes that one selector names. Their descendants may be left out."""
     names = poset.names
     if not isinstance(selector, str) or selector in names.by_id or selector in names.absent:
@@ -107,7 +155,7 @@ def _selected(poset: Poset, selector: object) -> list[int]:
         if len(parts := [part.strip() for part in re.split("[,;]", selector)]) > 1 and all(
             re.search(r"\d", part) for part in parts
         ):
-            return [node for part in parts for node in _selected(poset, part)]
+            return [node for part in parts for node in top_nodes(poset, part)]
     return [names.position(selector)]
 
 

@@ -77,8 +77,9 @@ def _normalised(name: str, value: Any) -> Any:
     if declared.value_type is int:
         return check_integer(name, value)
     if declared.is_list:
-        is_one = isinstance(value, str) or not isinstance(value, Iterable)
-        texts = [_text(name, item) for item in ([value] if is_one else value)]
+        is_one = isinstance(value, str) or getattr(value, "ndim", 1) == 0
+        items = value if isinstance(value, Iterable) and not is_one else [value]
+        texts = [_text(name, item) for item in items]
         return tuple(texts if name == "level_columns" else sorted(set(texts)))
     text = _text(name, value)
     if name == "pos" and text:

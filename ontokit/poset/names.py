@@ -120,7 +120,8 @@ class Names(NameTables):
 
     def positions(self, names: Iterable[object]) -> Ints:
         """The node of each name, as an array. An unknown or ambiguous name is an error."""
-        if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        is_one = isinstance(names, str | bytes) or getattr(names, "ndim", 1) == 0
+        if is_one or not isinstance(names, Iterable):
             raise OptionError(f"Expected a list of concepts, not {quote(names)}. Wrap it in [].")
         if getattr(names, "ndim", 1) != 1:
             raise OptionError("Expected a list of concepts, not a table. Pass one column.")

@@ -1,7 +1,9 @@
 """The catalogue of built-in terminologies, read from ``ontologies/catalogue.toml``."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ontokit.util.resources import package_data
@@ -11,6 +13,7 @@ class Terminology(NamedTuple):
     """A hierarchy that loads by name, from a ``file`` that ships or from one of NLTK's packages.
 
     ``namespace`` starts the IRIs of its concepts. It identifies a user's own copy too.
+    ``levels`` has a pattern for the codes of each named level; ``$name`` in it is another level's.
     """
 
     title: str
@@ -20,6 +23,7 @@ class Terminology(NamedTuple):
     file: str = ""
     nltk_package: str = ""
     namespace: str = ""
+    levels: Mapping[str, str] = MappingProxyType({})
 
     @property
     def path(self) -> Path:
