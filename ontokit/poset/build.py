@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, compress
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, compress, count, repeat
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
 from ontokit.util.arrays import Ints, Mask
 from ontokit.util.messages import listing, prefix_errors, quote
+from ontokit.util.texts import sorted_order, take, values_at
 
 MAX_CLASH_NOTES = 10
 
@@ -38,6 +41,7 @@ def build(
     if builder.has_name_clash and not builder.live.all():
         # Build again, so that no kept concept loses its short id to one that was removed.
         gone = set(compress(builder.iris, (~builder.live).tolist()))
+        del builder
         builder = _Builder(draft, iri_ids, gone).repair()
     if not builder.live.any():
         raise FileError("The hierarchy has no concepts, or only obsolete ones.")
@@ -59,33 +63,47 @@ class _Builder:
 
     Nodes are numbered in id order, so no result depends on the order of the source. ``dag`` and
     ``names`` renumber the live nodes from 0.
+
+    A million strings are read several times faster in the order in which they were made. So
+    ``place`` numbers the IRIs in the draft's order, and ``order`` has each node's place.
     """
 
     def __init__(self, draft: Draft, iri_ids: bool, gone: set[str]) -> None:
         self.draft = draft
-        ends = chain.from_iterable(chain.from_iterable(draft.edges.values()))
-        iris = list(draft.declared.union(ends))
-        short, wanted = choose_ids(iris, draft.notations, gone)
-        self.has_name_clash = short != wanted
-        ids = iris if iri_ids else short
-        order = sorted(range(len(ids)), key=ids.__getitem__)
-        self.ids, self.iris = [ids[i] for i in order], [iris[i] for i in order]
-        self.codes = [short[i] for i in order]
-        self.node = dict(zip(self.iris, range(len(iris)), strict=True))
-        self.aliases = [
-            (self.node[iri], name)
-            for names in (short, wanted)
-            for iri, id_, name in zip(iris, ids, names, strict=True)
-            if name != id_
-        ]
-        self.aliases += self._on_nodes(draft.further.get("alias", ()))
-
+        declared = list(filter(draft.declared.__contains__, draft.notations))
+        if len(declared) < len(draft.declared):
+            declared += draft.declared.difference(draft.notations)
         self.relations = [IS_A, *sorted(draft.edges.keys() - {IS_A})]
         lists = [draft.edges.get(relation, []) for relation in self.relations]
+        # The end of an edge that is not declared takes the next place.
+        self.place = defaultdict(count(len(declared)).__next__, zip(declared, count()))
         ends = chain.from_iterable(chain.from_iterable(lists))
-        pairs = np.fromiter(map(self.node.__getitem__, ends), np.int64).reshape(-1, 2)
+        pairs = np.fromiter(map(self.place.__getitem__, ends), np.int64).reshape(-1, 2)
+        self.place.default_factory = None
+
+        iris = list(self.place)
+        short, wanted = choose_ids(self.place, draft.notations, gone)
+        self.has_name_clash = short != wanted
+        ids = iris if iri_ids else short
+        self.order = sorted_order(ids)
+        self.node_at = np.full(len(ids) + 1, -1)  # By place. The place -1 has the node -1.
+        self.node_at[self.order] = np.arange(len(ids))
+        self.ids, self.iris = take(ids, self.order), take(iris, self.order)
+        self.codes = take(short, self.order) if iri_ids else self.ids
+        self.labels = take(values_at(draft.labels, iris), self.order)
+        self.alternatives = self._on_nodes(draft.further.get("alias", []))
+        self.aliases = [
+            (node, name)
+            for names in (short, wanted)
+            if names != ids
+            for node, id_, name in zip(self.node_at[:-1].tolist(), ids, names, strict=True)
+            if name != id_
+        ]
+        self.aliases += self.alternatives
+
         relations = np.repeat(np.arange(len(lists)), [len(edges) for edges in lists])
-        self.edges = _distinct(np.column_stack([pairs, relations]))  # child, parent, relation
+        # Each row is a child, a parent and a relation.
+        self.edges = _distinct(np.column_stack([self.node_at[pairs], relations]))
 
         self.live = np.ones(len(ids), bool)
         self.merged_into = np.arange(len(ids))
@@ -93,16 +111,27 @@ class _Builder:
         self.absent: dict[int, str] = {}
         self.report = Report(concepts_read=len(ids), edges_read=len(self.edges))
 
-    def _on_nodes(self, entries: Iterable[tuple[str, str]]) -> list[tuple[int, str]]:
-        return [(self.node[iri], text) for iri, text in entries if iri in self.node]
+    def _nodes(self, iris: Iterable[str]) -> Ints:
+        """The node of each IRI, or -1."""
+        return self.node_at[np.fromiter(map(self.place.get, iris, repeat(-1)), np.int64)]
+
+    def _on_nodes(self, entries: Sequence[tuple[str, str]]) -> list[tuple[int, str]]:
+        nodes = self._nodes(map(itemgetter(0), entries))
+        on_nodes = zip(nodes.tolist(), map(itemgetter(1), entries), strict=True)
+        return list(compress(on_nodes, (nodes >= 0).tolist()))
+
+    def _pairs(self, pairs: Iterable[tuple[str, str]]) -> Ints:
+        """The pairs in which both IRIs are nodes, as rows."""
+        nodes = self._nodes(chain.from_iterable(pairs)).reshape(-1, 2)
+        return nodes[(nodes >= 0).all(axis=1)]
 
     def _mask(self, iris: Iterable[str]) -> Mask:
-        mask = np.zeros(len(self.ids), bool)
-        mask[[self.node[iri] for iri in iris if iri in self.node]] = True
-        return mask
+        mask = np.zeros(len(self.ids) + 1, bool)
+        mask[self._nodes(iris)] = True
+        return mask[:-1]
 
     def _named(self, mask: Mask) -> list[str]:
-        return list(compress(self.ids, mask.tolist()))
+        return [self.ids[node] for node in np.flatnonzero(mask).tolist()]
 
     def _set_edges(self, edges: Ints, cause: str) -> None:
         """Replace the edges, and record the change in their number under ``cause``."""
@@ -111,8 +140,9 @@ class _Builder:
         self.edges = edges
 
     def _leave_out(self, mask: Mask, cause: str) -> None:
-        self.live &= ~mask
-        self._set_edges(self.edges[self.live[self.edges[:, :2]].all(axis=1)], cause)
+        if mask.any():
+            self.live &= ~mask
+            self._set_edges(self.edges[self.live[self.edges[:, :2]].all(axis=1)], cause)
 
     def _at_or_below(self, mask: Mask, edges: Ints) -> Mask:
         if not mask.any():
@@ -133,9 +163,8 @@ class _Builder:
         return self
 
     def add_inferred(self) -> None:
-        known = [pair for pair in self.draft.inferred if self.node.keys() >= set(pair)]
-        edges = np.array([(self.node[a], self.node[b], 0) for a, b in known], np.int64)
-        if known:
+        if len(known := self._pairs(self.draft.inferred)):
+            edges = np.column_stack([known, np.zeros(len(known), np.int64)])
             self._set_edges(_distinct(np.concatenate([self.edges, edges])), "inferred")
 
     def drop_self_loops(self) -> None:
@@ -162,7 +191,7 @@ class _Builder:
         if not obsolete.any():
             return
         retired = np.flatnonzero(obsolete).tolist()
-        known = {text: node for node, text in chain(self.aliases, enumerate(self.ids))} | self.node
+        known = self._nodes_called(set(chain.from_iterable(self.draft.obsolete.values())))
         holders = defaultdict(list)  # A live term's alt_id may have an obsolete stanza of its own.
         for node, text in self.aliases:
             if not obsolete[node]:
@@ -194,12 +223,19 @@ class _Builder:
             if not found:
                 self.absent[node] = "obsolete, and has no replacement"
 
+    def _nodes_called(self, names: Collection[str]) -> dict[str, int]:
+        """The node of each name that is an IRI, or else an id, or else an alias."""
+        found = zip(names, self._nodes(names).tolist(), strict=True)
+        known = {name: node for name, node in found if node >= 0}
+        if len(known) == len(names):
+            return known
+        named = chain(self.aliases, enumerate(self.ids))
+        return {text: node for node, text in named if text in names} | known
+
     def merge(self) -> None:
         """Make one concept of each cycle, and of each group of equivalent classes."""
         size, declared = len(self.ids), self.draft.declared
-        equivalent = self.draft.equivalent
-        pairs = [(self.node[a], self.node[b]) for a, b in equivalent if declared >= {a, b}]
-        equal = np.array(pairs, np.int64).reshape(-1, 2)
+        equal = self._pairs(filter(declared.issuperset, self.draft.equivalent))
         equal = equal[self.live[equal].all(axis=1)]
         links = np.concatenate([self.edges[:, :2], equal, equal[:, ::-1]])
         if longest_paths(size, links[:, 0], links[:, 1]).min(initial=0) >= 0:
@@ -224,13 +260,12 @@ class _Builder:
 
     def settle_alternative_ids(self) -> None:
         """Report alternative ids that are another term's own. Drop those of a replaced term."""
-        alternatives = self._on_nodes(self.draft.further.get("alias", ()))
-        if not alternatives:
+        if not (texts := set(map(itemgetter(1), self.alternatives))):
             return
-        owners = dict(zip(self.codes, range(len(self.codes)), strict=True))
+        owners = {code: node for node, code in enumerate(self.codes) if code in texts}
         clashes: dict[tuple[int, str], str] = {}
-        for holder, text in sorted(alternatives):
-            owner = owners.get(text, holder)
+        for holder, text in sorted(entry for entry in self.alternatives if entry[1] in owners):
+            owner = owners[text]
             meant = {self.merged_into[node] for node in self.successors.get(owner, [owner])}
             meant = {node for node in meant if self.live[node]}
             if meant and self.live[holder] and holder not in meant:
@@ -238,17 +273,18 @@ class _Builder:
                 fate = f"is replaced by {ids}" if owner in self.successors else "is a concept too"
                 clash = f"{quote(text)} is an alternative id of {quote(self.ids[holder])}"
                 clashes[holder, text] = f"{clash}, but {fate}, which wins."
-        overruled = {entry for entry in clashes if owners[entry[1]] in self.successors}
-        self.aliases = [entry for entry in self.aliases if entry not in overruled]
+        if overruled := {entry for entry in clashes if owners[entry[1]] in self.successors}:
+            self.aliases = [entry for entry in self.aliases if entry not in overruled]
         self.report.notes += list(clashes.values())[:MAX_CLASH_NOTES]
         if rest := [text for _, text in clashes][MAX_CLASH_NOTES:]:
             self.report.notes.append(f"These alternative ids clash too: {listing(rest, 100)}.")
 
     def _chosen(self, option: str, names: Sequence[str]) -> Mask:
-        with prefix_errors(option):
-            nodes = np.flatnonzero(self.live)[
-                Names(self.names().sections, self.dag()).positions(names)
-            ]
+        nodes = [min(bisect_left(self.ids, name), len(self.ids) - 1) for name in names]
+        if [self.ids[node] for node in nodes if self.live[node]] != list(names):
+            with prefix_errors(option):  # Only other names than ids need the tables of names.
+                found = Names(self.names().sections, self.dag()).positions(names)
+            nodes = np.flatnonzero(self.live)[found].tolist()
         return self._mask(self.iris[node] for node in nodes)
 
     def _leave_outside(self, mask: Mask, part: str) -> None:
@@ -279,36 +315,41 @@ class _Builder:
         return Dag.from_edges(int(self.live.sum()), children, parents, self.edges[:, 2], whole)
 
     def names(self) -> Names:
-        new_node = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into].tolist()
-        labels = [self.draft.labels.get(iri, "") for iri in self.iris]
-        further: dict[Kind, list[tuple[int, str]]] = {kind: [] for kind in KINDS}
-        for kind in ("short_title", "synonym", "related_synonym"):
-            further[kind] = self._on_nodes(self.draft.further.get(kind, ()))
-        further["alias"] = list(self.aliases)
-        for node in np.flatnonzero(self.merged_into != np.arange(len(new_node))).tolist():
-            further["alias"] += [(node, self.ids[node]), (node, self.iris[node])]
-            if labels[node]:
-                further["synonym"].append((node, labels[node]))
+        draft = self.draft
+        added: dict[Kind, list[tuple[int, str]]] = {kind: [] for kind in KINDS}
+        added["alias"] += self.aliases
+        for node in np.flatnonzero(self.merged_into != np.arange(len(self.ids))).tolist():
+            added["alias"] += [(node, self.ids[node]), (node, self.iris[node])]
+            if self.labels[node]:
+                added["synonym"].append((node, self.labels[node]))
         gone = self.successors.keys() | self.absent.keys()
         old = [(node, text) for node in gone for text in (self.ids[node], self.iris[node])]
         old += [(node, text) for node, text in self.aliases if node in gone]
-        further["replaced"] = self._on_nodes(self.draft.further.get("replaced", ()))
         for node, text in old:
-            further["replaced"] += [(new, text) for new in self.successors.get(node, ())]
-        senses = [
-            (new, word, number)
-            for iri, word, number in self.draft.senses
-            if iri in self.node and (new := new_node[self.node[iri]]) >= 0
-        ]
-        live = self.live.tolist()
-        ids, codes, iris, labels = (
-            list(compress(values, live)) for values in (self.ids, self.codes, self.iris, labels)
-        )
-        for kind, entries in further.items():
-            further[kind] = [(new_node[n], text) for n, text in entries if new_node[n] >= 0]
+            added["replaced"] += [(new, text) for new in self.successors.get(node, ())]
         absent = {text: self.absent[node] for node, text in old if node in self.absent}
-        levels = [self.draft.level_names.get(iri, "") for iri in iris]
-        words = self.draft.pos, senses
+
+        renumbered = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into]
+        new_node = np.append(renumbered, -1)
+        further = {}
+        for kind, entries in added.items():
+            given = [] if kind == "alias" else draft.further.get(kind, [])
+            own = np.fromiter(map(itemgetter(0), entries), np.int64)
+            nodes = new_node[np.concatenate([self._nodes(map(itemgetter(0), given)), own])]
+            texts = map(itemgetter(1), chain(given, entries))
+            further[kind] = nodes[nodes >= 0], list(compress(texts, (nodes >= 0).tolist()))
+        nodes = new_node[self._nodes(map(itemgetter(0), draft.senses))]
+        on_nodes = zip(nodes.tolist(), draft.senses, strict=True)
+        senses = [(node, word, number) for node, (_, word, number) in on_nodes if node >= 0]
+        kept = np.flatnonzero(self.live)
+        ids, codes, iris, labels = (
+            values if len(kept) == len(values) else take(values, kept)
+            for values in (self.ids, self.codes, self.iris, self.labels)
+        )
+        levels: list[str] = []
+        if draft.level_names:
+            levels = take(values_at(draft.level_names, list(self.place)), self.order[kept])
+        words = draft.pos, senses
         return Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
 
     def finish_report(self, dag: Dag) -> Report:
@@ -320,17 +361,20 @@ class _Builder:
         report.leaves = dag.size - int(np.count_nonzero(np.bincount(self.edges[:, 1])))
         report.max_depth, report.virtual_root = dag.max_level, dag.has_virtual_root
         report.partial = dag.whole is not None
-        report.undeclared = self._named(self._mask(self.node.keys() - self.draft.declared))
-        unlabelled = self._mask(self.node.keys() - self.draft.labels.keys())
+        report.undeclared = self._named(self.order >= len(self.draft.declared))
+        unlabelled = np.array(self.labels, object) == ""
         report.missing_labels = self._named(unlabelled & self.live)
         return report
 
 
 def _distinct(edges: Ints) -> Ints:
     """Sorted edges, with only the lowest relation between any two nodes."""
-    keys = edges[:, 0] << 32 | edges[:, 1]
-    order = np.lexsort((edges[:, 2], keys))
-    return np.asarray(edges[order[np.diff(keys[order], prepend=-1) != 0]])
+    if not len(edges):
+        return edges
+    shape = tuple(int(column.max()) + 1 for column in edges.T)
+    keys = np.sort(np.ravel_multi_index(tuple(edges.T), shape))
+    keys = keys[np.diff(keys // shape[2], prepend=-1) != 0]
+    return np.column_stack(np.unravel_index(keys, shape))
 
 
 def _follow(start: int, onward: dict[int, list[int]]) -> set[int]:

@@ -219,7 +219,7 @@ def distances(neighbours: Ragged, start: int) -> dict[int, int]:
 
 def longest_paths(nodes: int, children: Ints, parents: Ints) -> Ints:
     """The most edges from a root down to each node; -1 for nodes in or below a cycle."""
-    by_parent = children[np.argsort(parents, kind="stable")]
+    by_parent = np.sort(parents.astype(np.int64) << 32 | children) & 0xFFFFFFFF
     below = Ragged.from_sizes(np.bincount(parents, minlength=nodes), by_parent)
     waiting, levels = np.bincount(children, minlength=nodes), np.full(nodes, -1, np.int32)
     ready, level = np.flatnonzero(waiting == 0).tolist(), 0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from urllib.parse import quote as percent_encode
@@ -13,12 +13,14 @@ from urllib.parse import unquote
 from ontokit.errors import OptionError
 from ontokit.poset.names import Kind
 from ontokit.util.messages import quote
+from ontokit.util.texts import values_at
 
 IS_A = "is_a"
 OWN_IRI = "urn:ontokit:concept:"
 VIRTUAL_ROOT_IRI = "urn:ontokit:root"
 
 _ABSOLUTE_IRI = re.compile(r'(https?://|urn:)[^\x00-\x20<>"{}|^`\\]+')
+_NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9_.~-]*")
 _OBO_IRI = re.compile(r"http://purl\.obolibrary\.org/obo/([A-Za-z][A-Za-z0-9_]*?)_([^_/#]+)")
 
 
@@ -79,7 +81,16 @@ class Draft:
 
 def iri_for(concept: str) -> str:
     """The IRI of a concept whose source gives it only an id."""
+    if _NEEDS_NO_ESCAPE.fullmatch(concept):
+        return OWN_IRI + concept
     return concept if _ABSOLUTE_IRI.fullmatch(concept) else OWN_IRI + percent_encode(concept, "")
+
+
+def iris_for(concepts: Sequence[str]) -> list[str]:
+    """``iri_for`` of each of many ids."""
+    if _NEEDS_NO_ESCAPE.fullmatch("".join(concepts)):
+        return [OWN_IRI + concept for concept in concepts]
+    return list(map(iri_for, concepts))
 
 
 def relation_named(name: str) -> str:
@@ -109,13 +120,21 @@ def curie(iri: str) -> str | None:
 
 
 def choose_ids(
-    iris: Sequence[str], notations: Mapping[str, str], gone: set[str]
+    concepts: Collection[str], notations: Mapping[str, str], gone: set[str]
 ) -> tuple[list[str], list[str]]:
     """Each concept's id, and the name it would have had if that were unique.
 
     The id is the notation or CURIE where that is unique, else the local name where that is
-    unique, else the IRI. Concepts in ``gone`` get a name only if no other concept would have it.
+    unique, else the IRI. Those in ``gone`` get a name only if no other concept would have it.
+    ``concepts`` is a set of IRIs, or a dict by IRI.
     """
+    iris = list(concepts)
+    first = values_at(notations, iris)
+    if not all(first):
+        named = zip(first, iris, strict=True)
+        first = [name or curie(iri) or local_name(iri) or iri for name, iri in named]
+    if len(set(first)) == len(first) and not any(map(concepts.__contains__, first)):
+        return first, first
     ids: dict[str, str] = {}
     wanted: dict[str, str] = {}
     taken = set(iris)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
+import operator
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from ontokit.util.arrays import Ints
 from ontokit.util.lazy import lazy
+from ontokit.util.texts import sorted_order, take
 
 Section: TypeAlias = bytes | memoryview  # One stored part of a poset: JSON, or an array.
 NameIndex: TypeAlias = dict[str, tuple[int, ...]]  # From a name to the nodes that have it.
@@ -43,6 +47,15 @@ def index(entries: Iterable[tuple[int, str]]) -> NameIndex:
         if node not in others:
             found[text] = (*others, node)
     return found
+
+
+def _sorted_and_distinct(nodes: Ints, texts: Sequence[str]) -> tuple[list[int], list[str]]:
+    order = sorted_order(texts)
+    order = order[np.argsort(nodes[order], kind="stable")]
+    nodes, texts = nodes[order], take(texts, order)
+    is_new = np.diff(nodes, prepend=-1) != 0
+    is_new[1:] |= np.fromiter(map(operator.ne, texts[1:], texts), bool)
+    return nodes[is_new].tolist(), take(texts, np.flatnonzero(is_new))
 
 
 class WordSenses(NamedTuple):
@@ -79,19 +92,21 @@ class NameTables:
         codes: Sequence[str],
         iris: Sequence[str],
         labels: Sequence[str],
-        further: Mapping[Kind, Iterable[tuple[int, str]]],
+        further: Mapping[Kind, tuple[Ints, Sequence[str]]],
         absent: Mapping[str, str],
         senses: tuple[str, Iterable[tuple[int, str, int]]],
         level_names: Sequence[str] = (),
     ) -> Self:
-        """Build from plain lists. ``senses`` is a part of speech with (node, word, rank) rows."""
+        """Build from plain lists.
+
+        ``further`` has nodes beside texts. ``senses`` is a part of speech with (node, word, rank)
+        rows.
+        """
         parts: dict[str, object] = {"ids": ids, "iris": iris, "labels": labels}
         parts["codes"] = [] if codes == ids else codes
         parts["absent"] = dict(sorted(absent.items()))
         for kind in KINDS:
-            entries = sorted(set(further.get(kind, ())), key=itemgetter(1))
-            entries.sort(key=itemgetter(0))  # Twice as fast as comparing the pairs.
-            parts[kind] = [[node for node, _ in entries], [text for _, text in entries]]
+            parts[kind] = _sorted_and_distinct(*further[kind])
         if ordered := sorted({(word.lower(), number, n) for n, word, number in senses[1]}):
             parts["senses"] = [senses[0], *zip(*ordered, strict=True)]
         if any(level_names):

@@ -22,11 +22,13 @@ from ontokit.io.table_formats import TABLES, HeaderTest, TableFormat, TableReque
 from ontokit.util.messages import quote, warn
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
     from pandas import DataFrame
 
 DELIMITERS = ",\t;|"
 BATCH_ROWS = 4096
 MAX_CELL = 1 << 27
+ARROW_BYTES = 1 << 20  # From this size on, Arrow parses a file whose rows need no repair.
 
 _RULED_LINE = re.compile(r"[-=_*+:~` ]{3,}")
 _Batch = tuple[list[list[str]], list[int]]  # Rows, and the line on which each starts.
@@ -109,6 +111,7 @@ class _RowReader:
 
     def parts(self, stream: Stream, size: float, has_quoting: bool) -> Iterator[DataFrame]:
         """The table in parts of about ``size`` rows."""
+        import numpy as np
         import pyarrow as pa
 
         batches = self._batches(stream, csv.QUOTE_MINIMAL if has_quoting else csv.QUOTE_NONE)
@@ -120,6 +123,10 @@ class _RowReader:
         self.header, self.names = header.trimmed(first), header.column_names(first, len(first))
         positions = self.request.choose(self.names)
         self.keep_empty = self.request.empty_rows == "keep" and len(positions) >= len(self.header)
+        if size == math.inf and starts and (table := self._regular_rows(starts[0], has_quoting)):
+            whole = {position: table.column(position).chunks for position in positions}
+            yield self._frame(whole, starts[0] + np.arange(len(table)))
+            return
         columns: dict[int, list[Any]] = {position: [] for position in positions}
         lines: list[int] = []
         for batch in chain([(rest, starts)], batches):
@@ -134,7 +141,46 @@ class _RowReader:
         header.warn_of_empty_rows(self.request, "line", self.empty_lines, lines)
         yield self._frame(columns, lines)
 
-    def _frame(self, columns: dict[int, list[Any]], lines: list[int]) -> DataFrame:
+    def _regular_rows(self, first_line: int, has_quoting: bool) -> Any:
+        """The file from this line on as an Arrow table, or None if ``csv`` might read it otherwise.
+
+        Each row must be one line of UTF-8, with proper quotes, that passes ``is_plain`` below.
+        """
+        import pyarrow as pa
+        import pyarrow.compute as pc
+        from pyarrow import csv as arrow_csv
+
+        data, sep, names = self.head, self.delimiter, list(map(str, range(len(self.names))))
+        if len(data) < ARROW_BYTES or len(self.header) < 2 or sep not in DELIMITERS:
+            return None
+        if b"\0" in data or b"\x1a" in data:
+            return None
+        line_ends = re.finditer(rb"\r\n?|\n", data)
+        body = pa.py_buffer(data)[next(islice(line_ends, first_line - 2, None)).end() :]
+        rest, quoted = rf"[^{sep}\r\n]*", r'(?:[^"\r\n]|"")*"'
+        cell = rf'"{quoted}| *(?:[^ "{sep}\r\n]{rest})?' if has_quoting else rest
+        first = f"[[:alnum:]]{rest}" + (f'|"[[:alnum:]]{quoted}' if has_quoting else "")
+        row = f"(?:{first})(?:[{sep}](?:{cell}))*"
+        offsets = pa.array([0, len(body)], pa.int64()).buffers()[1]
+        text = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
+        if not pc.match_substring_regex(text, rf"\A{row}(?:\r?\n{row})*[\r\n]*\z")[0].as_py():
+            return None
+        try:
+            table = arrow_csv.read_csv(
+                body,
+                arrow_csv.ReadOptions(column_names=names, use_threads=False),
+                arrow_csv.ParseOptions(delimiter=sep, quote_char='"' if has_quoting else False),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+        except pa.ArrowInvalid:  # A row of another width, or another encoding.
+            return None
+        return (
+            None
+            if pc.any(pc.equal(pc.utf8_rtrim(table[0], " "), self.header[0])).as_py()
+            else table
+        )
+
+    def _frame(self, columns: dict[int, list[Any]], lines: ArrayLike) -> DataFrame:
         """Join each column's Arrow chunks. Drop the columns at the end with no name and no data."""
         import numpy as np
         import pandas as pd

@@ -87,9 +87,9 @@ class ColumnRoles:
         if column is None:
             return [None] * len(self.frame)
         if column not in self._cells:
-            cells = as_text(self.frame[find_column(self.header, column)]).tolist()
-            texts = (normalize("NFC", c).strip() if isinstance(c, str) else "" for c in cells)
-            self._cells[column] = [text or None for text in texts]
+            texts = as_text(self.frame[find_column(self.header, column)]).fillna("")
+            cells = texts.to_numpy(object).tolist()
+            self._cells[column] = [normalize("NFC", cell).strip() or None for cell in cells]
         return self._cells[column]
 
     def location(self, row: int, column: str | None) -> str:
@@ -154,11 +154,16 @@ class ColumnRoles:
             if not ids and len(self.header) == len(parents) + 1:
                 ids = [c for c in self.header if c not in parents]
 
+        def is_id(column: str) -> bool:
+            return column == options.id_column or bool(re.fullmatch(_ID, header_key(column)))
+
+        if len(parents) == 1 and ids and list(filter(is_id, ids)) == ids[:1]:
+            return ids[0], parents[0]  # The cells need no comparing.
+
         def merit(pair: tuple[str, str]) -> tuple[bool, bool, int]:
             known, named = (set(self.cells(column)) - {None} for column in pair)
             shared = len(named & known)
-            is_id = pair[0] == options.id_column or bool(re.fullmatch(_ID, header_key(pair[0])))
-            return shared > 0, is_id, shared
+            return shared > 0, is_id(pair[0]), shared
 
         pairs = [(id_, parent) for id_ in ids for parent in parents]
         best = max(pairs, key=merit, default=(None, parents[0]))
@@ -296,13 +301,12 @@ class ColumnRoles:
         read = [*used, self.id, self.label, *self.translations]
         first: dict[str, str] = {}
         for row, (iri, label) in enumerate(zip(iris, self.labels, strict=True)):
-            if iri and label:
-                if first.setdefault(iri, label) != label:
-                    both = f"{quote(label)} here, and {quote(first[iri])} above"
-                    remedy = "Give each concept an id of its own."
-                    id_ = quote(draft.notations.get(iri, iri))
-                    raise self.error(row, self.label, f"{id_} is {both}. {remedy}")
-                draft.labels[iri] = label
+            if iri and label and first.setdefault(iri, label) != label:
+                both = f"{quote(label)} here, and {quote(first[iri])} above"
+                remedy = "Give each concept an id of its own."
+                id_ = quote(draft.notations.get(iri, iri))
+                raise self.error(row, self.label, f"{id_} is {both}. {remedy}")
+        draft.labels |= first
         for kind, name in LIST_COLUMNS.items():
             if (column := self.named(name, name[:-1])) and column != self.label:
                 rows = zip(iris, self.cells(column), strict=True)
@@ -313,10 +317,11 @@ class ColumnRoles:
             names = [(i, text) for i, text in rows if i and text and text != draft.labels[i]]
             draft.further.setdefault("synonym", []).extend(names)
         read.append(column := self.named("obsolete", "deprecated", "is_obsolete"))
-        flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
-        draft.obsolete |= {i: [] for i, flag in zip(iris, flags, strict=True) if i and flag in _YES}
-        if unclear := sorted({flag for flag in flags if flag} - _YES - _NO):
-            warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
+        if column:
+            flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
+            draft.obsolete |= {i: [] for i, f in zip(iris, flags, strict=True) if i and f in _YES}
+            if unclear := sorted({flag for flag in flags if flag} - _YES - _NO):
+                warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
         self._note_omissions(draft, iris, read)
 
     def _note_omissions(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> None:

@@ -2,50 +2,54 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
+from itertools import compress, count, islice
+from operator import eq, not_
+from typing import Any
 
 from ontokit.errors import FileError
 from ontokit.loading.layouts.columns import ColumnRoles
-from ontokit.poset.draft import IS_A, Draft, iri_for, local_name, relation_named
-from ontokit.poset.names import index
+from ontokit.poset.draft import IS_A, Draft, iri_for, iris_for, local_name, relation_named
+from ontokit.poset.names import NameIndex, index
 from ontokit.sparql.templates import PREFIXES
+from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, plural, quote, warn
 
 # What tables write in a root's parent cell. Any of these is an id if some row has it as one.
 _NO_PARENT = {"-", "0", "-1", "na", "n/a", "#n/a", "nan", "none", "null", "nil", "\\n", "root"}
 _THING = {"owl:Thing", PREFIXES["owl"] + "Thing"}
+_relation_named = lru_cache(relation_named)
 
 
 def from_parents(columns: ColumnRoles) -> Draft:
     """The draft of a table with a row for each concept, or for each edge."""
-    ids, parents = columns.cells(columns.id), list(map(columns.cells, columns.parents))
+    ids, draft = columns.cells(columns.id), Draft()
+    if not all(ids):
+        filled = zip(ids, columns.labels, *map(columns.cells, columns.parents), strict=True)
+        for row, (id_, *others) in enumerate(filled):
+            if id_ is None and any(others):
+                raise columns.error(row, columns.id, "the id is empty.")
     iri_column = columns.named("iri", "uri")
-    own_iris = columns.cells(iri_column if iri_column != columns.id else None)
-    draft, iris = Draft(), dict[str, str]()
-    for row, (id_, iri) in enumerate(zip(ids, own_iris, strict=True)):
-        if id_ is None and (any(cells[row] for cells in parents) or columns.labels[row]):
-            raise columns.error(row, columns.id, "the id is empty.")
-        if id_ is not None and id_ not in iris:
-            iris[id_] = draft.declare(id_, iri if iri and ":" in iri else None)
-            if iris[id_] == id_ and not iri:  # An IRI as the id: name it as in an ontology.
-                del draft.notations[id_]
-    if len(draft.declared) < len(iris):
-        raise FileError(f"column {quote(iri_column)} gives two ids the same IRI.")
-    rows = [iris[id_] if id_ else None for id_ in ids]
+    rows, iris = _declare(columns, draft, iri_column)
     relation_column = columns.named("relation", "predicate")
     level_column = columns.named("named_level")
-    named_levels = zip(rows, columns.cells(level_column), strict=True)
-    draft.level_names = {iri: name for iri, name in named_levels if iri and name}
+    if level_column:
+        named_levels = zip(rows, columns.cells(level_column), strict=True)
+        draft.level_names = {iri: name for iri, name in named_levels if iri and name}
     used = [*columns.parents, iri_column, relation_column, level_column, *columns.levels]
     columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
 
     resolver = _ParentResolver(columns, draft, iris)
-    relations = columns.cells(relation_column)
     draft.edges[IS_A] = []
+    relations = columns.cells(relation_column)
     for column in columns.parents:
-        cells = zip(rows, columns.cells(column), relations, strict=True)
-        for row, (child, cell, relation) in enumerate(cells):
-            if child and cell:
-                edges = draft.edges.setdefault(relation_named(relation or IS_A), [])
+        cells = columns.cells(column)
+        known = list(map(iris.get, cells))  # Most cells hold just an id.
+        if not relation_column:
+            draft.edges[IS_A] += compress(zip(rows, known, strict=True), known)
+        for row in compress(count(), cells if relation_column else map(not_, known)):
+            if (child := rows[row]) and (cell := cells[row]):
+                edges = draft.edges.setdefault(_relation_named(relations[row] or IS_A), [])
                 edges += [(child, parent) for parent in resolver.parents(cell, row)]
     resolver.warn_of_guesses()
     if columns.levels and (columns.options.level_columns or columns.parent not in columns.levels):
@@ -53,22 +57,57 @@ def from_parents(columns: ColumnRoles) -> Draft:
     return draft
 
 
+def _declare(
+    columns: ColumnRoles, draft: Draft, iri_column: str | None
+) -> tuple[list[Any], dict[Any, str]]:
+    """Add the rows' concepts. Returns each row's IRI or None, and each id's IRI."""
+    cells = columns.cells(columns.id)
+    ids = list(filter(None, cells))
+    made = iris_for(ids)
+    iris: dict[Any, str] = dict(zip(ids, made, strict=True))
+    given: dict[str | None, str | None] = {}
+    if iri_column and iri_column != columns.id:  # An id's first row decides.
+        given = dict(zip(cells[::-1], columns.cells(iri_column)[::-1], strict=True))
+        iris |= {id_: iri for id_, iri in given.items() if id_ and iri and ":" in iri}
+    draft.notations = dict(zip(iris.values(), iris, strict=True))
+    draft.declared = set(draft.notations)
+    if len(draft.declared) < len(iris):
+        raise FileError(f"column {quote(iri_column)} gives two ids the same IRI.")
+    for id_ in compress(iris, map(eq, iris, iris.values())):
+        if not given.get(id_):  # An IRI as the id: name it as in an ontology.
+            del draft.notations[id_]
+    is_one_for_each_row = len(iris) == len(cells)
+    return list(iris.values() if is_one_for_each_row else map(iris.get, cells)), iris
+
+
 class _ParentResolver:
     """Resolves a parent cell, which holds one or more ids or labels, to IRIs."""
 
     def __init__(self, columns: ColumnRoles, draft: Draft, iris: dict[str, str]) -> None:
         self.columns, self.draft, self.iris = columns, draft, iris
-        names = dict.fromkeys(draft.labels.items())
-        for column in columns.translations:
-            rows = zip(columns.cells(columns.id), columns.cells(column), strict=True)
-            names |= {(iris[id_], text): None for id_, text in rows if id_ and text}
-        self.labelled_iris = [iri for iri, _ in names]
-        self.by_label = index(enumerate(text for _, text in names))
+        self.id_count = len(iris)  # ``iris`` grows by the roots that have no row.
         # A list of edges has no rows for its roots. A list of concepts has a row for each.
         self.lists_concepts = bool(columns.label) or None in columns.cells(columns.parent)
-        self.by_number = {_number(id_): iri for id_, iri in iris.items() if _number(id_)}
         self.markers: set[str] = set()
         self.unknown: dict[str, int] = {}
+
+    @lazy
+    def labelled(self) -> list[tuple[str, str]]:
+        """Each IRI with each of its labels."""
+        columns, names = self.columns, dict.fromkeys(self.draft.labels.items())
+        for column in columns.translations:
+            rows = zip(columns.cells(columns.id), columns.cells(column), strict=True)
+            names |= {(self.iris[id_], text): None for id_, text in rows if id_ and text}
+        return list(names)
+
+    @lazy
+    def by_label(self) -> NameIndex:
+        return index(enumerate(text for _, text in self.labelled))
+
+    @lazy
+    def by_number(self) -> dict[str | None, str]:
+        rows = islice(self.iris.items(), self.id_count)
+        return {number: iri for id_, iri in rows if (number := _number(id_))}
 
     def parents(self, cell: str, row: int) -> list[str]:
         if cell in self.iris:
@@ -88,10 +127,10 @@ class _ParentResolver:
             problem = f"{quote(text)} is the label of {len(found)} rows. Give the parent's id."
             raise self.columns.error(row, self.columns.parent, problem)
         if found:
-            return self.labelled_iris[found[0]]
+            return self.labelled[found[0]][0]
         if text.removesuffix(".0") in self.iris:  # A column with gaps, saved as floats.
             return self.iris[text.removesuffix(".0")]
-        if other := self.by_number.get(_number(text)):
+        if (number := _number(text)) and (other := self.by_number.get(number)):
             id_ = self.draft.notations[other]
             problem = f"there is no id {quote(text)}, but there is {quote(id_)}."
             remedy = "Save the column as text, with its zeros."
@@ -138,6 +177,6 @@ def _compare_with_levels(columns: ColumnRoles, draft: Draft, rows: list[str | No
         if iri and path and (len(path) > 1 or above[iri]) and above[iri].isdisjoint(path[-2:]):
             differing.append(draft.notations.get(iri, iri))
     if differing:
-        count = f"{plural(len(differing), 'row')} (ids {listing(differing, 10)})"
-        problem = f"{quote(columns.parent)} and the level columns disagree in {count}"
+        number = f"{plural(len(differing), 'row')} (ids {listing(differing, 10)})"
+        problem = f"{quote(columns.parent)} and the level columns disagree in {number}"
         warn(f"{columns.name}: {problem}. The parent column wins.")

@@ -37,6 +37,8 @@ def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]
     The numbers of the lines with comments or a header are added to ``skipped``.
     """
     whole = normalize("NFC", decode(name, data)).replace("\xa0", " ")
+    if not any(mark in whole for mark in ">\u203a\u00bb"):
+        return None
     numbered = list(enumerate(re.split(r"\r\n?|\n", whole), 1))
     lines = {n: text for n, line in numbered if (text := line.strip()) and not text.startswith("#")}
     separator = common_separator(list(lines.values()), (" > ", ">", " \u203a ", " \u00bb "))

@@ -1,0 +1,35 @@
+"""Sorting and looking up millions of strings, with as few steps in Python for each as can be."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import repeat
+
+import numpy as np
+
+from ontokit.util.arrays import Ints
+
+MANY = 200_000  # From this many texts on, Arrow's sort saves more time than its import takes.
+
+
+def sorted_order(texts: Sequence[str]) -> Ints:
+    """The indices that sort the texts, as ``sorted`` does."""
+    if len(texts) >= MANY:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        with suppress(UnicodeError):  # Arrow cannot hold half of a surrogate pair.
+            order = pc.sort_indices(pa.array(texts, pa.large_string()))
+            return np.asarray(order.to_numpy(), np.int64)
+    return np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64)
+
+
+def take(texts: Sequence[str], indices: Ints) -> list[str]:
+    """The texts at these indices."""
+    return list[str](np.fromiter(texts, object, len(texts))[indices].tolist())
+
+
+def values_at(mapping: Mapping[str, str], keys: list[str]) -> list[str]:
+    """The value of each key, or "". A mapping with just these keys in this order is not hashed."""
+    if len(mapping) == len(keys) and list(mapping) == keys:
+        return list(mapping.values())
+    return list(map(mapping.get, keys, repeat(""))) if mapping else [""] * len(keys)

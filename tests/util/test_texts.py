@@ -1,0 +1,20 @@
+from unittest import mock
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ontokit.util import texts
+
+TEXTS = st.lists(st.text('ab\0é\uffff\U0001f600"\\', max_size=3) | st.just("\ud800"), max_size=8)
+
+
+@given(TEXTS, st.sampled_from([0, texts.MANY]))
+def test_texts_are_sorted_as_python_sorts_them(given_texts, many):
+    with mock.patch.object(texts, "MANY", many):
+        assert texts.take(given_texts, texts.sorted_order(given_texts)) == sorted(given_texts)
+
+
+def test_values_are_found_in_any_order():
+    mapping = {"a": "1", "b": "2"}
+    for keys, values in (("ab", ["1", "2"]), ("ba", ["2", "1"]), ("ac", ["1", ""])):
+        assert texts.values_at(mapping, list(keys)) == values
