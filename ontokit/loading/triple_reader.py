@@ -40,8 +40,12 @@ class TripleReader(TripleSink):
             groups.setdefault(next((p for p in parsers if p.matches(file)), index), []).append(file)
         for parser, group in groups.items():
             if isinstance(parser, ReleaseParser):
-                syntaxes.append(parser.read(group, self) or parser.name)
-                continue
+                try:
+                    syntaxes.append(parser.read(group, self) or parser.name)
+                    continue
+                except FileError:  # One file of a release may be wanted as a table.
+                    if len(group) > 1 or not self._has_table_options():
+                        raise
             (file,) = group
             members = {name: stream.read() for name, stream in file.streams()}
             names = list(members) if len(members) == 1 else hierarchy_files(file.name, members)
@@ -50,6 +54,9 @@ class TripleReader(TripleSink):
         self.syntaxes = tuple(dict.fromkeys(syntaxes))
         if self.options.graph or not self.only_draft:
             self._fill_default_graph()
+
+    def _has_table_options(self) -> bool:
+        return any(getattr(self.options, option) for option in TABLE_OPTIONS)
 
     def _read_one(self, name: str, data: bytes, sheet: str | None) -> str:
         """Add one decompressed file, and return the name of its syntax."""
@@ -63,8 +70,7 @@ class TripleReader(TripleSink):
                             return parser.read(content, self) or parser.name
             except FileError:
                 # A table may start as Turtle or JSON does. Its options say that it is a table.
-                is_table = any(getattr(self.options, option) for option in TABLE_OPTIONS)
-                if not is_table or has_ontology_extension(name):
+                if not self._has_table_options() or has_ontology_extension(name):
                     raise
         from ontokit.loading.layouts import read_hierarchy_table
 

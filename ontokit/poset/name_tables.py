@@ -14,7 +14,7 @@ import numpy as np
 
 from ontokit.util.arrays import Ints
 from ontokit.util.lazy import lazy
-from ontokit.util.texts import sorted_order, take
+from ontokit.util.texts import json_list, sorted_order, take
 
 Section: TypeAlias = bytes | memoryview  # One stored part of a poset: JSON, or an array.
 NameIndex: TypeAlias = dict[str, tuple[int, ...]]  # From a name to the nodes that have it.
@@ -47,6 +47,10 @@ def index(entries: Iterable[tuple[int, str]]) -> NameIndex:
         if node not in others:
             found[text] = (*others, node)
     return found
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 def _sorted_and_distinct(nodes: Ints, texts: Sequence[str]) -> tuple[list[int], list[str]]:
@@ -102,17 +106,21 @@ class NameTables:
         ``further`` has nodes beside texts. ``senses`` is a part of speech with (node, word, rank)
         rows.
         """
-        parts: dict[str, object] = {"ids": ids, "iris": iris, "labels": labels}
-        parts["codes"] = [] if codes == ids else codes
-        parts["absent"] = dict(sorted(absent.items()))
+        lists = {"ids": ids, "iris": iris, "labels": labels, "codes": [] if codes == ids else codes}
+        sections = {name: json_list(texts) for name, texts in lists.items()}
         for kind in KINDS:
-            parts[kind] = _sorted_and_distinct(*further[kind])
+            nodes, texts = _sorted_and_distinct(*further[kind])
+            sections[kind] = b"[%b,%b]" % (_json(nodes), json_list(texts))
+        gone = list(absent)
+        gone = take(gone, sorted_order(gone))
+        sections["absent"] = _json(dict(zip(gone, map(absent.__getitem__, gone), strict=True)))
         if ordered := sorted({(word.lower(), number, n) for n, word, number in senses[1]}):
-            parts["senses"] = [senses[0], *zip(*ordered, strict=True)]
+            sections["senses"] = _json([senses[0], *zip(*ordered, strict=True)])
         if any(level_names):
             numbers = {name: number for number, name in enumerate(dict.fromkeys(level_names))}
-            parts["level_names"] = [list(numbers), list(map(numbers.__getitem__, level_names))]
-        return cls({k: json.dumps(v, separators=(",", ":")).encode() for k, v in parts.items()})
+            by_node = list(map(numbers.__getitem__, level_names))
+            sections["level_names"] = _json([list(numbers), by_node])
+        return cls(sections)
 
     def _decode(self, section: str) -> Any:
         return json.loads(bytes(self.sections[section]))

@@ -1,12 +1,13 @@
-"""Sorting and looking up millions of strings, with as few steps in Python for each as can be."""
+"""Sorting, looking up and writing millions of strings, with few steps in Python for each."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import repeat
 
 import numpy as np
 
-from ontokit.util.arrays import Ints
+from ontokit.util.arrays import Ints, spans
 
 MANY = 200_000  # From this many texts on, Arrow's sort saves more time than its import takes.
 
@@ -26,6 +27,12 @@ def sorted_order(texts: Sequence[str]) -> Ints:
 def take(texts: Sequence[str], indices: Ints) -> list[str]:
     """The texts at these indices."""
     return list[str](np.fromiter(texts, object, len(texts))[indices].tolist())
+
+
+def json_list(texts: Sequence[str]) -> bytes:
+    """The texts as compact JSON. Short slices stay in the CPU's cache, which halves the time."""
+    slices = (json.dumps(texts[span], separators=(",", ":")) for span in spans(len(texts), 1024))
+    return b"[%b]" % b",".join(text[1:-1].encode() for text in slices)
 
 
 def values_at(mapping: Mapping[str, str], keys: list[str]) -> list[str]:

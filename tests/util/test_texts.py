@@ -1,5 +1,7 @@
+import json
 from unittest import mock
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,3 +20,9 @@ def test_values_are_found_in_any_order():
     mapping = {"a": "1", "b": "2"}
     for keys, values in (("ab", ["1", "2"]), ("ba", ["2", "1"]), ("ac", ["1", ""])):
         assert texts.values_at(mapping, list(keys)) == values
+
+
+@pytest.mark.parametrize("size", [0, 1, 1024, 1025])
+def test_json_in_slices_is_the_json_of_the_whole(size):
+    given_texts = [f'é"{number}' for number in range(size)]
+    assert texts.json_list(given_texts) == json.dumps(given_texts, separators=(",", ":")).encode()

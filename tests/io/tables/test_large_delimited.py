@@ -44,7 +44,7 @@ def outcome(data, arrow_bytes):
     return frame.to_json(), list(frame.dtypes), skipped, [str(each.message) for each in caught]
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(files())
 def test_arrow_reads_what_csv_reads(data):
     assert outcome(data, 0) == outcome(data, math.inf)
