@@ -1,4 +1,4 @@
-"""Mapping codes between ICD-9-CM and ICD-10-CM, by CMS's General Equivalence Mappings."""
+"""Mapping codes between ICD-9 and ICD-10, by CMS's General Equivalence Mappings."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from functools import cache
 from ontokit.errors import OptionError
 from ontokit.linking.matcher import matcher_for
 from ontokit.poset import Poset
-from ontokit.terminologies.catalogue import CROSSWALKS
-from ontokit.terminologies.crosswalks import crosswalk_between
+from ontokit.terminologies.crosswalks import MAPPED, crosswalk_between
 
 
 class Equivalents:
@@ -22,8 +21,7 @@ class Equivalents:
 
     def __init__(self, source: Poset, target: Poset) -> None:
         if (mappings := crosswalk_between(source, target)) is None:
-            mapped = "; ".join(" and ".join(crosswalk.between) for crosswalk in CROSSWALKS)
-            raise OptionError(f"map_to needs a built-in crosswalk. There is one for {mapped}.")
+            raise OptionError(f"map_to needs a built-in crosswalk. There is one for {MAPPED}.")
         self._source, self._target, self._mappings = source, target, mappings
         self._shared = cache(self._shared_by_descendants)
 
@@ -32,7 +30,8 @@ class Equivalents:
         if (listed := self._listed(node)) is not None:
             return listed
         for above in self._source.dag.climb(node):
-            if "-" in self._source.names.codes[above]:  # A block of codes is too general.
+            code = self._source.names.codes[above]
+            if "-" in code or (len(code) < 3 and above != node):  # A block is too general.
                 break
             if found := self._listed(above) or self._shared(above):
                 return found
@@ -60,5 +59,7 @@ class Equivalents:
         categories: dict[str, set[int]] = {}
         for target in targets:
             above = set(dag.climb(target))
-            categories.setdefault(codes[target].partition(".")[0], above).intersection_update(above)
+            stem = codes[target].partition(".")[0]
+            category = stem if stem[0] == "E" else stem[:3]  # ICD-10-PCS has no point, and no E.
+            categories.setdefault(category, above).intersection_update(above)
         return sorted(int(max(common, key=dag.levels.item)) for common in categories.values())

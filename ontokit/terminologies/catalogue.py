@@ -34,7 +34,10 @@ class Crosswalk(NamedTuple):
     """A mapping, in both directions, ``between`` two terminologies.
 
     ``file`` is gzipped TSV with a header. Each line has a terminology's name, one of its codes,
-    and that code's equivalents in the other terminology, separated by spaces.
+    and that code's equivalents in the other terminology, separated by spaces. A fourth column may
+    have the five flags of each equivalent, as in CMS's General Equivalence Mappings: approximate,
+    no map, combination, scenario and choice list. The first is L for an entry that a code newer
+    than the mappings took from the codes that it replaced.
     """
 
     title: str
@@ -46,15 +49,16 @@ class Crosswalk(NamedTuple):
 
 
 class Lookalike(NamedTuple):
-    """A code system that is not built in, and is easily taken for one that is.
+    """A code system that is told by the form of its codes, and is easily taken for another.
 
     ``pattern`` matches its codes. ``telling`` matches the start of those that could
-    not be a built-in's.
+    not be another built-in's. ``terminology`` names it, if one year of it is built in.
     """
 
     title: str
     pattern: str
     telling: str
+    terminology: str = ""
 
 
 _CATALOGUE = tomllib.loads((package_data("ontologies") / "catalogue.toml").read_text("utf-8"))

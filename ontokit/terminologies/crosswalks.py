@@ -1,25 +1,37 @@
 """Finding and reading the built-in crosswalk between two hierarchies."""
 
 import gzip
+from collections.abc import Iterator
 from functools import cache
 
 from ontokit.poset import Poset
-from ontokit.terminologies.catalogue import CROSSWALKS, TERMINOLOGIES
+from ontokit.terminologies.catalogue import CROSSWALKS, TERMINOLOGIES, Crosswalk
 from ontokit.util.resources import package_data
 
+# The pairs of terminologies that have a crosswalk, for messages.
+MAPPED = "; ".join(dict.fromkeys(" and ".join(crosswalk.between) for crosswalk in CROSSWALKS))
 
-def crosswalk_between(source: Poset, target: Poset) -> dict[str, str] | None:
-    """From each code of ``source`` to its equivalents, separated by spaces; None if unmapped."""
+
+def crosswalks_between(source: Poset, target: Poset) -> Iterator[tuple[Crosswalk, list[str]]]:
+    """Each crosswalk that fits, with its names for ``source`` and ``target``."""
     namespaces = [poset.names.iris[0].rpartition("/")[0] + "/" for poset in (source, target)]
     for crosswalk in CROSSWALKS:
         for names in (crosswalk.between, crosswalk.between[::-1]):
             if [TERMINOLOGIES[name].namespace for name in names] == namespaces:
-                return _read(crosswalk.file, names[0])
+                yield crosswalk, names
+
+
+def crosswalk_between(source: Poset, target: Poset) -> dict[str, str] | None:
+    """From each code of ``source`` to its equivalents, separated by spaces; None if unmapped."""
+    for crosswalk, names in crosswalks_between(source, target):
+        return crosswalk_column(crosswalk.file, names[0], "equivalents")
     return None
 
 
 @cache
-def _read(file: str, terminology: str) -> dict[str, str]:
+def crosswalk_column(file: str, terminology: str, column: str) -> dict[str, str]:
+    """From each of a terminology's codes to its "equivalents" or its "flags"."""
     text = gzip.decompress((package_data("ontologies") / file).read_bytes()).decode()
-    rows = (line.split("\t") for line in text.splitlines()[1:])
-    return {code: equivalents for name, code, equivalents in rows if name == terminology}
+    rows = (line.split("\t") for line in text.splitlines())
+    position = next(rows).index(column)
+    return {row[1]: row[position] for row in rows if row[0] == terminology}

@@ -31,7 +31,13 @@ def better_fit(poset: Poset, linked: Collection[str], failed: Collection[str]) -
     for other in LOOKALIKES:
         known = set(filter(re.compile(other.pattern).fullmatch, codes))
         if fits(known) and any(map(re.compile(other.telling).match, known & unknown)):
-            return f"The codes look like {other.title}, which is not built in: load your own copy."
+            if not other.terminology:
+                remedy = "which is not built in: load your own copy"
+            elif TERMINOLOGIES[other.terminology].namespace == namespace:
+                remedy = "of another year, which link only with ancestors=True"
+            else:
+                remedy = f'for which the source is "{other.terminology}"'
+            return f"The codes look like {other.title}, {remedy}."
     return ""
 
 

@@ -52,7 +52,8 @@ def test_a_column_of_procedures_is_recognised(icd):
     [
         (["I10", "E119", "J189"], '"icd10cm"'),
         (["I64", "F00.0", "E14.1", "I10"], "WHO's ICD-10"),
-        (["0DTJ4ZZ", "5A1955Z"], "ICD-10-PCS"),
+        (["0DTJ4ZZ", "5A1955Z"], '"icd10pcs"'),
+        (["5A1D60Z", "5A1D00Z"], '"icd10pcs"'),  # Both are retired.
     ],
 )
 def test_another_system_is_named(icd, codes, system):
