@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ontokit.code_sets.translation import Origin, built_in_mappings, translate
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.io.tables import read_table, write_table
+from ontokit.linking.code_column import LinkedColumn
 from ontokit.linking.selection import nodes_under
 from ontokit.ontology import as_poset
 from ontokit.poset import Poset
@@ -86,6 +87,15 @@ class CodeSet(Immutable, format=1):
 
     def __repr__(self) -> str:
         return f"<CodeSet of {plural(len(self), 'concept')}: {listing(self) or 'empty'}>"
+
+    def flags(
+        self, codes: Iterable[Any], *, on_unmatched: str = "error", restore_zeros: bool = False
+    ) -> Any:
+        """Whether each code of a column is in the set. It takes and gives what ``under`` does."""
+        column = LinkedColumn(
+            self._poset, codes, on_unmatched=on_unmatched, restore_zeros=restore_zeros
+        )
+        return column.under(self)
 
     def translate(
         self, target: object, crosswalk: object = None, *, columns: Sequence[str] | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -58,38 +59,28 @@ def from_table(poset: Poset, table: pd.DataFrame, name: str) -> Contents:
     header = list(table.columns)
     columns = {c: table.iloc[:, p].tolist() for c in COLUMNS for p in positions_of(header, c)[:1]}
     codes = pd.Series(columns["concept"], table.index, object)
-    members, excluded = np.zeros((2, poset.dag.nodes), bool)
-    tops: dict[str, list[int]] = {"only": [], "include": [], "exclude": []}
-    origins, unmapped, crosswalk, repairs = {}, [], "", []
-    linker = Linker(poset)
-    for position, row in enumerate(_rows(columns, len(table))):
+    rows = list(_rows(columns, len(table)))
+    reader = _CodeReader(poset, rows)
+    masks = {rule: np.zeros(poset.dag.nodes, bool) for rule in ("only", "include", "exclude")}
+    origins, unmapped = {}, []
+    for position, row in enumerate(rows):
         with prefix_errors(place_of(codes, position)):
             rule = _rule(row)
-            crosswalk = crosswalk or row["crosswalk"]
-            if not row["concept"]:
-                if rule != "unmapped":
-                    raise FileError("the row has no concept. Fill it in, or delete the row.")
+            if row["concept"]:
+                nodes = reader.nodes(codes.iloc[position], row)
+                # A concept in an unmapped row is a counterpart that the reviewer has found.
+                masks["include" if rule == "unmapped" else rule][nodes] = True
+                origins |= dict.fromkeys(nodes, Origin(*(row[key] for key in Origin._fields)))
+            elif rule == "unmapped":
                 unmapped.append(row["source"])
-                continue
-            rule = "include" if rule == "unmapped" else rule  # The reviewer found a counterpart.
-            node, is_repaired = _node(linker, codes.iloc[position], row["label"])
-            if node < 0:
-                mask = excluded if rule == "exclude" else members
-                mask |= nodes_under(poset, [row["concept"]])
-                continue
-        tops[rule].append(node)
-        origins[node] = Origin(*(row[field] for field in Origin._fields))
-        if is_repaired:
-            repairs.append(f"{row['concept']} as {poset.names.ids[node]}")
-    if repairs:
-        warn(
-            f"{name}: {plural(len(repairs), 'code')} did not fit the label, as after a spreadsheet "
-            f"has made numbers of codes. The label decided: read {listing(repairs, 3)}."
-        )
-    members |= at_or_below(poset.dag, tops["include"])
-    members[tops["only"]] = True
-    excluded |= at_or_below(poset.dag, tops["exclude"])
-    return Contents(members & ~excluded, excluded, origins, unmapped, crosswalk)
+            else:
+                raise FileError("the row has no concept. Fill it in, or delete the row.")
+    reader.report(name)
+    included, excluded = (
+        at_or_below(poset.dag, np.flatnonzero(masks[rule])) for rule in ("include", "exclude")
+    )
+    crosswalk = next(filter(None, (row["crosswalk"] for row in rows)), "")
+    return Contents((included | masks["only"]) & ~excluded, excluded, origins, unmapped, crosswalk)
 
 
 def _rows(columns: dict[str, list[Any]], count: int) -> Iterator[dict[str, str]]:
@@ -108,26 +99,56 @@ def _rule(row: dict[str, str]) -> str:
     return rule
 
 
-def _node(linker: Linker, code: object, label: str) -> tuple[int, bool]:
-    """A row's node, or -1 for a range or the like, and whether its label had to repair its code.
+class _CodeReader:
+    """Finds each row's nodes, and repairs the codes that a spreadsheet has made numbers.
 
-    A spreadsheet turns 410.10 into 410.1, which is a code too. Only the label tells them apart.
+    410.10 becomes 410.1, which is a code too. Only the label tells the two apart.
     """
-    names, matcher, text = linker.names, linker.matcher, cell_text(code).strip()
-    node = matcher.by_code(text).position
-    titled = names.by_label.get(fold(label), ()) if label else ()
-    if node in titled:
-        return node, False
-    if len(same := [n for n in titled if _is_same_number(text, names.codes[n])]) == 1:
-        return same[0], True
-    if node >= 0 and titled:
-        raise LinkError(
-            f"the label is that of {quote(names.ids[titled[0]])}, and not of {quote(text)}. "
-            "Correct one of them, or clear the label."
-        )
-    linker.check_types([code], lambda _: "the concept has no label to check it by")
-    # A wildcard such as 428.x may pass for a padded code, so only an id is taken as it is.
-    return (node if text in names.by_id or not re.search("[xX*%]", text) else -1), False
+
+    def __init__(self, poset: Poset, rows: list[dict[str, str]]) -> None:
+        self._linker = Linker(poset)
+        self._repeats = Counter((row["concept"], row["label"], row["rule"]) for row in rows)
+        self._repairs: list[str] = []
+        self._doubts: list[str] = []
+
+    def nodes(self, cell: object, row: dict[str, str]) -> list[int]:
+        """The node of a concept, or all the nodes of a range or a wildcard."""
+        names, text, label = self._linker.names, row["concept"], row["label"]
+        node = self._linker.matcher.by_code(text).position
+        titled = names.by_label.get(fold(label), ()) if label else ()
+        fitting = [n for n in titled if n == node or _is_same_number(text, names.codes[n])]
+        # 010 and 010.0 have the same label, and both become 10. Two such rows stand for the two.
+        if len(fitting) > self._repeats[text, label, row["rule"]]:
+            doubt = f"{quote(text)} could be {listing(names.ids_of(fitting))}, by its label."
+            if node not in fitting or not isinstance(cell, str):
+                raise LinkError(f"{doubt} Write the code as text.")
+            self._doubts.append(doubt)
+            return [node]
+        if fitting:
+            self._repairs += [f"{text} as {names.ids[n]}" for n in fitting if n != node]
+            return fitting
+        if node >= 0 and titled:
+            raise LinkError(
+                f"the label is that of {quote(names.ids[titled[0]])}, and not of {quote(text)}. "
+                "Correct one of them, or clear the label."
+            )
+        self._linker.check_types([cell], lambda _: "no label confirms the code")
+        # A wildcard such as 428.x may pass for a padded code.
+        if text in names.by_id or (node >= 0 and not re.search("[xX*%]", text)):
+            return [node]
+        found: list[int] = np.flatnonzero(nodes_under(self._linker.poset, [text])).tolist()
+        return found
+
+    def report(self, name: str) -> None:
+        """Warn of the repairs. Where some codes needed one, a doubtful code is not trusted."""
+        if self._repairs and self._doubts:
+            raise LinkError(f"codes have lost zeros, and {self._doubts[0]} Restore the zeros.")
+        if self._repairs:
+            warn(
+                f"{name}: {plural(len(self._repairs), 'code')} did not fit the label, as after a "
+                "spreadsheet has made numbers of codes. The label decided: read "
+                f"{listing(self._repairs, 3)}."
+            )
 
 
 def _is_same_number(shown: str, code: str) -> bool:

@@ -19,6 +19,14 @@ def test_a_set_has_what_is_included_and_not_excluded(icd):
         assert CodeSet(icd, "427.31", exclude="428") == CodeSet(icd, "42731") != codes
 
 
+def test_flags_keep_the_index_and_leave_out_what_is_excluded(icd):
+    codes = CodeSet(icd, "427.3", exclude="427.32")
+    column = pd.Series(["42731", "42732", None, "4273"], list("abcd"))
+    assert codes.flags(column).to_dict() == {"a": True, "b": False, "c": False, "d": True}
+    with pytest.warns(OntokitWarning):
+        assert codes.flags(["42731", "?"], on_unmatched="ignore").tolist() == [True, False]
+
+
 @pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx", "parquet"])
 def test_a_saved_set_reads_back(icd, tmp_path, extension):
     codes = CodeSet(icd, ["008.4", "410.1", "428"], exclude=["428.2", "410.11"])
@@ -68,6 +76,7 @@ def test_labels_repair_codes_that_a_spreadsheet_made_numbers(icd, tmp_path, poin
         ("428.0,Heart failure,only,1", LinkError, "label is that of '428', and not of '428.0'"),
         ("428.7,,,", OntokitError, "Unknown concept '428.7'"),
         ("428,,no,1", FileError, "rule 'no' is not one of"),
+        ("10,Primary tuberculous infection,only,1", LinkError, "could be '010', '010.0'"),
         (",Heart failure,only,1", FileError, "no concept"),
         ("428,,only,2", FileError, "format 2"),
     ],

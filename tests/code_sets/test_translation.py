@@ -57,7 +57,7 @@ def test_map_to_keeps_the_earlier_mappings():
 
 
 def test_procedures(icd, pcs):
-    assert pcs.poset.ancestors("0DTJ4ZZ") == ["0DTJ", "0DT", "0D", "0"]
+    assert pcs.poset.ancestors("0DTJ4ZZ") == ["0", "0D", "0DT", "0DTJ", "0DTJ4ZZ"]
     assert pcs.poset.label("0DT") == "Medical and Surgical, Gastrointestinal System, Resection"
     assert pcs.poset.label("02H6") == "Insertion into Right Atrium (02H6)"
     assert sum(len(code) == 7 for code in pcs.poset) == 78_603
