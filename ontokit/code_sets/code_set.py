@@ -13,7 +13,7 @@ from ontokit.code_sets.translation import Origin, built_in_mappings, translate
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.io.tables import read_table, write_table
-from ontokit.linking.code_column import LinkedColumn
+from ontokit.linking.code_column import ColumnLinks
 from ontokit.linking.selection import nodes_under
 from ontokit.ontology import as_poset
 from ontokit.poset import Poset
@@ -92,7 +92,7 @@ class CodeSet(Immutable, format=1):
         self, codes: Iterable[Any], *, on_unmatched: str = "error", restore_zeros: bool = False
     ) -> Any:
         """Whether each code of a column is in the set. It takes and gives what ``under`` does."""
-        column = LinkedColumn(
+        column = ColumnLinks(
             self._poset, codes, on_unmatched=on_unmatched, restore_zeros=restore_zeros
         )
         return column.under(self)

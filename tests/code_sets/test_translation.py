@@ -24,7 +24,8 @@ def marks(codes, column="match"):
 def test_atrial_fibrillation_in_mimic(data, icd, icd10):
     rows = pd.read_csv(data / "clinical/mimic4_demo/hosp/diagnoses_icd.csv.gz", dtype=str)
     codes = rows.icd_code[rows.icd_version == "10"]
-    found = CodeSet(icd, "427.31").translate(icd10).flags(codes)
+    with pytest.warns(OntokitWarning, match="ancestor"):  # Seven other rows have retired codes.
+        found = CodeSet(icd, "427.31").translate(icd10).flags(codes, on_unmatched="ancestor")
     assert codes[found].value_counts().to_dict() == {"I4891": 23, "I480": 15, "I481": 2, "I482": 2}
     assert found.sum() == 42
 
@@ -61,6 +62,7 @@ def test_procedures(icd, pcs):
     assert pcs.poset.label("0DT") == "Medical and Surgical, Gastrointestinal System, Resection"
     assert pcs.poset.label("02H6") == "Insertion into Right Atrium (02H6)"
     assert sum(len(code) == 7 for code in pcs.poset) == 78_603
+    assert pcs.roll_up("0DTJ4ZZ", "body_system") == "0D"
     dialysis = CodeSet("icd9cm-procedures", "39.95").translate(pcs)
     assert list(dialysis) == ["5A1D", "5A1D70Z", "5A1D80Z", "5A1D90Z"]
     codes, versions = ["4701", "0DTJ4ZZ", "47.0"], [9, "ICD-10-PCS", 9]
