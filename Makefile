@@ -10,7 +10,9 @@ demo: .venv/.installed
 	$(BIN)/ontokit embed icd9cm examples/diagnoses.csv --column icd9_code --group-by stay -o build/stays.parquet
 	$(BIN)/python examples/similar_stays.py build/stays.parquet
 
+# Many tests start a new Python, which would compile the package each time if it may not write bytecode.
 test: .venv/.installed-test
+	$(BIN)/python -m compileall -q ontokit
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 fuzz: .venv/.installed-test
