@@ -13,6 +13,7 @@ running_flags: ContextVar[Mapping[str, str]] = ContextVar("running_flags")
 # Advice that is no option in Python: the option that the command needs, and its wording there.
 _ADVICE = {
     "make it a null.": ("missing", "name it with --missing."),
+    "Give concepts as a list.": ("branch", "Give concepts with --branch."),
     "or WordSimilarity.": ("words", "or --words."),
     "Read a Parquet folder with Dask.": ("scheduler", "Read a Parquet folder with --scheduler."),
 }

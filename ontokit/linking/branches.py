@@ -127,8 +127,8 @@ def _at_level(poset: Poset, name: str) -> Ints:
     top_down = sorted(levels, key=lambda level: float(poset.dag.levels[levels[level]].mean()))
     known = f"The levels are {listing(top_down, 30)}." if levels else "There are no named levels."
     raise OptionError(
-        f"No level is called {quote(name)}. {known} Give a depth as a number, and concepts "
-        "as a list."
+        f"No level is called {quote(name)}. {known} Give a depth as a number. "
+        "Give concepts as a list."
     )
 
 

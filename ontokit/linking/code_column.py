@@ -201,10 +201,10 @@ class ColumnLinks:
         if self._is_one:
             return None if is_missing(value := values.tolist()[0]) else value
         if not self._is_polars:
-            return values.set_axis(self._column.index).rename(self._column.name)
+            return pd.Series(values.array, self._column.index, values.dtype, self._column.name)
         polars = sys.modules["polars"]
         dtype = {"text": polars.String, "lists": polars.List(polars.String), "flags": bool}[kind]
-        cells = values.to_numpy(object, na_value=None).tolist()
+        cells = np.where(values.isna(), np.array(None), values.to_numpy(object)).tolist()
         return polars.Series(self._column.name, cells, dtype)
 
 
@@ -213,7 +213,7 @@ def _is_level(to: object) -> bool:
 
 
 def _spread(selectors: list[Any]) -> list[Any]:
-    """The selectors, with the ids of any CodeSet or Ontology in its place."""
+    """The selectors, with the ids of any CodeSet in its place."""
     return [one for each in selectors for one in (each if is_code_set(each) else [each])]
 
 

@@ -49,8 +49,11 @@ def nodes_under(poset: Poset, selectors: object) -> Mask:
 
 
 def is_code_set(value: object) -> bool:
-    """Whether this is a fixed set of one hierarchy's ids, as a CodeSet is."""
-    return isinstance(value, HasPoset) and isinstance(value, Iterable)
+    """Whether this is a fixed set of one hierarchy's ids, as a CodeSet is.
+
+    An Ontology, such as a slim, is no such set: it stands for the list of its ids.
+    """
+    return isinstance(value, HasPoset) and np.iterable(value) and getattr(value, "ndim", 1) != 0
 
 
 def as_selectors(selectors: Any) -> list[Any]:

@@ -130,6 +130,13 @@ def test_several_parents_are_never_chosen_in_silence():
         assert column.roll_up(["pet", "canine"]).tolist() == ["canine", "pet"]
 
 
+def test_a_loaded_slim_stands_for_its_concepts():
+    slim = ontokit.load(pd.DataFrame(pairs("pet<animal"), columns=["id", "parent"]))
+    column = CodeColumn(poset("dog<pet pet<animal animal<thing"), ["dog", "thing"])
+    assert column.roll_up(slim, several="all").tolist() == [["animal", "pet"], []]
+    assert column.under(slim).tolist() == [True, False]
+
+
 def test_the_result_is_of_the_columns_kind(icd):
     codes = pd.Series(["4280", None, "486"], index=[7, 7, 2], name="dx", dtype="category")
     expected = pd.Series([True, False, False], index=[7, 7, 2], name="dx")
@@ -256,5 +263,6 @@ def test_the_command(cli, write):
     assert found["branch"].tolist() == ["428|390-459", "428|390-459", "", ""]
     found = table("--to", 2, "--map-to", 9, "--count", "--group-by", "p")
     assert found.loc[0, ["concept", "rows", "groups"]].tolist() == ["390-459.99", "2", "1"]
+    assert "Give concepts with --branch." in cli(*common, "--to", 428).err
     for wrong in ([], ["--to", 2, "--branch", "428"], ["--to", 2, "--group-by", "p"]):
         assert cli(*common, *wrong).status == 1

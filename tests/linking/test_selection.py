@@ -1,5 +1,6 @@
 """Concepts, ranges and wildcards, as papers write them."""
 
+import random
 import re
 
 import pytest
@@ -70,6 +71,20 @@ def test_icd_9(icd, selectors, pattern):
 def test_icd_10(icd10, selectors, pattern):
     for selector in selectors:
         assert codes(icd10, selector) == like(icd10, pattern), selector
+
+
+def test_random_ranges_match_a_comparison_of_digits(icd):
+    order, rng = icd.poset, random.Random(0)
+    inner = {parent for code in order for parent in order.parents(code)}
+    leaves = {code: code.replace(".", "") for code in order if code not in inner}
+    numeric = sorted(code for code in codes(order, "001-999"))
+    for _ in range(30):
+        at = rng.randrange(len(numeric) - 200)
+        low, high = numeric[at], numeric[at + rng.randrange(200)]
+        first, last = low.replace(".", "").ljust(5, "0"), high.replace(".", "").ljust(5, "9")
+        expected = {code for code, key in leaves.items() if first <= key.ljust(5, "0") <= last}
+        for selector in (f"{low}-{high}", f"{low}-{high}".replace(".", "")):
+            assert selected(order, selector) & leaves.keys() == expected, selector
 
 
 def test_a_block_is_in_a_range_that_has_all_of_it(icd10):
