@@ -17,7 +17,7 @@ from ontokit.util.checks import check_choice, check_integer
 from ontokit.util.declarations import OptionGroup, option, rare
 from ontokit.util.messages import quote
 
-LAYOUTS = ("parents", "levels", "paths", "prefixes")
+LAYOUTS = ("parents", "levels", "paths", "prefixes", "indents")
 
 _TABLES = "Source, if it is a table"
 _table = partial(rare, heading=_TABLES)
@@ -49,7 +49,7 @@ class Options(OptionGroup, heading="Source"):
     level_columns: Sequence[str] = _table("Columns of levels, as a,b,c or first..last.", "NAMES")
     path_column: str | None = _table("Column of paths such as A > B > C. Default: detect it.")
     same_label: str | None = _table(
-        "Whether a label that recurs in levels or paths is one concept (merge) or several.",
+        "Whether a label that recurs at several places is one concept (merge) or several.",
         choices=("merge", "separate"),
     )
     root_count: int | None = rare("With ``concepts``: the full hierarchy's number of roots.")

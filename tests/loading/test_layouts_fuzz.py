@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 from hypothesis import assume, given
@@ -29,6 +30,28 @@ SAMPLES = {
         "code,title\nI,r\nA00-A09,p\nA01,a\nA01.1,b\nII,q\nI10,c\nI10.1,d\n",
         "code\n1\n1.9\n1.10\n",
     ),
+    "padded": (
+        "code,title\n0,z\n110,y\n1000,r\n1100,p\n1101,a\n",
+        "11-0000 r\n11-1000 p q\n11-1000.01 a\n",
+    ),
+    "indents": (
+        "code,indent,name\n1,0,r\n,1,p\n2,3,a\n",
+        "# a\n- r\n  - p\n\t\t* a\n  - q\n",
+        "1 r\n 1.1 p\n  1.1.1 a\n",
+        'r,,\n,"p",\n,,a\n',
+    ),
+    "edges": ("# a\nr p\nr q\np a\n", "a,p\nb,p\np,r\nr,\n", "from\tto\na\tp\nb\tp\n"),
+    "nested JSON": (
+        '{"name":"r","id":1,"children":[{"name":{"en":"p"},"id":2,"z":[{"id":3}]},"q"]}',
+        '{"data":{"r":{"p":["a",{"b":null}],"A1":"q","s":{"id":1,"children":{"t":2}}}}}',
+    ),
+    "JSON records": (
+        '{"v":1,"x":[{"id":1,"name":"r","k":[2,3]},{"id":2,"name":"p"},{"id":3,"k":[]}]}',
+        '{"a":{"parent":null},"b":{"parent":{"id":"a"}},"c":{"parent":["a","b"]}}',
+        '{"id":"a","u":null}\n{"id":"b","u":"a"}\n',
+        '{"r":["p","q"],"p":["a"],"a":null}',
+        '[["a","p"],["b","p"]]',
+    ),
 }
 OPTIONS = [
     {},
@@ -37,7 +60,7 @@ OPTIONS = [
     {"level_columns": "*"},
     {"id_column": "1", "layout": "prefixes"},
     {"label_column": "name"},
-    *({"layout": layout} for layout in ("parents", "levels", "paths", "prefixes")),
+    *({"layout": layout} for layout in ("parents", "levels", "paths", "prefixes", "indents")),
 ]
 
 
@@ -142,3 +165,83 @@ def test_fuzz_prefixes_read_back(load, tree, start, mark, delimiter):
     ids = [start + mark.join(map(str, path)) for path in paths]
     rows = sorted(zip(ids, labels, strict=True))
     check(load(as_csv([("code", "title"), *rows], delimiter)), ids, labels, paths)
+
+
+KEYS = st.sampled_from(
+    ["id", "name", "children", "parent", "key", "data", "source", "target", "x", "A1", ""]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 2) | KEYS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+)
+
+
+@examples(40)
+@given(
+    VALUES,
+    st.just({})
+    | st.dictionaries(st.sampled_from(["id_column", "parent_column", "label_column"]), KEYS),
+)
+def test_fuzz_any_json_loads_or_is_refused(load, value, options):
+    reads_or_refuses(lambda: load(json.dumps(value).encode(), **options))
+
+
+@examples(15)
+@given(trees(), st.sampled_from(["nested", "parents", "children", "lines"]))
+def test_fuzz_json_reads_back(load, tree, shape):
+    ids, labels, paths = tree
+    nodes = [{"id": id_, "name": label} for id_, label in zip(ids, labels, strict=True)]
+    for *above, node in paths:
+        if above and shape in ("parents", "lines"):
+            nodes[node]["parent"] = ids[above[-1]]
+        elif above:
+            child = nodes[node] if shape == "nested" else ids[node]
+            nodes[above[-1]].setdefault("children", []).append(child)
+    top = [nodes[path[0]] for path in paths if not path[1:]] if shape == "nested" else nodes
+    text = "\n".join(map(json.dumps, top)) if shape == "lines" else json.dumps(top)
+    check(load(text.encode()), *tree)
+
+
+@examples(15)
+@given(trees(), DELIMITERS)
+def test_fuzz_indent_columns_read_back(load, tree, delimiter):
+    ids, labels, paths = tree
+    rows = [(ids[p[-1]], str(len(p)), labels[p[-1]]) for p in sorted(paths)]
+    check(load(as_csv([("code", "indent", "name"), *rows], delimiter)), *tree)
+
+
+@examples(15)
+@given(
+    trees(NAMES.map("W{}".format)),
+    st.sampled_from(["\t", " ", "    "]),
+    st.sampled_from(["", "- "]),
+)
+def test_fuzz_outlines_read_back(load, tree, indent, bullet):
+    _, labels, paths = tree
+    ids = [f"K{n}" for n in range(len(paths))]
+    lines = [f"{indent * len(p[1:])}{bullet}{ids[p[-1]]} {labels[p[-1]]}" for p in sorted(paths)]
+    check(load("\n".join(lines).encode()), ids, labels, paths)
+
+
+@examples(15)
+@given(trees(), st.sampled_from(",\t "), st.sampled_from([1, -1]))
+def test_fuzz_edges_read_back_or_are_asked_about(load, tree, delimiter, order):
+    edges = [(f"n{p[-1]}", f"n{p[-2]}") for p in tree[2] if p[1:]]
+    children, parents = map(set, zip(*edges, strict=True))
+    content = "\n".join(delimiter.join(edge[::order]) for edge in edges).encode()
+    if len(children - parents) >= 2 * len(parents - children):
+        assert edges_of(load(content)) == set(edges)
+    else:
+        with pytest.raises(ontokit.OntokitError, match="parent_column="):
+            load(content)
+
+
+@examples(15)
+@given(trees(), st.sampled_from(["{}", "0{}"]))
+def test_fuzz_padded_codes_read_back(load, tree, digit):
+    _, labels, paths = tree
+    ids = [
+        "".join(digit.format(n + 1) for n in p).ljust(7 * len(digit.format(1)), "0") for p in paths
+    ]
+    rows = zip(ids, labels, strict=True)
+    check(load(as_csv([("code", "title"), *rows], ","), layout="prefixes"), ids, labels, paths)

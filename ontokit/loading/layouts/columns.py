@@ -20,12 +20,14 @@ from ontokit.poset.names import Kind
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, plural, quote, warn
 
-_PARENT = re.compile(
+PARENT = re.compile(
     r"((direct)?(parents?|broader|superclass(es)?|subclassof|isa|hypernym|reportsto)|.+parent)"
     r"(id|code|name|label|title|key|iri|uri|url|category|concept|class|term|node|group|number|no|s|\d)*$"
 )
 _ID = r"child(id|code)?|.*(id|code|notation)\d*|subclass|narrower|concept|term|node|key|curie|class"
 _LABEL = r".*(label|name|title)(en)?|description|term|text|concept|category|product|item"
+_RANK = r"(taxon|taxonomic|hierarchy)?(rank|level|tier)(name|label|type)?"
+_DEPTH = re.compile(r"(outline|tree|hierarchy|hierarchical|display)?(level|depth|lvl)")
 _TRANSLATED = r".*(label|name|title)|description|descr?|term|text|concept|category|"
 _PATH = re.compile(r".*(path|breadcrumbs?|lineage)|taxonomy|hierarchy")
 _LEVEL = re.compile(r"(.*?(?:level|tier|lvl|category|cat|rank|depth)|l)(\d+)(.*)")
@@ -55,9 +57,14 @@ def named_columns(options: Options) -> list[str]:
 def is_header(cells: list[str]) -> bool:
     """Whether a row looks like the header of a hierarchy table."""
     keys = list(map(header_key, cells))
-    is_named = any(_PARENT.match(k) or _PATH.fullmatch(k) or k.endswith("code") for k in keys)
+    is_named = any(PARENT.match(k) or _PATH.fullmatch(k) or k.endswith("code") for k in keys)
     levels = sum(bool(_LEVEL.fullmatch(key) or _CATEGORY.fullmatch(key)) for key in keys)
     return is_named or levels > 1 or (len(keys) > 1 and "id" in keys)
+
+
+def is_depth(column: str) -> bool:
+    """Whether a header may stand above the rows' depths."""
+    return bool(_DEPTH.fullmatch(header_key(column)))
 
 
 def split_list(cell: str) -> list[str]:
@@ -120,6 +127,24 @@ class ColumnRoles:
         """The columns that the user named."""
         return set(find_columns(self.header, named_columns(self.options)))
 
+    @property
+    def unclaimed(self) -> list[str]:
+        """The columns that the user did not name."""
+        return [column for column in self.header if column not in self._claimed]
+
+    def assign(self, id_: str | None, label: str | None) -> None:
+        """Give two columns their roles, where their content shows what their headers do not."""
+        self._id_and_parent, self.label = (id_, None), label
+
+    def find_codes(self, *taken: str) -> None:
+        """If no header names the ids, take the first column for them if it holds codes."""
+        others = [c for c in self.unclaimed if c not in taken and not is_depth(c)]
+        cells = list(filter(None, self.cells(others[0]))) if others and not self.id else []
+        are_codes = 2 * sum(bool(re.fullmatch(r"\S*\d\S*", cell)) for cell in cells) > len(cells)
+        if are_codes and 2 * len(set(cells)) > len(cells):
+            self._id_and_parent = others[0], None
+            self.label = self.label or (others[1] if len(others) == 2 else None)
+
     def _language_rank(self, column: str) -> int:
         return language_rank(column, self.options.language)
 
@@ -133,7 +158,7 @@ class ColumnRoles:
         """The columns that the user did not name, and that hold neither levels nor parents."""
         runs = [run for run in self._found_levels if self._claimed.isdisjoint(run)]
         others = {*self._claimed, *chain(*self._level_groups, *runs)}
-        return [c for c in self.header if c not in others and not _PARENT.match(header_key(c))]
+        return [c for c in self.header if c not in others and not PARENT.match(header_key(c))]
 
     @lazy
     def _id_and_parent(self) -> tuple[str | None, str | None]:
@@ -143,7 +168,7 @@ class ColumnRoles:
             parents = []
         elif not (parents or options.level_columns or options.path_column):
             free = [column for column in self.header if column not in self._claimed]
-            parents = [column for column in free if _PARENT.match(header_key(column))]
+            parents = [column for column in free if PARENT.match(header_key(column))]
         ids = self._given(options.id_column) or self._like(_ID, *parents)
         if not parents:
             return next(iter(ids), None), None
@@ -206,6 +231,7 @@ class ColumnRoles:
             return find_column(self.header, self.options.label_column)
         taken = {*self.parents, self.path, self.id if len(self._translated) < 2 else None}
         found = {*self._like(_LABEL, self.id), *self._translated} - taken
+        found = found.difference(self._like(_RANK)) or found
         is_english = main_tag(self.options.language) == "en"
 
         def demerit(column: str) -> tuple[int, bool, int]:
@@ -273,12 +299,24 @@ class ColumnRoles:
         categories = sorted((len(m[1]), int(m[2] or 0), c) for c, m in matches.items() if m)
         if len(categories) > 1 and len(numbered) < 2:
             return [[*self._with_header("department")[:1], *(c for *_, c in categories)]]
-        return numbered or ([ranked] if len(ranked) > 2 else [])
+        return numbered or self._paired_ranks or ([ranked] if len(ranked) > 2 else [])
+
+    @lazy
+    def _paired_ranks(self) -> list[list[str]]:
+        """The titles and codes of ranks that have both, as UNSPSC's Segment Title and Segment."""
+        pairs = [
+            (titles[0], codes[0])
+            for rank in _RANKS[1]
+            if (titles := self._with_header(f"{rank} title", f"{rank} name"))
+            and (codes := self._with_header(rank, f"{rank} code", f"{rank} id"))
+        ]
+        return list(map(list, zip(*pairs, strict=True))) if len(pairs) > 2 else []
 
     @property
     def level_ids(self) -> list[str]:
         """The columns of codes, if each level has one beside its column of names."""
-        groups = self._level_groups
+        if (groups := self._level_groups) == self._paired_ranks and groups:
+            return groups[1]
         coded = [g for g in groups if re.search(r"id$|code", re.sub(r"\d", "", header_key(g[0])))]
         is_paired = len(groups) > 1 and len(coded) == 1 and len(set(map(len, groups))) == 1
         return coded[0] if is_paired else []
@@ -322,7 +360,18 @@ class ColumnRoles:
             draft.obsolete |= {i: [] for i, f in zip(iris, flags, strict=True) if i and f in _YES}
             if unclear := sorted({flag for flag in flags if flag} - _YES - _NO):
                 warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
+        read.append(self._add_level_names(draft, iris))
         self._note_omissions(draft, iris, read)
+
+    def _add_level_names(self, draft: Draft, iris: list[str | None]) -> str | None:
+        """Name each row's level from a column such as "rank", unless that holds numbers."""
+        for column in [] if draft.level_names else self._like(_RANK, self.id, self.label):
+            if not any(re.fullmatch(r"[-+\d.]+", c) for c in set(self.cells(column)) if c):
+                rows = zip(iris, self.cells(column), strict=True)
+                draft.level_names = {i: c for i, c in rows if i and c and c != "no rank"}
+                draft.notes.append(f"The names of the levels are in {quote(column)}.")
+                return column
+        return None
 
     def _note_omissions(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> None:
         is_filled = self.frame.notna().to_numpy()

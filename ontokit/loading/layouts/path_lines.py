@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import takewhile
-from unicodedata import normalize
 
-from ontokit.io.encoding import decode
 from ontokit.loading.layouts.columns import is_header
 from ontokit.loading.layouts.languages import main_tag
 from ontokit.loading.layouts.paths import common_separator, from_paths, split_path
@@ -31,15 +29,14 @@ _ID_BESIDE_PATH = (
 )
 
 
-def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]) -> Draft | None:
+def from_path_lines(name: str, whole: str, options: Options, skipped: list[int]) -> Draft | None:
     """The draft, or None if the text does not have a path on each line.
 
     The numbers of the lines with comments or a header are added to ``skipped``.
     """
-    whole = normalize("NFC", decode(name, data)).replace("\xa0", " ")
     if not any(mark in whole for mark in ">\u203a\u00bb"):
         return None
-    numbered = list(enumerate(re.split(r"\r\n?|\n", whole), 1))
+    numbered = list(enumerate(whole.split("\n"), 1))
     lines = {n: text for n, line in numbered if (text := line.strip()) and not text.startswith("#")}
     separator = common_separator(list(lines.values()), (" > ", ">", " \u203a ", " \u00bb "))
     if not separator:
@@ -80,7 +77,7 @@ def from_path_lines(name: str, data: bytes, options: Options, skipped: list[int]
     for n, (id_, text) in entries.items():
         lacks_spaces = separator not in text and text.split(">")[0].strip() in tops  # Food>Veg
         rows.append((split_path(text, ">" if lacks_spaces else separator, f"line {n}"), id_))
-    draft = from_paths(name, rows, options.same_label or "separate")[0]
+    draft = from_paths(name, rows, options.same_label or "separate", {})[0]
     draft.notes.insert(0, "Read as a path on each line.")
     if main_tag(options.language) != "en":
         warn(f"{name}: language={quote(options.language)} has no effect on a list of paths.")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
@@ -14,6 +13,7 @@ from ontokit.util.messages import listing, quote, warn
 
 LabelPath = tuple[str, ...]
 PathWithId = tuple[LabelPath, str | None]
+LevelNames = dict[LabelPath, str]
 
 MAX_STEPS = 1_000
 # If this many repeated labels have identical subtrees, they are merged without a warning.
@@ -21,8 +21,9 @@ ENOUGH_SUBTREES = 10
 
 _SEPARATORS = (" > ", ">", "\u203a", "\u00bb", "|", "/", "\\", ";")
 _PLACEHOLDER = re.compile(r"-+|#?n/a|null|nan|\\N", re.IGNORECASE)
+_NAME_SUFFIX = re.compile(r"(?i)[\W_]*(name|title|label|description)$")
 _CODE = re.compile(r"[^\s\d]*\d\S*|[A-Z]{1,3}|[IVX]+")
-_CATCH_ALL = re.compile(
+CATCH_ALL = re.compile(
     r"(?i)(all )?others?|misc(ellaneous)?\.?|general|unspecified|unknown|various|none|n/?a|nec|nos"
 )
 
@@ -50,28 +51,42 @@ def from_path_column(columns: ColumnRoles) -> Draft:
         for row, cell in enumerate(cells)
     ]
     same_label = columns.options.same_label or "separate"
-    return _from_rows(columns, f"paths in {quote(column)}", [column], paths, same_label)
+    return _from_rows(columns, f"paths in {quote(column)}", [column], paths, same_label, {})
 
 
 def from_levels(columns: ColumnRoles) -> Draft:
     """The draft of a table with a column for each level, and perhaps another for its codes."""
-    paths = _level_paths(columns, columns.levels)
+    paths, names = _level_paths(columns, columns.levels)
+    if columns.level_ids:
+        names = {path: _NAME_SUFFIX.sub("", column) or column for path, column in names.items()}
     layout = f"levels in {listing(columns.levels, 20)}"
     if not columns.level_ids:
-        return _from_rows(columns, layout, columns.levels, paths, columns.options.same_label)
-    coded = _level_paths(columns, columns.level_ids)
+        return _from_rows(columns, layout, columns.levels, paths, columns.options.same_label, names)
+    coded = _level_paths(columns, columns.level_ids)[0]
     rows: list[PathWithId] = []
     for row, (path, codes) in enumerate(zip(paths, coded, strict=True)):
         if len(path) != len(codes):
             raise columns.error(row, columns.level_ids[0], "a level lacks its code or its name.")
         rows += [(path[: depth + 1], code) for depth, code in enumerate(codes)]
+    last_codes = [codes[-1] if codes else None for codes in coded]
+    if (
+        not columns.options.id_column
+        and not columns.label
+        and columns.cells(columns.id) != last_codes
+    ):
+        columns.assign(None, None)  # The levels have their ids, so this column numbers the rows.
     used = [*columns.levels, *columns.level_ids]
-    return _from_rows(columns, layout, used, paths, columns.options.same_label or "separate", rows)
+    same_label = columns.options.same_label or "separate"
+    return _from_rows(columns, layout, used, paths, same_label, names, rows)
 
 
-def _level_paths(columns: ColumnRoles, levels: list[str]) -> list[LabelPath]:
-    """Each row's path. Empty cells at the left repeat the row above, as with merged cells."""
+def _level_paths(columns: ColumnRoles, levels: list[str]) -> tuple[list[LabelPath], LevelNames]:
+    """Each row's path, and the column of each step.
+
+    Empty cells at the left repeat the row above, as with merged cells.
+    """
     paths: list[LabelPath] = []
+    names: LevelNames = {}
     above: list[str | None] = [None] * len(levels)
     distinct = set().union(*map(columns.cells, levels))
     if fillers := {cell for cell in distinct if cell and _PLACEHOLDER.fullmatch(cell)}:
@@ -81,10 +96,13 @@ def _level_paths(columns: ColumnRoles, levels: list[str]) -> list[LabelPath]:
         start = next((depth for depth, cell in enumerate(cells) if cell), None)
         if start is not None:
             above = [*above[:start], *cells[start:]]
-        steps = [] if start is None else [step for step in above if step]
-        # Some tables pad a short path by repeating its last step.
-        paths.append(tuple(step for step, _ in groupby(steps)))
-    return paths
+        path: LabelPath = ()
+        for step, column in zip(above, levels, strict=True) if start is not None else ():
+            if step and (step,) != path[-1:]:  # Some tables pad a path by repeating its last step.
+                path += (step,)
+                names.setdefault(path, column)
+        paths.append(path)
+    return paths, names
 
 
 def _from_rows(
@@ -93,6 +111,7 @@ def _from_rows(
     used: Sequence[str | None],
     paths: list[LabelPath],
     same_label: str | None,
+    level_names: LevelNames,
     level_ids: Sequence[PathWithId] = (),
 ) -> Draft:
     ids, labels, options = columns.cells(columns.id), columns.labels, columns.options
@@ -118,7 +137,7 @@ def _from_rows(
     for row, (path, id_) in enumerate(with_ids):
         if id_ and not path:
             raise columns.error(row, columns.id, f"{quote(id_)} has no place in the hierarchy.")
-    draft, iris = from_paths(columns.name, [*with_ids, *level_ids], same_label)
+    draft, iris = from_paths(columns.name, [*with_ids, *level_ids], same_label, level_names)
     columns.describe(draft, iris[: len(paths)], layout, used)
     if has_items:
         draft.notes.append(f"Each {quote(columns.label)} is a concept below its row's last level.")
@@ -142,7 +161,7 @@ def _are_titles(columns: ColumnRoles, paths: list[LabelPath]) -> bool:
 
 
 def from_paths(
-    name: str, rows: list[PathWithId], same_label: str | None
+    name: str, rows: list[PathWithId], same_label: str | None, level_names: LevelNames
 ) -> tuple[Draft, list[str | None]]:
     """The draft of these paths, and each row's IRI. A row's id names its path's last step."""
     children: dict[LabelPath, set[str]] = defaultdict(set)
@@ -170,7 +189,7 @@ def from_paths(
     draft, iris = Draft(notes=notes), dict[LabelPath, list[str]]()
     for label, paths in occurrences.items():
         for path in paths:
-            is_alone = len(paths) == 1 and not _CATCH_ALL.fullmatch(label)
+            is_alone = len(paths) == 1 and not CATCH_ALL.fullmatch(label)
             is_free = label not in taken and (is_alone or label in merged)
             ids = given.get(path) or [label if is_free else " > ".join(path)]
             if len(ids) > 1 and path in children:
@@ -183,6 +202,9 @@ def from_paths(
                     raise FileError(f"the id {quote(draft.notations[iri])} is given to {both}.")
     edges = {(iri, iris[path[:-1]][0]) for path in iris for iri in iris[path] if len(path) > 1}
     draft.edges[IS_A] = sorted(edges)
+    for path, level in level_names.items():
+        for iri in iris[path]:
+            draft.level_names.setdefault(iri, level)
     row_iris = [draft.declare(id_) if id_ else iris[p][0] if p else None for p, id_ in rows]
     return draft, row_iris
 
@@ -197,7 +219,7 @@ def _to_merge(
 
     A table lists all the children of such a concept again under each of its parents.
     """
-    labels = {label for label in repeated if not _CATCH_ALL.fullmatch(label)}
+    labels = {label for label in repeated if not CATCH_ALL.fullmatch(label)}
     if same_label or not labels:
         return set(repeated) if same_label == "merge" else set(), []
     below = [{frozenset(children.get(path, ())) for path in repeated[label]} for label in labels]

@@ -12,6 +12,7 @@ from ontokit.loading.layouts.chapters import (
     chapter_candidates,
 )
 from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.padded import parents_by_padding
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.util.messages import listing, quote, warn
 
@@ -102,6 +103,13 @@ def is_prefixed(cells: list[str | None]) -> bool:
     return bool(by_prefix) and 2 * len(parents) >= len(codes) and is_in_order
 
 
+def is_padded(cells: list[str | None]) -> bool:
+    """Whether most codes have a parent that ends in zeros, and they are no serial numbers."""
+    codes = list(dict.fromkeys(filter(None, cells)))
+    padded = parents_by_padding(codes)
+    return padded.is_plain and len(padded.parents) > len(parents_by_prefix(codes))
+
+
 def from_prefixes(columns: ColumnRoles) -> Draft:
     """The draft of a list of codes."""
     codes = columns.cells(columns.id)
@@ -110,18 +118,26 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
             raise columns.error(row, columns.id, f"{quote(label)} has no code.")
     distinct = list(dict.fromkeys(filter(None, codes)))
     parents, chapters = _parents_and_chapters(distinct)
+    layout = "each code below its longest prefix"
+    padded = parents_by_padding(distinct).parents
+    has_padding = len(padded) > len(parents) and not is_prefixed(codes)
+    has_padding |= chapters == ["0"] and is_padded(codes)  # ISCO's 0000, without its zeros.
+    if has_padding:
+        parents, chapters, layout = padded, [], "trailing zeros as padding"
     if not parents:
         raise FileError(f"no code in column {quote(columns.id)} starts with another.")
     draft = Draft()
     iris = [draft.declare(code) if code else None for code in codes]
-    columns.describe(draft, iris, "each code below its longest prefix")
+    columns.describe(draft, iris, layout)
     if chapters and chapters[0] in parents.values():
         draft.notes.append(f"The chapters {listing(chapters)} hold the codes that follow them.")
     elif chapters:
         problem = "look like chapters, but the order of the rows does not show their codes"
         remedy = "They stand apart. List each above its codes, or add a column of parents."
         warn(f"{columns.name}: {listing(chapters)} {problem}. {remedy}")
-    elif 0 < 10 * len(apart := _apart_from_parents(distinct, parents)) <= len(parents):
+    elif not has_padding and 0 < 10 * len(apart := _apart_from_parents(distinct, parents)) <= len(
+        parents
+    ):
         place = columns.location(codes.index(apart[0]), columns.id)
         problem = f"{quote(apart[0])} is put below its prefix {quote(parents[apart[0]])}"
         remedy = "If that is wrong, add a column of parents."

@@ -1,4 +1,4 @@
-"""JSON-LD. Any JSON that no other parser takes comes here, and is refused if it is not JSON-LD."""
+"""JSON-LD. Any JSON that no other parser takes comes here."""
 
 import re
 
@@ -10,9 +10,6 @@ from ontokit.util.messages import quote
 def _read(content: Content, sink: TripleSink) -> None:
     del content.json  # Free the memory: Oxigraph parses the text itself.
     data = content.data
-    if not re.search(rb'"@(context|id|graph)"', data):
-        start = quote(data[:80].decode(errors="ignore"))
-        raise FileError(f"line 1: JSON, but neither JSON-LD nor OBO Graphs: {start}.")
     if remote := re.search(rb'"@(?:context|import)"\s*:\s*\[?\s*"([^"]*)"', data):
         line = data.count(b"\n", 0, remote.start()) + 1
         problem = f"the JSON-LD context {quote(remote[1].decode())} is not fetched"
