@@ -148,6 +148,11 @@ class Linker:
                 f"{listing(ambiguous, 3)}: taken as exact ids, though each is also another code "
                 "without its point. Keep one part of the hierarchy with root=."
             )
+        if methods["alias"] and (ambiguous := self._also_aliases(exact)):
+            doubts.append(
+                f"{listing(ambiguous, 3)}: taken as ids, though each is also an alternative id of "
+                "another concept, and other values are alternative ids."
+            )
         short = [str(v) for v, m in pairs if m.method == "short_title"]
         if methods["title"] and (ambiguous := list(filter(self._labels_another, short))):
             doubts.append(
@@ -168,6 +173,12 @@ class Linker:
         # A value that only its title contradicts is known here, and is no sign of another system.
         known = [v for v in unknown if self.matcher.by_code(v).found]
         return better_fit(self.poset, [*map(str, linked), *known], set(unknown).difference(known))
+
+    def _also_aliases(self, ids: list[object]) -> list[str]:
+        """The ids that are also another concept's alias, as an OMOP id may be an RxNorm code."""
+        names = self.names
+        texts = (id_.strip() if isinstance(id_, str) else _number_text(id_) for id_ in ids)
+        return [t for t in texts if set(names.by_alias.get(t, ())) - {names.by_id.get(t)}]
 
     def _labels_another(self, title: str) -> bool:
         """Whether this short title is also the label of a different concept."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -84,8 +84,8 @@ def _on_disk(given: str) -> list[SourceFile]:
         hint = f"{suggestion(name, TERMINOLOGIES)} The built-in ones are: {known}"
         raise FileError(f"{name or 'An empty name'}: no such file or built-in ontology.{hint}.")
     if os.path.isdir(path):  # noqa: PTH112
-        files = map(str, files_below([path], (".", "~$")))
-        return [SourceFile(file, Path(file).resolve()) for file in hierarchy_files(name, files)]
+        files = {str(f): SourceFile(str(f), f.resolve()) for f in files_below([path], (".", "~$"))}
+        return _release_files(files.values()) or [files[n] for n in hierarchy_files(name, files)]
     with open_file(name) as stream:
         return [SourceFile(given, path.resolve() if path.is_file() else stream.read(), sheet)]
 
@@ -105,12 +105,20 @@ def has_table_extension(name: str) -> bool:
     return _plain_name(name).endswith((*readable_extensions(), ".txt"))
 
 
+def _release_files(files: Collection[SourceFile]) -> list[SourceFile]:
+    """The files of the releases in a directory. A name alone, such as concept.csv, makes none."""
+    found: list[SourceFile] = []
+    for parser in (parser for parser in in_order(ReleaseParser) if parser.file_names):
+        pattern = re.compile(parser.file_names, re.IGNORECASE)
+        own = [file for file in files if pattern.fullmatch(_plain_name(Path(file.name).name))]
+        if any(map(parser.matches, own)):
+            found += own
+    return found
+
+
 def hierarchy_files(container: str, files: Iterable[str]) -> list[str]:
-    """The files to read in a directory or archive: a release's, else ontologies, else tables."""
+    """The files to read in a directory or archive with no release: ontologies, else tables."""
     names = [name for name in files if not re.fullmatch(_NOT_DATA, Path(name).name)]
-    for pattern in filter(None, (parser.file_names for parser in in_order(ReleaseParser))):
-        if own := [n for n in names if re.fullmatch(pattern, _plain_name(Path(n).name), re.I)]:
-            return own
     ontologies = [n for n in names if has_ontology_extension(n) or n.lower().endswith(".zip")]
     tables = [n for n in names if has_table_extension(n) and n not in ontologies]
     if not ontologies and not tables:
