@@ -23,6 +23,7 @@ LINES = {
     "embed --help": "--group-by",
     f"embed {STAYS} -o stays.parquet": "",
     f"embed {STAYS} --dim 4 -o stays.npz": "",
+    f"embed {STAYS} --groups charlson --scores -o charlson.csv": "",
     "embed icd9cm deaths.csv -c code --target died -o effects.csv": "",
     "embed icd9cm deaths.parquet -c code --scheduler local -o parts": "",
     "link icd9cm diagnoses.csv -c icd9_code -o linked.xlsx": "",

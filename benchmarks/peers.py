@@ -13,6 +13,7 @@ PINS = {
     "go3": ["go3==2.0.0"],
     "pronto": ["pronto==2.7.4"],
     "nxontology": ["nxontology==0.5.0", "pronto==2.7.4"],
+    "pycomorb": ["pycomorb==1.20261001.1", "polars==2.2.0"],
     "semsimian": ["semsimian==0.3.0"],
     "encoders": [
         "catboost==1.2.10",

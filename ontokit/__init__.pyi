@@ -4,6 +4,7 @@ from .code_sets.code_set import CodeSet as CodeSet
 from .datasets.cohort import mimic_cohort as mimic_cohort
 from .embedding.concepts import embed as embed
 from .embedding.encoder import HierarchyEncoder as HierarchyEncoder
+from .embedding.groups.encoder import GroupEncoder as GroupEncoder
 from .embedding.target.encoder import HierarchyTargetEncoder as HierarchyTargetEncoder
 from .errors import AmbiguousConceptError as AmbiguousConceptError
 from .errors import FileError as FileError

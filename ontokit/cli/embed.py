@@ -64,6 +64,16 @@ class FeatureOptions(OptionGroup, heading="Features"):
     random_state: int | None = rare("Random seed of the compression or the folds. Default: 0.")
 
 
+class GroupOptions(OptionGroup, heading="Features"):
+    """The options of GroupEncoder."""
+
+    groups: str | None = option(
+        "A 0/1 column for each group: charlson, elixhauser, ccs, ccsr, or a table with the columns "
+        "group and code."
+    )
+    scores: bool = rare("With --groups charlson or elixhauser, add the weighted scores.")
+
+
 class TargetOptions(OptionGroup, heading="Features that learn from an outcome"):
     """The options of HierarchyTargetEncoder and of its fit."""
 
@@ -85,6 +95,7 @@ def embed(
     cells: CellOptions,
     target: TargetOptions,
     features: FeatureOptions,
+    grouping: GroupOptions,
     measure: MeasureOptions,
     scoring: ScoringOptions,
     versions: VersionOptions,
@@ -118,8 +129,11 @@ def embed(
         raise OptionError(
             "The options for an outcome need --target and a TABLE. With --encoder, leave them out."
         )
+    if grouping.given() and not encoder and not (table and grouping.groups):
+        raise OptionError("The options for groups need --groups and a TABLE.")
     outputs = [save_encoder] if cluster.scheduler else [save_encoder, output, f"{output}.json"]
-    check_paths([source.source, table, encoder, scoring.vectors, *measure.files], outputs)
+    inputs = [source.source, table, encoder, scoring.vectors, grouping.groups, *measure.files]
+    check_paths(inputs, outputs)
 
     from ontokit.batch.embed import TableLayout, embed_concepts, embed_table
     from ontokit.embedding.encoder_files import write_encoder
@@ -136,7 +150,10 @@ def embed(
     transformer: Any
     if encoder:
         fixed = features.given() | measure.given() | scoring.given() | versions.given()
-        transformer = _saved_encoder(encoder, source, fixed)
+        transformer = _saved_encoder(encoder, source, fixed | grouping.given())
+    elif grouping.groups:
+        others = target.given() | features.given() | measure.given() | scoring.given()
+        transformer = _group_encoder(source, grouping, versions, others, output)
     elif target.target:
         others = features.given() | measure.given() | scoring.given()
         transformer = _target_encoder(source, target, versions, others)
@@ -146,7 +163,8 @@ def embed(
 
     if table is None:
         if not hasattr(transformer, "method"):
-            raise OptionError(f"{encoder} was fitted to an outcome, and needs a TABLE.")
+            basis = "holds groups" if hasattr(transformer, "groups") else "was fitted to an outcome"
+            raise OptionError(f"{encoder} {basis}, and needs a TABLE.")
         rows = embed_concepts(transformer, output, _hierarchy(transformer, source, scoring))
     else:
         columns = [*column, *more_columns]
@@ -201,6 +219,24 @@ def _target_encoder(
     if posets := versions.posets(source):
         others |= {"version_column": versions.column, "map_to": versions.map_to}
     return HierarchyTargetEncoder(posets or source.load().poset, **others)
+
+
+def _group_encoder(
+    source: SourceOptions,
+    grouping: GroupOptions,
+    versions: VersionOptions,
+    others: dict[str, Any],
+    output: str,
+) -> TableEncoder:
+    """Build an unfitted GroupEncoder. ``others`` has the options given for other features."""
+    from ontokit.embedding.groups.encoder import GroupEncoder
+
+    if unused := sorted(others.keys() - {"pool"}):
+        raise OptionError(f"--groups does not go with --{unused[0].replace('_', '-')}.")
+    others |= {"sparse_output": output.lower().endswith(".npz")}
+    if posets := versions.posets(source):
+        others |= {"version_column": versions.column, "map_to": versions.map_to}
+    return GroupEncoder(posets or source.load().poset, **grouping.given(), **others)
 
 
 def _new_encoder(

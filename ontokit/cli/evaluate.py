@@ -162,7 +162,7 @@ class ExperimentOptions(OptionGroup, heading="Experiment"):
     setting: Sequence[str] = option("single (main codes unseen in training) or multi (all codes).")
     encoding: Sequence[str] = option(
         "target, ancestors, indicators, a measure, or a baseline: none, one-hot, flat-target, "
-        "level-target, shuffled-target, roll-up:DEPTH."
+        "level-target, shuffled-target, roll-up:DEPTH, charlson, elixhauser, ccs, ccsr."
     )
     model: Sequence[str] = option("trees, logistic, ridge or network.")
     balance: str = rare("How the network balances the classes.", default="smote", choices=BALANCES)

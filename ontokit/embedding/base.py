@@ -90,6 +90,13 @@ class _Steps(HidesSecrets, Stored):
         """
         raise NotImplementedError
 
+    def _fit_table(
+        self, table: Table, linker: TableLinker, is_linked: bool, for_training: bool
+    ) -> tuple[Table, LinkSummary, Any]:
+        """The linked table, and what ``_fit`` returns for it. Override it to link differently."""
+        linked = table if is_linked else table.map(linker.link)
+        return linked, *self._fit(linked, linker.sources, for_training)
+
     def fit(self, X: Any, y: object = None) -> Self:
         """Link the codes in ``X`` and choose the features."""
         self._link_and_fit(X, {})
@@ -146,11 +153,11 @@ class _Steps(HidesSecrets, Stored):
         if not table.header.shape[1]:
             raise _nothing_to_fit(*table.header.shape)
         linker.variables(list(table.header.columns))
-        linked = table if isinstance(X, LinkedTable) else table.map(linker.link)
         training = _training.get() if is_training(self) else None
         if not all(isinstance(scorer, Similarity) for scorer in linker.sources.values()):
             warn_of_unused(TableLinker, "with words or vectors", restore_zeros=linker.restore_zeros)
-        summary, model = self._fit(linked, linker.sources, for_training=bool(training))
+        is_linked = isinstance(X, LinkedTable)
+        linked, summary, model = self._fit_table(table, linker, is_linked, bool(training))
         validate_data(self, table.header, skip_check_array=True)
         self.features_, self.unmatched_ = self.model_.features(), summary.to_frame()
         self._named_extras = list(named.values())
@@ -221,7 +228,8 @@ def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
         return TableLinker(scorers, bool(encoder.pool), *(getattr(encoder, o) for o in options))
     model = encoder.model_
     linker = TableLinker(model.scorers, False, *(getattr(encoder, o) for o in options))
-    return replace(linker, pool=len(model.names) == 1, fitted=model.versions)
+    lists = getattr(model, "lists", {})
+    return replace(linker, pool=len(model.names) == 1, fitted=model.versions, lists=lists)
 
 
 def check_counts(counts: Any, header: pd.DataFrame, has_codes: bool) -> None:

@@ -6,12 +6,15 @@ import pickle
 
 from ontokit.embedding.base import TableEncoder
 from ontokit.embedding.encoder import HierarchyEncoder
+from ontokit.embedding.groups.encoder import GroupEncoder
 from ontokit.embedding.target.encoder import HierarchyTargetEncoder
 from ontokit.errors import FileError, OntokitError
 from ontokit.io.files import StrPath, atomic_write, open_file
 from ontokit.util.messages import prefix_errors
 
-_ENCODERS = {kind.__name__: kind for kind in (HierarchyEncoder, HierarchyTargetEncoder)}
+_ENCODERS = {
+    kind.__name__: kind for kind in (HierarchyEncoder, HierarchyTargetEncoder, GroupEncoder)
+}
 
 
 class _EncoderUnpickler(pickle.Unpickler):
@@ -24,7 +27,7 @@ class _EncoderUnpickler(pickle.Unpickler):
 
 
 def read_encoder(path: StrPath) -> TableEncoder:
-    """Open a fitted encoder of either kind."""
+    """Open a fitted encoder of any kind."""
     with open_file(path) as stream, prefix_errors(path):
         try:
             encoder = _EncoderUnpickler(stream).load()

@@ -15,9 +15,10 @@ from ontokit.errors import LinkError
 from ontokit.linking.entries import Entries, Links, flatten
 from ontokit.linking.linker import Linker
 from ontokit.linking.matcher import OUTSIDE
-from ontokit.linking.summary import LinkSummary
+from ontokit.linking.summary import LISTED, LinkSummary
 from ontokit.poset import Poset
-from ontokit.poset.spellings import FAILURES, UNMATCHED, Match
+from ontokit.poset.spellings import FAILURES, UNMATCHED, Match, code_key
+from ontokit.terminologies.groupers import CodeList
 from ontokit.util.arrays import Ints, Ragged
 from ontokit.util.messages import listing, plural, warn
 
@@ -75,28 +76,34 @@ def link_codes(
     restore_zeros: bool = False,
     is_batch: bool = False,
     skip_outside: bool = False,
+    listed: CodeList | None = None,
 ) -> LinkedEntries:
     """Split the entries into codes, and link them. Each code is matched once.
 
     ``pool`` merges the columns into one. ``is_batch`` is as for ``Linker.check_types``.
     ``skip_outside`` drops, with a warning, the codes outside the chosen root. The caller warns of
-    unmatched values, by ``summary.warn()``.
+    unmatched values, by ``summary.warn()``. A code that the poset lacks and ``listed`` covers
+    gets a concept beyond the poset's nodes: their number plus the index of its entry. If that list
+    is not exhaustive, the links leave out the codes that it does not cover.
     """
     linker = Linker(poset, restore_zeros)
     linker.check_types(cells.values, lambda cell: cells.place(cells.which == cell), is_batch)
-    splitter = _Splitter(linker, delimiter)
+    splitter = _Splitter(linker, delimiter, listed)
     entries = cells.split([splitter.split(cell) for cell in cells.values])
     values = entries.values
     matches = [splitter.match(value) for value in values]
+    covered: dict[int, int] = {}
     for i, value in enumerate(values):
-        if matches[i] is UNMATCHED and skip_outside and poset.names.is_outside(value):
+        if matches[i] is UNMATCHED and (entry := splitter.entry(value)) >= 0:
+            covered[i] = entry
+        elif matches[i] is UNMATCHED and skip_outside and poset.names.is_outside(value):
             matches[i] = OUTSIDE
         elif matches[i] is UNMATCHED and on_unmatched in ("ancestor", "ancestor_or_ignore"):
             matches[i] = linker.ancestor(value)
 
     counts = np.bincount(entries.which, minlength=len(values))
 
-    failed = [i for i, match in enumerate(matches) if match.method in FAILURES]
+    failed = [i for i, match in enumerate(matches) if match.method in FAILURES and i not in covered]
     doubts = linker.doubts(values, matches)
     if failed and on_unmatched in ("error", "ancestor"):
         first = failed[0]
@@ -126,8 +133,16 @@ def link_codes(
         )
     codes = int(counts[[i for i, match in enumerate(matches) if match.method != "missing"]].sum())
     positions = np.array([match.position for match in matches], np.int32)
-    linked = int(counts[positions >= 0].sum())
-    summary = LinkSummary(codes, linked, _unmatched(poset, values, matches, counts))
+    unmatched = _unmatched(poset, values, matches, counts)
+    if listed:
+        for i, entry in covered.items():
+            positions[i], text = poset.dag.nodes + entry, str(values[i])
+            unmatched[text, LISTED, listed.keys[entry]] = unmatched.pop((text, "unmatched", None))
+    summary = LinkSummary(codes, int(counts[positions >= 0].sum()), unmatched)
+    if listed and not listed.is_exhaustive:  # Most codes are in no group, and need go no further.
+        for i, match in enumerate(matches):
+            if match.position >= 0 and listed.covering(poset.names.codes[match.position]) < 0:
+                positions[i] = -1
     return LinkedEntries(entries.links(positions, pool), summary)
 
 
@@ -150,14 +165,23 @@ class _Splitter:
     With no delimiter, it detects one, and splits only a cell that does not link as a whole.
     """
 
-    def __init__(self, linker: Linker, delimiter: str | None) -> None:
-        self.linker, self.delimiter = linker, delimiter
+    def __init__(
+        self, linker: Linker, delimiter: str | None, listed: CodeList | None = None
+    ) -> None:
+        self.linker, self.delimiter, self.listed = linker, delimiter, listed
         self.known: dict[object, Match] = {}
 
     def match(self, value: object) -> Match:
         if value not in self.known:
             self.known[value] = self.linker.code_or_title(value)
         return self.known[value]
+
+    def entry(self, value: object) -> int:
+        """The index of the entry of ``listed`` that covers a code, or -1."""
+        if self.listed is None or not isinstance(value, str):
+            return -1
+        key = code_key(value)
+        return self.listed.covering((self.linker.names.spellings.unmarked(key) or [key])[-1])
 
     def split(self, cell: object) -> Sequence[object]:
         """The codes in one cell."""
@@ -187,6 +211,7 @@ class _Splitter:
             )
             # Titles contain commas too, and part of an unknown title may match another title.
             has_code = any(self.linker.code(part).found for part in parts if _has_digit(part))
+            has_code = has_code or all(self.entry(part) >= 0 for part in parts)
             is_list = has_code or all(self.match(part).found for part in parts)
             return parts if is_list and not is_decimal_comma else [cell]
         return cell.split() if all(map(_has_digit, cell.split())) else [cell]

@@ -82,6 +82,8 @@ class Entries:
     def split(self, parts: Sequence[Sequence[Any]]) -> Entries:
         """Replace ``values[i]`` by the values in ``parts[i]``. Each takes the entry's weight."""
         values = list(dict.fromkeys(chain.from_iterable(parts)))
+        if len(values) == len(parts) and all(len(own) == 1 for own in parts):
+            return replace(self, values=values)
         number = {value: i for i, value in enumerate(values)}
         lists = Ragged.from_sizes(list(map(len, parts)), [number[v] for p in parts for v in p])
         if (lists.sizes == 1).all():
@@ -91,13 +93,15 @@ class Entries:
 
     def links(self, concepts: Ints, pool: bool) -> list[Links]:
         """The links of each column, or of the pool. ``concepts`` has each value's, or else -1."""
-        kept, found = self, concepts[self.which]
-        if not (is_linked := found >= 0).all():
-            kept, found = self._repeated(is_linked, self.which, self.values), found[is_linked]
-        bounds = pairwise([0, len(found)] if pool else [0, *kept.ends.tolist()])
+        rows, which, weights, ends = self.rows, self.which, self.weights, self.ends
+        if not (is_linked := concepts >= 0).all():
+            kept = np.flatnonzero(is_linked[which])
+            rows, which, ends = rows[kept], which[kept], np.searchsorted(kept, ends)
+            weights = None if weights is None else weights[kept]
+        found = concepts[which]
         return [
-            Links(kept.rows[a:b], found[a:b], None if kept.weights is None else kept.weights[a:b])
-            for a, b in bounds
+            Links(rows[a:b], found[a:b], None if weights is None else weights[a:b])
+            for a, b in pairwise([0, len(found)] if pool else [0, *ends.tolist()])
         ]
 
     def _repeated(self, repeats: Ints | Mask, which: Ints, values: list[Any]) -> Entries:
@@ -109,6 +113,8 @@ class Entries:
 
 def flatten(columns: Sequence[pd.Series]) -> Entries:
     """The entries of these columns."""
+    if (entries := _of_arrow_texts(columns)) and not any(map(is_printed, entries.values)):
+        return entries
     rows, members = zip(*map(_members, columns), strict=True)
     if not any(_holds_pairs(m) for m, c in zip(members, columns, strict=True) if m is not c):
         entries = _numbered(columns, rows, members)
@@ -116,6 +122,27 @@ def flatten(columns: Sequence[pd.Series]) -> Entries:
             return entries
     owners, codes, weights = zip(*map(weighted_codes, members), strict=True)
     return _numbered(columns, list(map(np.take, rows, owners)), codes, weights)
+
+
+def _of_arrow_texts(columns: Sequence[pd.Series]) -> Entries | None:
+    """``_numbered`` in one pass, which skips the nulls. None unless Arrow holds all as text."""
+    if not all(
+        getattr(c.dtype, "storage", "") == "pyarrow" and c.dtype.type is str for c in columns
+    ):
+        return None
+    import pyarrow as pa
+
+    arrays = [column.array.__arrow_array__() for column in columns]
+    if not all(array.type in (pa.string(), pa.large_string()) for array in arrays):
+        return None
+    texts = [chunk for a in arrays for chunk in a.drop_null().cast(pa.large_string()).chunks]
+    if not any(map(len, texts)):
+        return None
+    chunks = pa.chunked_array(texts).dictionary_encode().chunks  # They share one dictionary.
+    which = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
+    rows = [np.flatnonzero(array.is_valid().to_numpy()) for array in arrays]
+    values, ends = chunks[-1].dictionary.to_pylist(), np.cumsum(list(map(len, rows)))
+    return Entries(columns, np.concatenate(rows, dtype=np.int32), which, values, ends)
 
 
 def _numbered(

@@ -10,6 +10,7 @@ import pandas as pd
 from ontokit.util.messages import listing, plural, warn
 
 NO_EQUIVALENT = "no_equivalent"
+LISTED = "listed"  # A grouper's list covers the value.
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ class LinkSummary:
 
     def warn(self) -> None:
         """Warn of the values that were ignored or replaced, the most frequent first."""
-        replaced, ignored = Counter[str](), Counter[str]()
+        actions = {"ancestor": "Took the nearest ancestor for", LISTED: "Grouped by their prefixes"}
+        found = {action: Counter[str]() for action in (*actions.values(), "Ignored")}
         for (value, method, _), count in self.unmatched.most_common():
             if method != NO_EQUIVALENT:  # Mapping between versions has already warned of those.
-                (replaced if method == "ancestor" else ignored)[value] += count
-        for action, values in (("Took the nearest ancestor for", replaced), ("Ignored", ignored)):
+                found[actions.get(method, "Ignored")][value] += count
+        for action, values in found.items():
             if values:
                 warn(
                     f"{action} {values.total():,} of {plural(self.codes, 'code')}, "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -27,6 +27,7 @@ from ontokit.poset import Poset, poset_of
 from ontokit.similarity import Similarity
 from ontokit.similarity.partial_scorer import key_in
 from ontokit.terminologies.crosswalks import crosswalk_between
+from ontokit.terminologies.groupers import CodeList
 from ontokit.util.arrays import Floats, Ints, Ragged
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
@@ -113,7 +114,8 @@ class TableLinker:
     It handles columns, pooling, row keys and versions. Each value is matched by a Linker.
 
     ``sources`` has a Poset or a scorer for each version. After a fit, ``fitted`` names the
-    versions that have features, and codes of the others are mapped to those.
+    versions that have features, and codes of the others are mapped to those. ``lists`` has
+    a grouper's list for a version, which may cover codes that the poset lacks; see ``link_codes``.
 
     >>> import ontokit
     >>> poset = ontokit.load("icd9cm").poset
@@ -130,6 +132,7 @@ class TableLinker:
     version_column: str | None = None
     map_to: str | None = None
     fitted: Sequence[Version] | None = None
+    lists: Mapping[Version, CodeList] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
@@ -167,7 +170,7 @@ class TableLinker:
             linked = self._link_entries(None, cells)
         else:
             linked = self._link_versions(frame, cells)
-        names = [(variable, version) for variable in variables for version in self._targets]
+        names = [(variable, version) for variable in variables for version in self.targets]
         columns = []
         for name, links in zip(names, linked.links, strict=True):
             bags, weights = links.bags(len(ids), groups)
@@ -179,7 +182,7 @@ class TableLinker:
         return list(map(str, self.sources))
 
     @property
-    def _targets(self) -> list[Version]:
+    def targets(self) -> list[Version]:
         """The versions that the result has columns for."""
         if self.fitted is not None or self.map_to is None:
             return list(self.fitted or self.sources)
@@ -198,6 +201,8 @@ class TableLinker:
         if not isinstance(source, Poset | Similarity):
             return link_terms(partial(key_in, source), cells, **options)
         options |= {"restore_zeros": self.restore_zeros, "is_batch": self.fitted is not None}
+        if version in self.targets and version in self.lists and self.lists[version].pattern:
+            options["listed"] = self.lists[version]
         return link_codes(self._poset(version), cells, **options)
 
     def _link_versions(self, frame: pd.DataFrame, cells: Entries) -> LinkedEntries:
@@ -207,7 +212,7 @@ class TableLinker:
         if (which < 0).any():
             raise self._no_version_column(frame, cells.where(which < 0))
         variables, summary = range(1 if self.pool else len(cells.columns)), LinkSummary()
-        parts: dict[Any, list[Links]] = {(n, v): [] for n in variables for v in self._targets}
+        parts: dict[Any, list[Links]] = {(n, v): [] for n in variables for v in self.targets}
         for number, version in enumerate(self._versions):
             if not (own := cells.where(which == number)).values:
                 continue
@@ -237,16 +242,16 @@ class TableLinker:
 
     def _target(self, version: str, rows: int) -> Version:
         """The version that this version's codes are mapped to, which may be itself."""
-        if version in self._targets:
+        if version in self.targets:
             return version
         source = self._poset(version)
-        targets = [v for v in self._targets if crosswalk_between(source, self._poset(v))]
+        targets = [v for v in self.targets if crosswalk_between(source, self._poset(v))]
         if self.map_to is None:
             unseen = f"fit saw no code of version {version}, which {rows:,} rows have"
             if not targets:
                 raise LinkError(f"{unseen}. Fit on rows of every version.")
             warn(f"{unseen}. They are mapped to {targets[0]}. Set map_to= to always do so.")
-        return [*targets, *self._targets][0]
+        return [*targets, *self.targets][0]
 
 
 def _one_row_each(extras: pd.DataFrame, groups: Ints, keys: pd.Index) -> pd.DataFrame:

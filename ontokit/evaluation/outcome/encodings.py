@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ontokit.embedding.featurizers import AGGREGATES, METHODS, SPARSE_MEASURES, OneHot
 from ontokit.embedding.fitting import Fitter
+from ontokit.embedding.groups.encoder import GroupEncoder
 from ontokit.embedding.model import FeatureSettings
 from ontokit.embedding.target.encoder import HierarchyTargetEncoder
 from ontokit.errors import OptionError
@@ -21,6 +22,7 @@ from ontokit.evaluation.outcome.features import Features, joined, of_rows
 from ontokit.linking.table_linker import LinkedTable
 from ontokit.similarity import Similarity
 from ontokit.similarity.measures import MEASURES
+from ontokit.terminologies.groupers import GROUPERS
 from ontokit.util.arrays import Ints
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import quote
@@ -111,7 +113,36 @@ class RollUp(Codes, name="roll-up"):
         return super().fit(data, rolled_up(data, linked, self.depth), train, seed)
 
     def call(self, source: str, options: Sequence[str]) -> str:
-        return f"{super().call(source, options)} on the codes' ancestors at depth {self.depth}"
+        ancestors = f"the codes' ancestors at depth {self.depth} (see Ontology.roll_up)"
+        return f"{super().call(source, options)} on {ancestors}"
+
+
+class Grouped(Encoding):
+    """GroupEncoder's flags, named by the grouper. They are a baseline for the hierarchy to beat."""
+
+    knows = CODES
+
+    def __init__(self, name: str, options: Sequence[str]) -> None:
+        super().__init__(name, options)
+        self.name = name
+
+    def fit(self, data: OutcomeData, linked: LinkedTable, train: Ints, seed: int) -> Features:
+        encoder = GroupEncoder(
+            data.sources.get(None, data.sources),
+            self.name,
+            sparse_output=True,
+            pool=True,
+            version_column=data.columns.version,
+        )
+        # The groups are fixed, so the fit learns nothing from the test rows.
+        flags = sparse.csr_matrix(encoder.fit_transform(linked.take(slice(0, len(linked.ids)))))
+        return of_rows(flags.__getitem__, train)
+
+    def call(self, source: str, options: Sequence[str]) -> str:
+        return f"ontokit.GroupEncoder({', '.join([source, repr(self.name), *options])})"
+
+
+NAMED.update(dict.fromkeys(GROUPERS, Grouped))
 
 
 class FlatTarget(Encoding, name="flat-target"):

@@ -99,8 +99,9 @@ def evaluate_outcome(
     encodings
         ``"target"`` for HierarchyTargetEncoder; a method of HierarchyEncoder, such as
         ``"ancestors"``; a measure's name for the paper's embedding; or a baseline: ``"none"``,
-        ``"one-hot"``, ``"flat-target"``, ``"level-target"``, ``"shuffled-target"`` or
-        ``"roll-up:2"``. Options follow colons, as in ``"ancestors:sum:0.9"``; ``+`` joins two.
+        ``"one-hot"``, ``"flat-target"``, ``"level-target"``, ``"shuffled-target"``,
+        ``"roll-up:2"``, or a grouper of GroupEncoder, such as ``"charlson"``.
+        Options follow colons, as in ``"ancestors:sum:0.9"``; ``+`` joins two.
     models
         ``"trees"``, ``"logistic"``, ``"ridge"``, ``"network"`` (BimodalClassifier, with
         ``balance``), or scikit-learn estimators, which are cloned for each fit.
