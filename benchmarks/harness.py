@@ -1,11 +1,13 @@
 """Timing, peak memory and the results table. Every figure is a ratio within one run."""
 
 import compileall
+import io
 import os
 import platform
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +16,7 @@ import ontokit
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("ONTOKIT_DATA", REPOSITORY.parent / "shared" / "data"))
+RELEASE = "6847930"
 ONTOKIT = [sys.executable, "-m", "ontokit"]
 
 
@@ -21,6 +24,14 @@ def data(relative):
     if not (DATA / relative).exists():
         raise SystemExit(f"{DATA / relative} is missing. Set ONTOKIT_DATA (see docs/data.md).")
     return DATA / relative
+
+
+def unpack_commit(commit, folder):
+    """Write the files of an earlier commit to a new folder, and compile them."""
+    archive = subprocess.check_output(["git", "archive", commit], cwd=REPOSITORY)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    compileall.compile_dir(folder / "ontokit", quiet=1)
 
 
 def seconds(work):

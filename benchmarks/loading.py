@@ -3,16 +3,29 @@
 Each load runs in a new process. The clock starts once the library is imported.
 """
 
+import json
 import random
 import shutil
 import statistics
 import sys
 
-from benchmarks.harness import Results
+from benchmarks.harness import RELEASE, REPOSITORY, Results, run, unpack_commit
 from benchmarks.peers import hpo_folder, python_of, timed
 
 OURS = "import ontokit; load = ontokit.load"
 LOAD = "len(load(sys.argv[1]).poset)"
+# Takes a checkout and a file. Prints CPU seconds, peak memory and the result.
+TABLE_JOB = """
+import json, resource, sys, time
+sys.path.insert(0, sys.argv[1])
+import pandas, pyarrow.compute
+from ontokit import load
+start = time.process_time()
+result = {}
+usage = resource.getrusage(resource.RUSAGE_SELF)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps([time.process_time() - start, peak, result]))
+"""
 
 
 def generate(path, concepts, extras=False):
@@ -115,8 +128,41 @@ def scaling(results):
     )
 
 
+def generate_table(path, concepts):
+    """A random tree as id, parent and label: ids of 9 characters in no order, labels of 4 words."""
+    rng = random.Random(0)
+    ids = [f"C{number}" for number in rng.sample(range(10**7, 10**8), concepts)]
+    words = ["".join(rng.choices("abcdefghijklmnop", k=rng.randint(4, 10))) for _ in range(5000)]
+    with path.open("w") as file:
+        file.write("id,parent,label\n")
+        for n, id_ in enumerate(ids):
+            parent = ids[rng.randrange(n)] if n else ""
+            file.write(f"{id_},{parent},{' '.join(rng.choices(words, k=4))}\n")
+
+
+def table(results, concepts=1_000_000):
+    generate_table(path := results.scratch / "table.csv", concepts)
+    unpack_commit(RELEASE, old := results.scratch / "old")
+
+    def job(checkout, work):
+        shutil.rmtree(results.scratch / "cache", ignore_errors=True)
+        return json.loads(run([sys.executable, "-c", TABLE_JOB.format(work), checkout, path]))
+
+    load = "load(sys.argv[2]).poset.fingerprint"
+    (then, old_peak, expected), (now, peak, found) = job(old, load), job(REPOSITORY, load)
+    if found != expected:
+        raise SystemExit(f"The table's poset differs from that of {RELEASE}.")
+    work = f"first load of a table of {concepts:,} concepts"
+    measured = f"{now / then:.2f}x {RELEASE} ({now:.1f} s, {then:.1f} s)"
+    results.add(f"{work}, time", measured, "at most 0.33x", 3 * now <= then)
+    measured = f"{peak / old_peak:.2f}x {RELEASE} ({peak / 1e9:.2f} GB, {old_peak / 1e9:.2f} GB)"
+    results.add(f"{work}, peak memory", measured, "at most 0.5x", 2 * peak <= old_peak)
+    for option in ("", ", dtype=object"):
+        parse = job(REPOSITORY, f"len(pandas.read_csv(sys.argv[2]{option}))")[0]
+        measured = f"{now / parse:.0f}x the time ({parse:.2f} s)"
+        results.add(f"the same, against `pandas.read_csv(path{option})`", measured)
+
+
 if __name__ == "__main__":
-    with Results() as table:
-        for benchmark in (hpo, turtle, scaling):
-            if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                benchmark(table)
+    with Results() as results:
+        results.run(hpo, turtle, scaling, table)

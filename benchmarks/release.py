@@ -5,17 +5,13 @@ python -m benchmarks.release [COMMIT]
 Each job runs in a new process, the two sides take turns, and each keeps its best time.
 """
 
-import compileall
-import io
 import os
 import subprocess
 import sys
-import tarfile
 
-from benchmarks.harness import REPOSITORY, Results, data, seconds
+from benchmarks.harness import RELEASE, REPOSITORY, Results, data, seconds, unpack_commit
 from benchmarks.loading import generate
 
-RELEASE = "6847930"
 ROUNDS = 3
 NOISE = 1.1  # The same code differs by up to so much from one run to the next.
 
@@ -56,10 +52,7 @@ CALLS = {
 def main(commit):
     with Results() as results:
         old, turtle = results.scratch / "old", results.scratch / "large.ttl"
-        archive = subprocess.check_output(["git", "archive", commit], cwd=REPOSITORY)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(old, filter="data")
-        compileall.compile_dir(old / "ontokit", quiet=1)
+        unpack_commit(commit, old)
         generate(turtle, 137_256, extras=True)
         files = "clinical/nhds2010.csv.gz", "hierarchies/hp.obo.xz", "hierarchies/hp-omim.tsv.gz"
         nhds, *others = (data(name).resolve() for name in files)

@@ -46,7 +46,9 @@ def mark_obsolete(
             queue += fresh & through
         return seen - through - {old}
 
-    draft.obsolete = {old: sorted(ends(old, former)) for old in sorted(retired)}
+    draft.obsolete = {
+        old: sorted(ends(old, former)) if old in successors else [] for old in sorted(retired)
+    }
     gone = former | retired
     for old in sorted(former):
         names = {old, draft.notations.get(old) or curie(old) or local_name(old)}

@@ -107,7 +107,7 @@ class _Builder:
 
         self.live = np.ones(len(ids), bool)
         self.merged_into = np.arange(len(ids))
-        self.successors: dict[int, set[int]] = {}
+        self.successors: dict[int, list[int]] = {}
         self.absent: dict[int, str] = {}
         self.report = Report(concepts_read=len(ids), edges_read=len(self.edges))
 
@@ -217,8 +217,9 @@ class _Builder:
         edges = np.concatenate([self.edges, np.array(moved, np.int64).reshape(-1, 3)])
         self._set_edges(_distinct(edges), "moved up")
         for node in retired:
-            found = {other for other in _follow(node, replacements) if self.live[other]}
-            self.report.obsolete[self.ids[node]] = [self.ids[other] for other in sorted(found)]
+            reached = _follow(node, replacements) if replacements[node] else ()
+            found = sorted(other for other in reached if self.live[other]) if reached else []
+            self.report.obsolete[self.ids[node]] = [self.ids[other] for other in found]
             self.successors[node] = found
             if not found:
                 self.absent[node] = "obsolete, and has no replacement"
