@@ -9,6 +9,7 @@ import shutil
 import statistics
 import sys
 
+from benchmarks import large_sources
 from benchmarks.harness import RELEASE, REPOSITORY, Results, run, unpack_commit
 from benchmarks.peers import hpo_folder, python_of, timed
 
@@ -26,6 +27,8 @@ usage = resource.getrusage(resource.RUSAGE_SELF)
 peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 print(json.dumps([time.process_time() - start, peak, result]))
 """
+# A child's peak memory starts at its parent's size, so this small process stands in between.
+BETWEEN = "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)"
 
 
 def generate(path, concepts, extras=False):
@@ -128,41 +131,51 @@ def scaling(results):
     )
 
 
-def generate_table(path, concepts):
-    """A random tree as id, parent and label: ids of 9 characters in no order, labels of 4 words."""
-    rng = random.Random(0)
-    ids = [f"C{number}" for number in rng.sample(range(10**7, 10**8), concepts)]
-    words = ["".join(rng.choices("abcdefghijklmnop", k=rng.randint(4, 10))) for _ in range(5000)]
-    with path.open("w") as file:
-        file.write("id,parent,label\n")
-        for n, id_ in enumerate(ids):
-            parent = ids[rng.randrange(n)] if n else ""
-            file.write(f"{id_},{parent},{' '.join(rng.choices(words, k=4))}\n")
+def cold_job(results, checkout, path, work="load(sys.argv[2]).poset.fingerprint"):
+    """CPU seconds, peak bytes and the result of some work in a new process, with an empty cache."""
+    shutil.rmtree(results.scratch / "cache", ignore_errors=True)
+    job = [sys.executable, "-c", TABLE_JOB.format(work), checkout, path]
+    return json.loads(run([sys.executable, "-c", BETWEEN, *job]))
+
+
+def against_release(results, path, work, has_target=False):
+    """Add the time and memory of a load, as shares of the release's. Returns the time."""
+    if not (old := results.scratch / "old").exists():
+        unpack_commit(RELEASE, old)
+    then, old_peak, expected = cold_job(results, old, path)
+    now, peak, found = cold_job(results, REPOSITORY, path)
+    if found != expected:
+        raise SystemExit(f"The poset of {path.name} differs from that of {RELEASE}.")
+    measured = f"{now / then:.2f}x {RELEASE} ({now:.1f} s, {then:.1f} s)"
+    results.add(f"{work}, time", measured, *("at most 0.33x", 3 * now <= then) * has_target)
+    measured = f"{peak / old_peak:.2f}x {RELEASE} ({peak / 1e9:.2f} GB, {old_peak / 1e9:.2f} GB)"
+    target = ("at most 0.5x", 2 * peak <= old_peak) * has_target
+    results.add(f"{work}, peak memory", measured, *target)
+    return now
 
 
 def table(results, concepts=1_000_000):
-    generate_table(path := results.scratch / "table.csv", concepts)
-    unpack_commit(RELEASE, old := results.scratch / "old")
+    path = large_sources.parents(results.scratch, concepts)
+    now = against_release(results, path, f"a table of {concepts:,} concepts", has_target=True)
+    work = "len(pandas.read_csv(sys.argv[2]))"
+    parse = statistics.median(cold_job(results, REPOSITORY, path, work)[0] for _ in range(3))
+    measured = f"{now / parse:.1f}x the time ({parse:.2f} s)"
+    results.add("the same, against `pandas.read_csv`", measured)
 
-    def job(checkout, work):
-        shutil.rmtree(results.scratch / "cache", ignore_errors=True)
-        return json.loads(run([sys.executable, "-c", TABLE_JOB.format(work), checkout, path]))
 
-    load = "load(sys.argv[2]).poset.fingerprint"
-    (then, old_peak, expected), (now, peak, found) = job(old, load), job(REPOSITORY, load)
-    if found != expected:
-        raise SystemExit(f"The table's poset differs from that of {RELEASE}.")
-    work = f"first load of a table of {concepts:,} concepts"
-    measured = f"{now / then:.2f}x {RELEASE} ({now:.1f} s, {then:.1f} s)"
-    results.add(f"{work}, time", measured, "at most 0.33x", 3 * now <= then)
-    measured = f"{peak / old_peak:.2f}x {RELEASE} ({peak / 1e9:.2f} GB, {old_peak / 1e9:.2f} GB)"
-    results.add(f"{work}, peak memory", measured, "at most 0.5x", 2 * peak <= old_peak)
-    for option in ("", ", dtype=object"):
-        parse = job(REPOSITORY, f"len(pandas.read_csv(sys.argv[2]{option}))")[0]
-        measured = f"{now / parse:.0f}x the time ({parse:.2f} s)"
-        results.add(f"the same, against `pandas.read_csv(path{option})`", measured)
+def layouts(results, concepts=250_000):
+    for write in (large_sources.paths, large_sources.levels, large_sources.prefixes):
+        path = write(results.scratch, concepts)
+        against_release(results, path, f"{concepts:,} concepts as {write.__name__}")
+
+
+def terminologies(results):
+    for write, concepts in ((large_sources.rf2, 500_000), (large_sources.taxdump, 2_500_000)):
+        time, peak, _ = cold_job(results, REPOSITORY, write(results.scratch, concepts))
+        work = f"{concepts:,} concepts as {write.__name__}"
+        results.add(work, f"{time:.1f} s, {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
     with Results() as results:
-        results.run(hpo, turtle, scaling, table)
+        results.run(hpo, turtle, scaling, table, layouts, terminologies)
