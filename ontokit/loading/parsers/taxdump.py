@@ -90,6 +90,8 @@ class _Dump:
         is_empty = True
         for ids, *columns in _batches(stream, *_FIELDS[table]):
             iris, is_empty = list(map(self.iris.__getitem__, ids)), is_empty and not ids
+            if table != "names":
+                self.draft.notations.update(zip(iris, ids, strict=True))
             if table == "nodes":
                 self._add_nodes(iris, ids, *columns)
             elif table == "names":
@@ -151,7 +153,6 @@ class _Dump:
         live.update(draft.obsolete)
         targets = {iri for new in draft.obsolete.values() for iri in new}
         note("merged.dmp leads to {} that nodes.dmp lacks", targets - live)
-        draft.notations = {iri: tax_id for tax_id, iri in self.iris.items() if iri in live}
         if self.unread:
             count, classes = plural(self.unread.total(), "name"), listing(sorted(self.unread))
             draft.notes.append(f"Left out {count} of the classes {classes}.")
