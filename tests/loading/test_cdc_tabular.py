@@ -10,7 +10,6 @@ from hypothesis import given
 
 import ontokit
 from ontokit import FileError
-from ontokit.loading.parsers.cdc_tabular import tabular_rows
 from tests.fuzzing import damaged, examples
 from tests.helpers import pairs
 from tests.loading.published import (
@@ -65,20 +64,30 @@ def load(tmp_path_factory):
 
 
 def test_the_list_of_2026(data):
-    text = lzma.decompress((data / "terminologies/icd10cm-tabular-2026.xml.xz").read_bytes())
-    parents = {row.code: row.parent for row in tabular_rows(text, [])}
-    expected = {}
-    for element in ElementTree.fromstring(text).iter("diag"):
-        expected |= {d.findtext("name"): element.findtext("name") for d in element.findall("diag")}
-    assert expected.items() <= parents.items()
+    path, edges = data / "terminologies/icd10cm-tabular-2026.xml.xz", set()
+
+    def walk(element, parent, endings):
+        code, below = element.findtext("name"), element.findall("diag")
+        endings = [each.get("char") for each in element.findall("sevenChrDef/extension")] or endings
+        edges.add((code, parent))
+        for child in below:
+            walk(child, code, endings)
+        stem = (code if "." in code else f"{code}.").ljust(7, "X")
+        is_fatal = code.startswith("S06") and stem[6] in "78"  # These have no later encounter.
+        edges.update((stem + e, code) for e in endings if not below and (e == "A" or not is_fatal))
+
+    for chapter in ElementTree.fromstring(lzma.decompress(path.read_bytes())).findall("chapter"):
+        top = chapter.findtext("desc").rpartition("(")[2].strip(" )")
+        for block in chapter.findall("section[diag]"):
+            id_ = "-".join((block.get("id").split("-") * 2)[:2])
+            edges.update([(id_, top)] if id_ != top else [])
+            for category in block.findall("diag"):
+                walk(category, id_, [])
+    icd = ontokit.load(path, cache=False)
+    assert links_of(icd) == edges
+    assert set(icd.poset) == {end for edge in edges for end in edge}
     # The published list of valid codes has 98,186, which the build of icd10cm compares in full.
-    assert sum("-" not in code for code in parents) == 98_186
-    assert (parents["C50"], parents["C50-C50"], parents["T07.XXXA"]) == (
-        "C50-C50",
-        "C00-D49",
-        "T07",
-    )
-    assert {"S06.1X7A", "S06.1X7D", "S06.1X6D"} - parents.keys() == {"S06.1X7D"}
+    assert sum("-" not in code for code in icd.poset) == 98_186
 
 
 def test_seventh_characters_blocks_and_levels(load):

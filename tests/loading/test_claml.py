@@ -154,6 +154,21 @@ def test_labels_and_languages(load):
     assert "No label is in 'fr'. They are in 'de', 'en'." in notes_of(load(text, language="fr"))
 
 
+def test_a_release_with_its_documents(tmp_path):
+    files = {"a/icd.xml": SAMPLE, "a/ClaML.dtd": "", "b.xml": "<schema/>", "liesmich.txt": "Hallo"}
+    with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    icd = ontokit.load(tmp_path / "release.zip")
+    assert len(icd.poset) == 7 + 12
+    assert "Left out the files 'ClaML.dtd', 'b.xml', 'liesmich.txt'" in notes_of(icd)
+
+
+def test_nested_restrictions_are_reported(load):
+    nested = '".9"><ValidModifierClass code="1"/></ValidModifierClass>'
+    assert "Did not apply nested" in notes_of(load(SAMPLE.replace('".9"/>', nested)))
+
+
 def test_an_extract_is_reported(load):
     inside = '<SubClass code="B"/><SubClass code="C"/>'
     ontology = load(claml(class_("A", "Z", inside), class_("B", "", by("m")), class_("B")))

@@ -65,11 +65,18 @@ def test_a_table_of_tree_numbers(load, rows):
     assert mesh.poset.label("A09.371") == "Eye"
 
 
+def test_a_table_with_the_numbers_first(load):
+    text = "Tree Number\tDesc Ui\tTerm\nA01\tD1\tBody\nA01.456\tD2\tHead\n"
+    mesh = load(text.encode("utf-16"))
+    assert (links_of(mesh), mesh.poset.label("D2")) == ({("D2", "D1")}, "Head")
+
+
 @pytest.mark.parametrize(
     ("last", "message"),
     [
         ("Retina;A09.371.7", "line 6: 'A09.371.7' is not a tree number"),
         ("Retina;A09.371", "line 6: A09.371 is already the place of 'Eye'"),
+        ("Retina;A0", "line 6: 'A0' is not a tree number"),
         ("Reti", "line 6: expected a heading.*cut short"),
     ],
 )

@@ -47,6 +47,8 @@ def test_quotes_underscores_comments_and_lengths(load):
     assert tree.poset.label("Homo_sapiens") == "Homo sapiens"
     assert tree.poset.label("Pan's (x)_y") == "Pan's (x)_y"
     assert "branch lengths" in notes_of(tree)
+    assert "comments" in notes_of(tree)
+    assert "comments" not in notes_of(load("(a,'[b]')r;"))
 
 
 @pytest.mark.parametrize(
@@ -95,6 +97,7 @@ def test_a_tree_deeper_than_pythons_stack(load):
         ("(a,b[c);", "column 5"),
         ("((a,b)(c,d));", "column 7"),
         ("((a,b);", "column 7"),
+        ("#NEXUS\nbegin trees;\ntree t = (a,b);\nend;", "given.txt: NEXUS is not read"),
     ],
 )
 def test_bad_input(load, text, message):

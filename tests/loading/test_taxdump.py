@@ -97,7 +97,7 @@ def test_a_whole_dump(tmp_path, write, name):
     assert found(taxa, "Morus <birds>") == "20"
     assert taxa.report.obsolete == {"5": [], "7": ["21"], "8": ["21"], "9": []}
     assert "1 name of the classes 'authority'" in notes_of(taxa)
-    assert "leads to 1 tax id that nodes.dmp lacks: '99'" in notes_of(taxa)
+    assert "A replacement of '9' is not among the concepts" in notes_of(taxa)
     with pytest.raises(ontokit.UnknownConceptError, match="obsolete"):
         found(taxa, "5")
 
@@ -113,6 +113,7 @@ def test_an_extract_and_added_rows_with_fewer_fields(load):
     taxa = load(NODES + dump((30, 29, "genus")), NAMES + dump((40, "Lost", "", "synonym")))
     assert taxa.poset.roots == ["1", "30"]
     assert "kept as roots: '29'" in notes_of(taxa)
+    assert "no scientific name for 1 tax id: '30'" in notes_of(taxa)
     assert "names of 1 tax id that nodes.dmp lacks: '40'" in notes_of(taxa)
 
 

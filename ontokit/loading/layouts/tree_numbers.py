@@ -8,6 +8,7 @@ from ontokit.poset.draft import Draft
 from ontokit.util.messages import quote
 
 _HEADERS = ("tree_number", "tree_numbers", "tree_num", "tree_location", "tree", "mn")
+_UI_HEADERS = ("ui", "desc_ui", "descriptor_ui", "mesh_ui")  # MeSH's name for its ids.
 
 
 def has_tree_numbers(columns: ColumnRoles) -> bool:
@@ -18,6 +19,8 @@ def has_tree_numbers(columns: ColumnRoles) -> bool:
 
 def from_tree_numbers(columns: ColumnRoles) -> Draft:
     """The draft of a table with a row for each place, or for each heading with all its places."""
+    if (ui := columns.named(*_UI_HEADERS)) and not columns.options.id_column:
+        columns.assign(ui, columns.label or columns.named("term"))
     draft, column, key = Draft(), columns.named(*_HEADERS), _key(columns)
     iris = [draft.declare(id_) if id_ else None for id_ in columns.cells(key)]
     columns.describe(draft, iris, f"tree numbers in {quote(column)}", [column, key])
@@ -28,7 +31,7 @@ def from_tree_numbers(columns: ColumnRoles) -> Draft:
 
 
 def _key(columns: ColumnRoles) -> str | None:
-    return columns.id or columns.named("ui", "descriptor_ui", "mesh_ui") or columns.label
+    return columns.id or columns.named(*_UI_HEADERS) or columns.label
 
 
 def _numbers(columns: ColumnRoles) -> list[list[str]]:

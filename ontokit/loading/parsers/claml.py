@@ -4,13 +4,14 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from ontokit.errors import FileError
-from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
+from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.loading.parsers.claml_modifiers import modified_codes
 from ontokit.loading.parsers.language_choice import best_language, language_notes
+from ontokit.loading.parsers.xml_files import documents, holds_xml
 from ontokit.loading.xml_check import xml_tree
 from ontokit.poset.draft import IS_A, Draft, iri_for
 from ontokit.poset.names import Kind
-from ontokit.util.messages import listing, plural, quote
+from ontokit.util.messages import listing, plural, prefix_errors, quote
 
 _NAMES: dict[str, Kind] = {
     "preferred": "synonym",
@@ -21,8 +22,15 @@ _CODED = {"Class", "SuperClass", "SubClass", "Modifier", "ModifierClass", "Modif
 _CODED |= {"ExcludeModifier", "ValidModifierClass"}
 
 
-def _read(content: Content, sink: TripleSink) -> None:
-    root, draft, language = xml_tree(content.data), Draft(), sink.options.language
+def _read(files: list[SourceFile], sink: TripleSink) -> None:
+    for name, data in documents(files, "ClaML", sink.notes):
+        with prefix_errors(name):
+            sink.add_draft(_draft(xml_tree(data), sink.options.language))
+    sink.applied.add("language")
+
+
+def _draft(root: Element, language: str) -> Draft:
+    draft = Draft()
     _check_codes(root)
     classes, repeated = dict[str, Element](), []
     for element in root.iter("Class"):
@@ -69,8 +77,7 @@ def _read(content: Content, sink: TripleSink) -> None:
         draft.notes.append(f"Left out the rubrics of the kinds {listing(sorted(unread), 20)}.")
     tags = {label.get("xml:lang", "") for label in root.iter("Label")}
     draft.notes += language_notes(tags, language)
-    sink.applied.add("language")
-    sink.add_draft(draft)
+    return draft
 
 
 def _check_codes(root: Element) -> None:
@@ -126,8 +133,4 @@ def _text(label: Element) -> str:
     return " ".join("".join(pieces).split()).replace("( ", "(")
 
 
-def _matches(content: Content) -> object:
-    return content.xml_root and content.xml_root.name == "ClaML"
-
-
-PARSERS.register(Parser("ClaML", (), _matches, _read))
+PARSERS.register(ReleaseParser("ClaML", lambda file: holds_xml(file, "ClaML"), _read, order=1))

@@ -66,6 +66,8 @@ def _values(root: Element, notes: list[str]) -> dict[str, dict[str, Element]]:
         notes.append(f"Left out modifiers whose classes are absent: {listing(sorted(absent))}.")
     if qualifiers:
         notes.append(f"Left out qualifiers, which make no codes: {listing(sorted(qualifiers))}.")
+    if root.find(".//ValidModifierClass/ValidModifierClass") is not None:
+        notes.append("Did not apply nested <ValidModifierClass>, so some codes may be invalid.")
     return values
 
 

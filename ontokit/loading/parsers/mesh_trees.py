@@ -9,7 +9,7 @@ from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.util.messages import listing, plural, quote
 
-TREE_NUMBER = re.compile(r"[A-Z]\d\d?(?:\.\d{3})*+")
+TREE_NUMBER = re.compile(r"[A-Z]\d\d(?:\.\d{3})*+")
 
 
 def add_places(

@@ -58,6 +58,8 @@ class _Tree:
 
 def _matches(content: Content) -> bool:
     """A table may start with "(" too, so the first bracket must hold the rest of a tree."""
+    if content.data[:6].upper() == b"#NEXUS":
+        raise FileError("NEXUS is not read. Save the tree as Newick.")
     if not content.starts_with(rb"[(\[]") or not _START.match(text := _text(content)):
         return False
     if re.search(r"(?i)\.(nwk|newick|nhx|nw|tre|tree|treefile)(\.\w+)?$", content.name):
@@ -86,9 +88,9 @@ def _text(content: Content) -> str:
     return "\n" * top.count(b"\n") + rest.decode(errors="replace")
 
 
-def _parse(text: str) -> tuple[list[_Tree], bool]:
-    """The trees of a text, and whether they have branch lengths."""
-    trees, tree, has_lengths = [], _Tree(), False
+def _parse(text: str, notes: list[str]) -> list[_Tree]:
+    """The trees of a text. What is left out goes to ``notes``."""
+    trees, tree, has_lengths, has_comments = [], _Tree(), False, False
     node, is_closed, at = tree.add(-1), False, 0
     while step := _STEP.match(text, at):
         label, length, mark = step.groups()
@@ -101,12 +103,17 @@ def _parse(text: str) -> tuple[list[_Tree], bool]:
         if label:
             tree.name(node, label)
         has_lengths |= bool(length)
+        has_comments |= "[" in step[0] and "[" in step[0].replace(label or "", "", 1)
         if mark == ";":
             trees += [] if is_fresh else [tree]
             tree = _Tree()
         is_closed = mark == ")"
         node = parent if is_closed else tree.add(node if mark == "(" else parent)
-    return trees, has_lengths
+    if has_lengths:
+        notes.append("Left out the branch lengths: every edge counts as one step.")
+    if has_comments:
+        notes.append("Left out the comments in square brackets.")
+    return trees
 
 
 def _error(text: str, at: int, is_inside: bool) -> FileError:
@@ -118,10 +125,8 @@ def _error(text: str, at: int, is_inside: bool) -> FileError:
 
 
 def _read(content: Content, sink: TripleSink) -> None:
-    trees, has_lengths = _parse(_text(content))
     draft, kept, seen = Draft(), list[_Tree](), set[str]()
-    if has_lengths:
-        draft.notes.append("Left out the branch lengths: every edge counts as one step.")
+    trees = _parse(_text(content), draft.notes)
     if sum(tree.drop_support_values() for tree in trees):
         draft.notes.append("Left out the numbers on inner nodes, as support values.")
     for tree in trees:  # Trees of the same taxa are rival guesses, which cannot be joined.

@@ -148,14 +148,15 @@ class _Dump:
             note("Left out the names of {} that nodes.dmp lacks", strays)
             draft.labels = {iri: text for iri, text in draft.labels.items() if iri in live}
             draft.further = {k: [n for n in v if n[0] in live] for k, v in draft.further.items()}
+        if len(draft.labels) < len(live):
+            note("names.dmp has no scientific name for {}", live - draft.labels.keys())
         note("Kept {} that nodes.dmp has, though merged or deleted", self.retired.keys() & live)
         draft.obsolete = {iri: new for iri, new in self.retired.items() if iri not in live}
         live.update(draft.obsolete)
-        targets = {iri for new in draft.obsolete.values() for iri in new}
-        note("merged.dmp leads to {} that nodes.dmp lacks", targets - live)
         if self.unread:
             count, classes = plural(self.unread.total(), "name"), listing(sorted(self.unread))
             draft.notes.append(f"Left out {count} of the classes {classes}.")
+        draft.notes.append("Left out the fields after the rank, and files such as division.dmp.")
         return draft
 
 

@@ -83,6 +83,7 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
         iris = _add_synsets(draft, resource)
         _add_links(draft, resource, iris, sink.options)
     _add_words(draft, resource, iris, sink.options.language)
+    draft.notes.append("Left out any definitions, examples, inflected forms and links of senses.")
     sink.applied.add("language")
     sink.add_draft(draft)
 
