@@ -94,6 +94,18 @@ def test_rows_with_no_code_stay_apart(load):
     assert any("skipped in 1 row: line 6" in note for note in found.report.notes)
 
 
+def test_codes_that_extend_their_parents_win_over_indents(load):
+    text = "code,title,indent~1,a,0~11,b,1~12,c,2"
+    with pytest.warns(OntokitWarning, match="'indent' disagree on the parent of '12'"):
+        assert edges(load(text)) == "11<1 12<1"
+    assert edges(load(text, layout="indents")) == "11<1 12<11"
+    assert list(load("code~1~ 11~ 12").poset) == ["1", "11", "12"]
+
+
+def test_the_codes_beside_indents_may_come_last(load):
+    assert edges(load("Description,Indent,Price,HTS Number~r,0,9,71~p,1,8,52")) == "52<71"
+
+
 def test_a_column_of_indents_may_be_named(load):
     assert edges(load("n,x~0,r~1,p", layout="indents", level_columns="n")) == "p<r"
 
@@ -127,6 +139,8 @@ def test_the_us_tariff(data):
         "source,target,weight~r,p,1~p,a,1~p,b,1~r,q,1",
         "parent child~r p~p a~p b~r q",
         "#parent,child~r,p~p,a~p,b~r,q",
+        "a,p,~b,p,~p,r,~q,r,",
+        "sep=;~a;p~b;p~p;r~q;r",
     ],
 )
 def test_edges_run_the_way_that_gives_far_fewer_roots(load, text):
@@ -201,6 +215,7 @@ def test_codes_and_titles_with_spaces_between(load):
         ("r~    p~\tq", "line 3: the parent of 'q' depends on the width of a tab"),
         ("- r~  - p~  -", "line 3: a bullet with no text"),
         ("indent,name~0,r~x,p", "line 3, column 'indent': 'x' is not a whole number"),
+        ("indent,name~,r~1,p", "line 2, column 'indent': the cell is empty"),
         ("indent,name~0,r~1,", "line 3, column 'name': the row has no id and no label"),
         ("level,name~1,r~1,s~2,p~2,q", "does not show the layout"),
         ("~".join(" " * n + "a" for n in range(1002)), "line 1001.*nested over 1,000 deep"),

@@ -147,7 +147,9 @@ def _detect_layout(columns: ColumnRoles, options: Options) -> str:
     if columns.levels:
         return "levels"
     if indent_column(columns):
-        return "indents"
+        codes = columns.cells(columns.id)
+        is_coded = all(c for c, label in zip(codes, columns.labels, strict=True) if label)
+        return "prefixes" if is_coded and is_prefixed(codes) else "indents"
     if columns.header == NUMBERED_PAIR and edge_ends(columns):
         return "parents"
     columns.find_codes()

@@ -27,6 +27,7 @@ PARENT = re.compile(
 _ID = r"child(id|code)?|.*(id|code|notation)\d*|subclass|narrower|concept|term|node|key|curie|class"
 _LABEL = r".*(label|name|title)(en)?|description|term|text|concept|category|product|item"
 _RANK = r"(taxon|taxonomic|hierarchy)?(rank|level|tier)(name|label|type)?"
+_NUMBER = re.compile(r"(?i)(number|(\b|_)(no|nr|num))\.?$")
 _DEPTH = re.compile(r"(outline|tree|hierarchy|hierarchical|display)?(level|depth|lvl)")
 _TRANSLATED = r".*(label|name|title)|description|descr?|term|text|concept|category|"
 _PATH = re.compile(r".*(path|breadcrumbs?|lineage)|taxonomy|hierarchy")
@@ -137,8 +138,10 @@ class ColumnRoles:
         self._id_and_parent, self.label = (id_, None), label
 
     def find_codes(self, *taken: str) -> None:
-        """If no header names the ids, take the first column for them if it holds codes."""
+        """If no header names the ids, take codes from a column of "numbers", or the first."""
         others = [c for c in self.unclaimed if c not in taken and not is_depth(c)]
+        if others and others[0] == self.label:
+            others.sort(key=lambda column: not _NUMBER.search(column))
         cells = list(filter(None, self.cells(others[0]))) if others and not self.id else []
         are_codes = 2 * sum(bool(re.fullmatch(r"\S*\d\S*", cell)) for cell in cells) > len(cells)
         if are_codes and 2 * len(set(cells)) > len(cells):

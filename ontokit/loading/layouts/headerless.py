@@ -15,6 +15,7 @@ from ontokit.util.messages import listing, warn
 NUMBERED_PAIR = ["column 1", "column 2"]
 COMMENT = re.compile(r"(?m)^[ \t]*(?:#|%|//).*")
 
+_SEP_LINE = re.compile(r'^"?sep=.*')
 _NUMBERED = r"(?i)column ?\d+((\.\.|, ?)column ?\d+)*"
 _HEADER_WORD = r"(?i)(.*[\W_])?(id|code|name|label|title|child|parent|path)s?"
 _EDGE_WORD = re.compile(
@@ -54,9 +55,11 @@ def with_first_row(
 
 def may_lack_header(head: str) -> bool:
     """Whether a text starts with a row of two cells, and shows no header, even in a comment."""
-    rows = [re.split(r"[\t,;|]", line.strip(" ")) for line in head.split("\n") if line.strip()]
+    lines = [line.strip(" ") for line in _SEP_LINE.sub("", head).split("\n") if line.strip()]
+    rows = [re.split(r"[\t,;|]", line) for line in lines]
+    rows = [row if any(row[2:]) else row[:2] for row in rows]
     first = next((row for row in rows if not COMMENT.match(row[0])), [])
-    if not first[1:] or first[0].startswith("sep=") or (len(first) > 2 and '"' not in head):
+    if not first[1:] or (len(first) > 2 and '"' not in head):
         return False
     for row in (row for row in rows if len(row) == 2 and is_header(row)):
         named = [_is_column_name(cell.strip(' "')) for cell in row]
@@ -71,6 +74,8 @@ def without_header(frame: pd.DataFrame, is_sure: bool) -> pd.DataFrame | None:
     It is if one of its cells recurs below, or if it starts with a code like those below.
     So it is if a later row that looks like a header, such as ``post code,code``, holds concepts.
     """
+    if list(frame.columns[2:]) == ["column 3"] and frame["column 3"].isna().all():
+        frame = frame.iloc[:, :2]  # Each line ends with a delimiter.
     names = list(frame.columns)
     if len(names) != 2 or all(map(_is_column_name, names)):
         return None

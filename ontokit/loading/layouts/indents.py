@@ -32,7 +32,20 @@ def rows_above(indents: Sequence[int | None]) -> list[int | None]:
 def indent_column(columns: ColumnRoles) -> str | None:
     """The column that is called "indent", if it holds numbers."""
     named = (c for c in columns.unclaimed if _INDENT.fullmatch(header_key(c)))
-    return next((c for c in named if _WHOLE.fullmatch(columns.cells(c)[0] or "")), None)
+    return next((c for c in named if any(re.match(r"\d", t or "") for t in columns.cells(c))), None)
+
+
+def compare_with_indents(columns: ColumnRoles, parents: dict[str, str]) -> None:
+    """Warn if a column of indents gives the codes other parents than these."""
+    if columns.options.layout or not (column := indent_column(columns)):
+        return
+    codes = columns.cells(columns.id)
+    indents = [int(float(c)) if c and _WHOLE.fullmatch(c) else None for c in columns.cells(column)]
+    rows = zip(codes, rows_above(indents), strict=True)
+    others = [c for c, up in rows if c and parents.get(c) != (None if up is None else codes[up])]
+    if others:
+        problem = f"the codes and {quote(column)} disagree on the parent of {listing(others)}"
+        warn(f'{columns.name}: {problem}. The codes win; layout="indents" does otherwise.')
 
 
 def depth_column(columns: ColumnRoles) -> str | None:

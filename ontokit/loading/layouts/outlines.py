@@ -70,6 +70,8 @@ def _above(parts: dict[int, re.Match[str]], tab: int) -> list[int | None]:
 
 
 def _has_header(lines: list[str]) -> bool:
+    if lines[1:] and all(map(_is_code, lines[1:])) and not lines[1][0].isspace():
+        return not _is_code(lines[0])  # One column of codes.
     for delimiter in "\t,;|":
         for line in islice(lines, SAMPLE_ROWS):
             if delimiter in line.strip() and is_header(line.split(delimiter)):

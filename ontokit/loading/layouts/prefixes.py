@@ -12,6 +12,7 @@ from ontokit.loading.layouts.chapters import (
     chapter_candidates,
 )
 from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.indents import compare_with_indents
 from ontokit.loading.layouts.padded import parents_by_padding
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.util.messages import listing, quote, warn
@@ -126,6 +127,7 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
         parents, chapters, layout = padded, [], "trailing zeros as padding"
     if not parents:
         raise FileError(f"no code in column {quote(columns.id)} starts with another.")
+    compare_with_indents(columns, parents)
     draft = Draft()
     iris = [draft.declare(code) if code else None for code in codes]
     columns.describe(draft, iris, layout)
