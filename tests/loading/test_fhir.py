@@ -54,7 +54,7 @@ def load(request, write):
 PETS = system(
     concept("pet", concept("dog", child="pug"), concept("01")),
     concept("pug", synonym="mops"),
-    concept("cat", parent="pet"),
+    concept("cat", parent="pet", partOf="dog", status="active"),
     concept("manx", subsumedBy="cat", above={"system": URL, "code": "01"}),
     property=[{"code": "above", "uri": "http://hl7.org/fhir/concept-properties#parent"}],
 )
@@ -87,6 +87,7 @@ def test_edges_come_from_nesting_and_from_properties(load):
     assert edges_of(pets) == set(pairs("dog<pet 01<pet pug<dog cat<pet manx<cat manx<01"))
     assert {pets.poset.label(n) for n in ("mops", f"{URL}#pug", f"{URL}|pug")} == {"The pug"}
     assert pets.report.syntax == ["FHIR"]
+    assert f"{URL}: Did not read the properties 'partOf'." in pets.report.notes
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,22 @@ def test_a_folder_gives_is_a_mappings_and_replacements(write, tmp_path, commas):
     assert "1 relationship of the kinds 'Has part'" in str(omop.report)
 
 
+def test_a_class_that_maps_to_an_ingredient_leaves_the_standard_order_alone(tmp_path):
+    added = [concept(7, "Mixtures", "ATC", "A01"), concept(8, "Salt", "RxNorm", "5008")]
+    links = [link(7, "Maps to", 8), link(7, "Maps to", 3)]
+    files = download(CONCEPT=added, CONCEPT_RELATIONSHIP=links, CONCEPT_ANCESTOR=[[7, 8, 1, 1]])
+    omop = load(files, tmp_path)
+    assert edges_of(omop) == EDGES | {("8", "7")}
+    assert "Left out 2 mappings" in str(omop.report)
+
+
+def test_a_mapping_that_would_make_a_cycle_is_left_out(tmp_path):
+    links = [link(1, "Maps to", 2), link(1, "Maps to", 3)]
+    omop = load(download(CONCEPT_RELATIONSHIP=links, CONCEPT_ANCESTOR=None), tmp_path)
+    assert edges_of(omop) == EDGES
+    assert "Left out 2 mappings" in str(omop.report)
+
+
 def test_a_code_that_is_also_an_id_is_warned_of(tmp_path):
     drugs = [concept(7, "Pill", "RxNorm", "2"), concept(8, "Syrup", "RxNorm", "70")]
     with pytest.warns(OntokitWarning, match="'RxNorm:2' are also the concept_id of another"):

@@ -130,6 +130,7 @@ class _SystemReader:
         ignores_case = _text(system, "caseSensitive") == "false"
         self.by_lower = {code.lower(): code for code in sorted(self.codes) if ignores_case}
         self.absent: list[str] = []
+        self.unread: set[str] = set()
 
     def _walk(self) -> Iterator[tuple[str, str, _Element]]:
         """Each concept, after its code and that of the concept in which it is nested."""
@@ -216,10 +217,13 @@ class _SystemReader:
                     draft.edges[IS_A].append((self._iri(value), iri))
                 else:
                     replacements.append(self._iri(value))
-            elif meaning in ("synonym", "alternateCode") and value and value not in self.codes:
-                draft.further["alias"].append((iri, value))
-            elif (meaning, value.lower()) in _INACTIVE:
-                is_active = False
+            elif meaning in ("synonym", "alternateCode"):
+                if value and value not in self.codes:
+                    draft.further["alias"].append((iri, value))
+            elif meaning in ("inactive", "status"):
+                is_active &= (meaning, value.lower()) not in _INACTIVE
+            else:
+                self.unread.add(meaning)
         if replacements and not is_active:
             draft.obsolete[iri] = replacements
         return is_active
@@ -237,6 +241,8 @@ class _SystemReader:
             remarks.append(f"Kept in place, though inactive: {listing(inactive)}.")
         if self.absent:
             remarks.append(f"Left out the links to absent concepts: {listing(self.absent)}.")
+        if self.unread:
+            remarks.append(f"Did not read the properties {listing(sorted(self.unread))}.")
         if _main(self.language) not in {"en", *self.languages}:
             remarks.append(f"No label is marked as {quote(self.language)}.")
         self.draft.notes += [f"{self.url}: {remark}" for remark in remarks]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,9 +100,10 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
     iris = {id_: draft.declare(str(id_)) for id_ in concepts["concept_id"].tolist()}
     _add_names(draft, iris, concepts, synonyms)
     _add_codes(draft, iris, concepts, ids)
-    _add_links(draft, iris, concepts, links, relations)
-    draft.edges[IS_A] += _pairs(iris, _nearest_ancestors(lineage, concepts["concept_id"]))
-    draft.edges[IS_A] = list(dict.fromkeys(draft.edges[IS_A]))
+    mappings = _add_links(draft, iris, concepts, links, relations)
+    ranked = _pairs(iris, _nearest_ancestors(lineage, concepts["concept_id"]))
+    draft.edges[IS_A] = list(dict.fromkeys(draft.edges[IS_A] + ranked))
+    _add_mappings(draft, mappings, {parent for _, parent in ranked})
     sink.add_draft(draft)
 
 
@@ -216,8 +218,8 @@ def _add_links(
     concepts: DataFrame,
     rows: DataFrame,
     relations: dict[str, str],
-) -> None:
-    """Add edges and replacements. The table may state each in either direction, or in both."""
+) -> list[tuple[str, str]]:
+    """Add edges and replacements, stated in either direction. Returns valid concepts' mappings."""
 
     def links(*kinds: str) -> list[tuple[str, str]]:
         reverses = [reverse for reverse, kind in _REVERSES.items() if kind in kinds]
@@ -235,10 +237,34 @@ def _add_links(
     for old, new in mappings:
         if old not in replaced:
             draft.obsolete.get(old, []).append(new)
-    if mappings := [edge for edge in mappings if edge[0] not in draft.obsolete]:
-        draft.notes.append(f'Read {plural(len(mappings), "edge")} from "Maps to".')
-    draft.edges = {IS_A: links("Is a") + mappings}
-    draft.edges |= {name: links(kind) for name, kind in relations.items()}
+    draft.edges = {name: links(kind) for name, kind in ({IS_A: "Is a"} | relations).items()}
+    return [edge for edge in mappings if edge[0] not in draft.obsolete]
+
+
+def _add_mappings(draft: Draft, mappings: list[tuple[str, str]], classes: set[str]) -> None:
+    """Put each concept below its targets, unless it is one of ``classes`` or that makes a cycle.
+
+    ATC's classes map to ingredients, yet CONCEPT_ANCESTOR has them above drugs and ingredients.
+    """
+    import numpy as np
+    import pandas as pd
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    if kept := [edge for edge in mappings if edge[0] not in classes]:
+        nodes, iris = pd.factorize(np.array(kept + draft.edges[IS_A], object).ravel())
+        below, above = nodes[::2], nodes[1::2]
+        graph = csr_matrix((np.ones(len(below), bool), (below, above)), shape=(len(iris),) * 2)
+        _, groups = connected_components(graph, connection="strong")
+        kept = list(compress(kept, groups[below] != groups[above]))
+    if kept:
+        draft.edges[IS_A] = list(dict.fromkeys(draft.edges[IS_A] + kept))
+        draft.notes.append(f'Read {plural(len(kept), "edge")} from "Maps to".')
+    if others := len(mappings) - len(kept):
+        draft.notes.append(
+            f"Left out {plural(others, 'mapping')} that would make a cycle, or from concepts "
+            "that are ancestors in CONCEPT_ANCESTOR."
+        )
 
 
 def _nearest_ancestors(rows: DataFrame, ids: Any) -> DataFrame:
