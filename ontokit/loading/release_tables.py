@@ -102,7 +102,18 @@ def _tabbed_parts(
         if is_row[-1].as_py() and not re.search(rf"(\n|{last_cell}\s*)\Z", batch[-1]):
             raise FileError(f"line {done:,}: the file stops in mid-row. It may be cut short.")
         chosen = (pc.list_element(rows, header.index(name)) for name in wanted)
-        yield numbers, [pc.utf8_trim_whitespace(column) for column in chosen]
+        yield numbers, [_unquoted(pc.utf8_trim_whitespace(column)) for column in chosen]
+
+
+def _unquoted(texts: Any) -> Any:
+    """Undo the quoting that pandas and Excel give a cell that has quotation marks of its own."""
+    import pyarrow.compute as pc
+
+    if not pc.any(pc.starts_with(texts, '"')).as_py():
+        return texts
+    is_quoted = pc.match_substring_regex(texts, '^"[^"]*(""[^"]*)+"$')
+    inside = pc.replace_substring(pc.utf8_slice_codeunits(texts, 1, -1), '""', '"')
+    return pc.if_else(is_quoted, inside, texts)
 
 
 def _quoted_parts(name: str, stream: Stream, wanted: list[str]) -> Iterator[tuple[Any, list[Any]]]:

@@ -163,6 +163,11 @@ def test_a_broken_resource_is_refused(load, resource, message):
         load(resource)
 
 
+def test_a_misspelt_resource_type_is_not_read_as_a_plain_tree(write):
+    with pytest.raises(FileError, match="only 'codesystem'"):
+        ontokit.load(write("pets", json.dumps(PETS | {"resourceType": "codesystem"})))
+
+
 @pytest.mark.parametrize("text", [json.dumps(PETS), as_xml(PETS)], ids=["json", "xml"])
 def test_a_file_that_is_cut_short_is_refused(write, text):
     with pytest.raises(FileError, match=r"pets: line 1, column \d+: not valid"):

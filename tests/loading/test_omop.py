@@ -122,6 +122,13 @@ def test_a_folder_gives_is_a_mappings_and_replacements(write, tmp_path, commas):
     assert "1 relationship of the kinds 'Has part'" in str(omop.report)
 
 
+def test_a_copy_with_tabs_and_quoting_keeps_its_names(tmp_path):
+    names = ['"Sweet" or "sour"', '5" deep', '"Whole"']
+    saved = ['"""Sweet"" or ""sour"""', '"5"" deep"', '"Whole"']  # The last is Athena's own.
+    added = [concept(id_, name, "V", f"x{id_}") for id_, name in enumerate(saved, 7)]
+    assert list(map(load(download(CONCEPT=added), tmp_path).poset.label, "789")) == names
+
+
 def test_a_class_that_maps_to_an_ingredient_leaves_the_standard_order_alone(tmp_path):
     added = [concept(7, "Mixtures", "ATC", "A01"), concept(8, "Salt", "RxNorm", "5008")]
     links = [link(7, "Maps to", 8), link(7, "Maps to", 3)]

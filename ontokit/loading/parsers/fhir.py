@@ -25,7 +25,9 @@ _INACTIVE = {("inactive", "true"), ("status", "retired"), ("status", "inactive")
 def _matches(content: Content) -> bool:
     if root := content.xml_root:
         return root.name in _RESOURCES and _NAMESPACE.encode() in root.start_tag
-    return isinstance(content.json, dict) and content.json.get("resourceType") in _RESOURCES
+    if not isinstance(top := content.json, dict) or "resourceType" not in top:
+        return False
+    return top["resourceType"] in _RESOURCES or "concept" in top  # A misspelt type gets an error.
 
 
 def _from_xml(data: bytes) -> _Element:
