@@ -79,6 +79,9 @@ UP, DOWN = [None, 1, 2, 2, 1], [[2, 5], [3, 4], [], [], []]
         [{"parent": a, "child": b} for a, b in ("rp", "pa", "pb", "rq")],
         {"100": "r", "110": "p", "111": "a", "112": "b", "120": "q"},
         records("htsno", "description", "indent", [0, 1, 2, 2, 1]),
+        [r | {"x": [{"text": "y"}]} for r in records("no", "name", "indent", [0, 1, 2, 2, 1])],
+        {"wurzel": nested("wort", "unter")},
+        [{"name": "r", "children": records("id", "name", "parent", [None, None, 2, 2, None])[1:]}],
     ],
 )
 def test_shapes(load, value):
@@ -132,20 +135,20 @@ SAME_ID = {"id": 1, "name": "r", "children": [{"id": 2, "name": "a"}, {"id": 1, 
     [
         (
             CHAIN,
-            "id_column='x' and parent_column='id'",
+            'id_column="x" and parent_column="id"',
             {"id_column": "x", "parent_column": "id"},
             "b<a",
         ),
         (
             CHAIN,
-            "id_column='id' and parent_column='x'",
+            'id_column="id" and parent_column="x"',
             {"id_column": "id", "parent_column": "x"},
             "a<b",
         ),
         (TWO_LINKS, "'x', 'y' may hold the parents", {"parent_column": "y"}, "c<b"),
         (TWO_LISTS, "'x', 'y' may hold the children", {"parent_column": "y"}, "b<r"),
         (TWO_NAMES, "'x', 'y' may hold the names", {"label_column": "y"}, "b<s"),
-        (SAME_ID, "id_column='name'", {"id_column": "name"}, "a<r b<r"),
+        (SAME_ID, 'id_column="name"', {"id_column": "name"}, "a<r b<r"),
     ],
 )
 def test_a_doubt_is_a_question_that_options_answer(load, value, question, options, expected):

@@ -48,6 +48,9 @@ def levels(found):
         "1. r~  1. p~    a) a~    b) b~  2. q",
         "1 r~  1.1 p~    1.1.1 a~    1.1.2 b~  1.2 q",
         "X\tr~\tY\tp~\t\tZ\ta~\t\tW\tb~\tV\tq",
+        "# r~## p~- a~- b~~## q",
+        "# Two lines~# of comments~- r~  - p~    - a~    - b~  - q",
+        "r:~  p:~    - a~    - b~  q:",
         "indent,name~0,r~1,p~2,a~2,b~1,q",
         "Level,Thing~1,r~2,p~3,a~3,b~2,q",
         "Item No,Indentation,Description~7,0,r~,2,p~5,4,a~3,04,b~1,2,q",
@@ -154,7 +157,7 @@ def test_dates_are_no_edges(load):
 
 
 def test_an_unclear_direction_is_asked_for_and_an_option_wins(load):
-    with pytest.raises(OntokitError, match="id_column='column 2' and parent_column='column 1'"):
+    with pytest.raises(OntokitError, match='id_column="column 2" and parent_column="column 1"'):
         load("a b~b c")
     options = {"id_column": "column 1", "parent_column": "column 2"}
     assert edges(load("# x y~r a~r b~r c", **options)) == "r<a r<b r<c"
@@ -216,6 +219,8 @@ def test_codes_and_titles_with_spaces_between(load):
         ("- r~  - p~  -", "line 3: a bullet with no text"),
         ("indent,name~0,r~x,p", "line 3, column 'indent': 'x' is not a whole number"),
         ("indent,name~,r~1,p", "line 2, column 'indent': the cell is empty"),
+        ('// A note~{~  "r": [~    "p"~  ]~}', "line 2: this looks like JSON or XML"),
+        ("name: r~children:~  - name: p~  - name: q", "records in YAML"),
         ("indent,name~0,r~1,", "line 3, column 'name': the row has no id and no label"),
         ("level,name~1,r~1,s~2,p~2,q", "does not show the layout"),
         ("~".join(" " * n + "a" for n in range(1002)), "line 1001.*nested over 1,000 deep"),

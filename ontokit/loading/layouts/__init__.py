@@ -111,7 +111,9 @@ def read_frame(name: str, frame: pd.DataFrame, options: Options) -> Draft:
         header = listing(frame.columns)
         raise FileError(f"line 1: {header} is no ontology, and as a table it has no rows.")
     columns = ColumnRoles(name, frame, options)
-    layout = options.layout or _detect_layout(columns, options)
+    if not (layout := options.layout or detect_layout(columns, options)):
+        remedy = 'parent_column= and id_column=, level_columns=, path_column=, or layout="prefixes"'
+        raise _unclear(columns, "the layout", f"{remedy} and id_column=")
     if layout == "parents" and not columns.parent and (ends := edge_ends(columns)):
         return from_edges(columns, *ends)
     if layout == "prefixes":
@@ -139,7 +141,8 @@ def _with_note(draft: Draft, skipped: list[int]) -> Draft:
     return draft
 
 
-def _detect_layout(columns: ColumnRoles, options: Options) -> str:
+def detect_layout(columns: ColumnRoles, options: Options) -> str | None:
+    """The layout that the headers or the cells show, if any."""
     if columns.parent:
         return "parents"
     if options.path_column or (columns.path and not options.level_columns and not columns.levels):
@@ -159,10 +162,7 @@ def _detect_layout(columns: ColumnRoles, options: Options) -> str:
         return "tree numbers"
     if depth_column(columns):
         return "indents"
-    if edge_ends(columns):
-        return "parents"
-    remedy = 'parent_column= and id_column=, level_columns=, path_column=, or layout="prefixes"'
-    raise _unclear(columns, "the layout", f"{remedy} and id_column=")
+    return "parents" if edge_ends(columns) else None
 
 
 def _unclear(columns: ColumnRoles, what: str, remedy: str) -> FileError:

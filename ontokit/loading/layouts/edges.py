@@ -86,9 +86,7 @@ def direction_error(first: str, second: str, roots: tuple[int, int]) -> FileErro
     """The question which of two columns or keys holds the parents."""
 
     def reading(child: str, parent: str, count: int) -> str:
-        return (
-            f"id_column={quote(child)} and parent_column={quote(parent)} ({plural(count, 'root')})"
-        )
+        return f'id_column="{child}" and parent_column="{parent}" ({plural(count, "root")})'
 
     return FileError(
         "this looks like a list of edges, but does not show which end is the parent.\n"

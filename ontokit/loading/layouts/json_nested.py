@@ -11,7 +11,7 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import find_column, header_key
 from ontokit.loading.layouts import warn_of_unused
-from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.columns import PARENT, ColumnRoles
 from ontokit.loading.layouts.indents import from_rows_above
 from ontokit.loading.layouts.json_values import (
     CHILDREN,
@@ -29,7 +29,7 @@ from ontokit.loading.layouts.json_values import (
 )
 from ontokit.loading.options import Options
 from ontokit.poset.draft import IS_A, Draft
-from ontokit.util.messages import listing, quote, warn
+from ontokit.util.messages import listing, plural, quote, warn
 
 _FIELD = re.compile(r"id|code|name|label|title|text|description")
 _WRAPPER = re.compile(
@@ -74,10 +74,11 @@ def from_nested(name: str, top: object, options: Options) -> Draft | None:
             raise FileError(f"at {quote(frame.index[row])}: the concept has no name and no id.")
         if names[0] and names[1] and titles.setdefault(names[0], names[1]) != names[1]:
             problem = f"{quote(names[0])} is the id of {listing([titles[names[0]], names[1]])}"
-            remedy = f"Pass a key that tells them apart, such as id_column={quote(label)}."
+            remedy = f'Pass a key that tells them apart, such as id_column="{label}".'
             raise FileError(f"at {quote(frame.index[row])}: {problem}. {remedy}")
     layout = f"children in {listing(tree.holders)}" if tree.holders else "nested names"
     draft = from_rows_above(columns, [node.up for node in nodes], layout)
+    _follow_siblings(draft, nodes, columns)
     _set_relations(draft, nodes, options)
     warn_of_unused(name, options, "nested JSON", ["parent_column", "same_label"])
     if unread := objects_left_out(rows, tree.holders):
@@ -88,6 +89,20 @@ def from_nested(name: str, top: object, options: Options) -> Draft | None:
     if tree.wrappers:
         draft.notes.append(f"The top of the file is no concept; read {listing(tree.wrappers)}.")
     return draft
+
+
+def _follow_siblings(draft: Draft, nodes: list[_Node], columns: ColumnRoles) -> None:
+    """Put a record that names another of its own list as its parent below that one."""
+    if not (key := next((key for key in columns.header if is_called(PARENT, key)), None)):
+        return
+    rows = list(zip(nodes, columns.cells(columns.id), columns.cells(key), strict=True))
+    listed = {(node.up, id_) for node, id_, _ in rows if id_}
+    edges, moved = draft.edges[IS_A], 0
+    for index, (node, id_, parent) in enumerate(row for row in rows if row[0].up is not None):
+        if parent and parent != id_ and (node.up, parent) in listed:
+            edges[index], moved = (edges[index][0], draft.declare(parent)), moved + 1
+    if moved:
+        draft.notes.append(f"{quote(key)} gives the parent of {plural(moved, 'record')}.")
 
 
 def _set_relations(draft: Draft, nodes: list[_Node], options: Options) -> None:
@@ -163,7 +178,10 @@ class _Tree:
                 if (has_name or key in below) and is_own and len(top) > 1:
                     break
             elif not is_called(_WRAPPER, key):
-                has_own_name = self._is_record(value) and any(is_called(LABEL, k) for k in value)
+                has_own_name = self._is_record(value) and any(
+                    is_called(LABEL, k) or (isinstance(v, list) and self._holds_records(v))
+                    for k, v in value.items()
+                )
                 is_list = isinstance(value, list) and all(map(self._is_record, value))
                 if not is_list and not (has_own_name and key.islower() and key.isalpha()):
                     break

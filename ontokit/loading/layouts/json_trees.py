@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ontokit.errors import FileError
-from ontokit.loading.layouts import read_frame
-from ontokit.loading.layouts.columns import PARENT, named_columns
+from ontokit.loading.layouts import detect_layout, read_frame
+from ontokit.loading.layouts.columns import PARENT, ColumnRoles, named_columns
 from ontokit.loading.layouts.edges import ENDS
 from ontokit.loading.layouts.headerless import NUMBERED_PAIR
 from ontokit.loading.layouts.json_nested import from_nested
@@ -19,6 +19,7 @@ from ontokit.loading.layouts.json_values import (
     VALUE,
     Record,
     flat,
+    frame_of,
     is_called,
     keys_of,
     members,
@@ -64,6 +65,8 @@ def read_json_tree(name: str, top: Any, options: Options, lines: list[int]) -> D
         has_parents = any(is_called(PARENT, key) for key in keys) and len(tables) == 1
         if (has_ends or has_parents) and not is_called(CHILDREN, holder):
             return read(table, None)
+    if len(tables) == 1 and _has_own_layout(name, tables[0], options):
+        return read(tables[0], None)
     inner = _innermost(top)
     if isinstance(inner, list) and inner and isinstance(inner[0], list):
         return read_frame(name, _pairs(inner), options)
@@ -77,6 +80,14 @@ def read_json_tree(name: str, top: Any, options: Options, lines: list[int]) -> D
         cells = {"code": list(titles), "title": list(titles.values())}
         return read_frame(name, pd.DataFrame(cells, pd.Index(list(titles), name=KEY)), options)
     return read(tables[0], None) if tables else None
+
+
+def _has_own_layout(name: str, table: _Table, options: Options) -> bool:
+    """Whether indents or codes place the records, so that any objects in them are details."""
+    if named_columns(options) or any(is_called(CHILDREN, key) for key in keys_of(table.records)):
+        return False
+    columns = ColumnRoles(name, frame_of(table.records, table.places), options)
+    return detect_layout(columns, options) in ("indents", "prefixes")
 
 
 def _tables(value: Any, path: tuple[str, ...], lines: list[int]) -> Iterator[_Table]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from itertools import islice
+from itertools import groupby, islice
 
 import pandas as pd
 
@@ -25,11 +25,13 @@ _CODED = re.compile(
     r"\s*(?:[-\u2013\u2014:=]\s+)?(\S.*)"
 )
 _NUMBERED = re.compile(r"\(?(?:\d{1,3}|[A-Za-z]|[ivx]+|[IVX]+)[.)]\s+(\S.*)")
+_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
 _COMMENT = re.compile(r"#|\s*#+\s")
 
 
 def from_outline(name: str, text: str, options: Options, skipped: list[int]) -> Draft | None:
     """The draft, or None if the text is no outline. Lines of comments are added to ``skipped``."""
+    text = _without_headings(text)
     head = [line for line in text[:HEAD_BYTES].split("\n") if line.strip()]
     head = [line.rstrip(" ") for line in head if not _COMMENT.match(line)]
     if not any(re.match(r'[^\w"]|"\W', line) for line in head) or _has_header(head):
@@ -44,6 +46,10 @@ def from_outline(name: str, text: str, options: Options, skipped: list[int]) -> 
     if all(up is None for up in above) or (options.layout is None and _is_other(texts, above)):
         return None
     numbers = list(parts)
+    if options.layout is None:
+        _refuse_markup(dict(zip(numbers, texts, strict=True)))
+    if all(texts[up].endswith(":") for up in above if up is not None):  # As in YAML.
+        texts = [text.removesuffix(":") or text for text in texts]
     for other in (_above(parts, 2), _above(parts, 4)):
         if rows := [row for row, up in enumerate(other) if up != above[row]]:
             problem = f"the parent of {quote(texts[rows[0]])} depends on the width of a tab"
@@ -58,6 +64,33 @@ def from_outline(name: str, text: str, options: Options, skipped: list[int]) -> 
     draft.notes[0] = f"Read as an indented outline of {'codes and ' * any(codes)}titles."
     skipped += [n for n in filled if n not in parts]
     return draft
+
+
+def _without_headings(text: str) -> str:
+    """Markdown's headings as indents, if the other lines are bullets. Other text stays as it is."""
+    if not re.match(r"\s*#{1,6} ", text):
+        return text
+    lines = text.split("\n")
+    found = [_HEADING.fullmatch(line) for line in lines]
+    kinds = [m[1] if m else "" for m, line in zip(found, lines, strict=True) if line.strip()]
+    others = (line for m, line in zip(found, lines, strict=True) if not m and line.strip())
+    are_comments = len(list(groupby(kinds))) <= 1 + ("" in kinds)  # All alike, and at the top.
+    if are_comments or not all(re.match(r"\s*([-*+]|\d+[.)])(\s|$)", line) for line in others):
+        return text
+    rows = zip(found, lines, strict=True)
+    return "\n".join(" " * len(m[1]) + m[2] if m else " " * 8 + line for m, line in rows)
+
+
+def _refuse_markup(texts: dict[int, str]) -> None:
+    """Refuse indented text whose lines are not concepts: JSON, XML, or records in YAML."""
+    remedy = 'If it is an outline, pass layout="indents".'
+    for number, text in texts.items():
+        if re.fullmatch(r"[\[\]{}]+[,;]?|</[\w:.-]+>", text):
+            problem = "this looks like JSON or XML, but the file does not start as they do"
+            raise FileError(f"line {number}: {problem}. Remove what stands before it. {remedy}")
+    keys = [m[1] for text in texts.values() if (m := re.match(r"([^\W\d]+): ", text))]
+    if 2 * len(keys) >= len(texts) and len(set(keys)) < len(keys):
+        raise FileError(f"this looks like records in YAML. Save it as JSON. {remedy}")
 
 
 def _indents(parts: dict[int, re.Match[str]], tab: int) -> list[int]:
