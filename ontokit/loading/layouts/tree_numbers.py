@@ -3,7 +3,7 @@
 import re
 
 from ontokit.loading.layouts.columns import ColumnRoles
-from ontokit.loading.parsers.mesh_trees import TREE_NUMBER, add_places
+from ontokit.loading.tree_places import TREE_NUMBER, add_places
 from ontokit.poset.draft import Draft
 from ontokit.util.messages import quote
 
