@@ -336,7 +336,8 @@ class Ontology(Immutable, format=1):
         Parameters
         ----------
         codes
-            A list or Series of codes or titles, as data spells them.
+            A list or Series of codes or titles, as data spells them. In a DataFrame, a row has
+            the codes of all its columns.
         to
             The name of a level, such as ``"chapter"``, ``"block"`` or ``"category"``; a depth; or
             a list of concepts, ranges and wildcards. Of nested ones, a code takes the narrowest.

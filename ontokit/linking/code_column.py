@@ -62,21 +62,23 @@ class ColumnLinks:
         check_choice("on_unmatched", on_unmatched, ON_UNMATCHED)
         self._is_one = isinstance(codes, str)
         self._is_polars = type(codes).__module__.startswith("polars.")
-        self._column = column = as_column("codes", codes)
+        columns = _as_columns(codes)
+        self._is_wide = len(columns) > 1
+        self._column = column = columns[0].rename(None) if self._is_wide else columns[0]
         self._is_mixed = isinstance(posets, dict)
         if isinstance(posets, Poset):
             if versions is not None or map_to is not None:
                 raise OptionError('versions= and map_to= need "icd", or a dict of sources.')
             posets, which = {"": posets}, np.zeros(len(column), int)
         else:
-            which = row_versions(self._beside("versions", versions), list(posets), [column])
+            which = row_versions(self._beside("versions", versions), list(posets), columns)
 
         self._parts = {}
         for place, (version, poset) in enumerate(posets.items()):
             rows = np.flatnonzero(which == place)
-            own = column if len(rows) == len(column) else column.iloc[rows]
+            own = columns if len(rows) == len(column) else [each.iloc[rows] for each in columns]
             options = {"on_unmatched": on_unmatched, "restore_zeros": restore_zeros}
-            linked = link_cells(poset, [own], groups=None, pool=False, **options)
+            linked = link_cells(poset, own, groups=None, pool=self._is_wide, **options)
             linked.summary.warn()
             sizes = np.zeros(len(column), int)
             sizes[rows] = linked.bags[0].sizes
@@ -93,6 +95,11 @@ class ColumnLinks:
         check_choice("several", several, SEVERAL)
         if to is None:
             raise OptionError("Give a named level, a depth or a list of concepts to roll up to.")
+        if self._is_wide and several == "warn":
+            raise OptionError(
+                "Each row has several columns of codes. Roll up one column at a time, or pass "
+                'several="all" for a list of each row\'s branches.'
+            )
         names, blocks = [], []
         for version, branches in self._branches(to).items():
             names += branches.labels if labels else branches.ids
@@ -206,6 +213,16 @@ class ColumnLinks:
         dtype = {"text": polars.String, "lists": polars.List(polars.String), "flags": bool}[kind]
         cells = np.where(values.isna(), np.array(None), values.to_numpy(object)).tolist()
         return polars.Series(self._column.name, cells, dtype)
+
+
+def _as_columns(codes: Any) -> list[pd.Series]:
+    """One column, or those of a table such as ``dx1`` to ``dx15``, whose rows are pooled."""
+    if len(getattr(codes, "shape", ())) != 2:
+        return [as_column("codes", codes)]
+    frame = codes.to_pandas() if hasattr(codes, "to_pandas") else pd.DataFrame(codes)
+    if not len(frame.columns):
+        raise OptionError("The table of codes has no columns.")
+    return [column for _, column in frame.items()]
 
 
 def _is_level(to: object) -> bool:

@@ -62,6 +62,8 @@ def as_selectors(selectors: Any) -> list[Any]:
         raise OptionError(
             f"Expected a list of concepts, ranges or wildcards, not a {type(selectors).__name__}."
         )
+    if isinstance(selectors, set | frozenset):  # The order decides ties, so it must not vary.
+        return sorted(selectors, key=str)
     is_one = isinstance(selectors, str | bytes) or not np.iterable(selectors)
     return [selectors] if is_one or is_code_set(selectors) else list(selectors)
 

@@ -150,6 +150,33 @@ def test_the_result_is_of_the_columns_kind(icd):
     assert icd.under([["486", "4280"], "486;4019"], "428").tolist() == [True, False]
 
 
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas, np.asarray])
+def test_a_row_of_a_wide_table_has_the_codes_of_all_its_columns(icd, kind):
+    table = pd.DataFrame({"dx1": ["4280", "486", None], "dx2": ["4281", "4019", None]})
+    assert list(icd.under(kind(table), "401")) == [False, True, False]
+    found = icd.roll_up(kind(table), "category", several="all")
+    assert list(map(list, found)) == [["428"], ["401", "486"], []]
+    assert icd.count(kind(table), ["428"])["rows"].tolist() == [1]
+    assert list(icd.roll_up(kind(table[["dx2"]]), "category"))[:2] == ["428", "401"]
+    with pytest.raises(OptionError, match="one column at a time"):
+        icd.roll_up(kind(table), "category")
+    with pytest.raises(ontokit.LinkError, match=r"row 1, column ('dx2'|1)"):
+        icd.under(kind(table.replace("4019", "40199")), "428")
+
+
+def test_a_wide_table_of_mixed_versions():
+    sources = {9: poset("a<b c<d"), 10: poset("a<d c<b")}
+    table = pd.DataFrame({"dx1": ["d", "d", None], "dx2": ["a", "a", "c"]}, index=[5, 5, 1])
+    found = CodeColumn(sources, table, [9, 10, 10]).under({9: "b", 10: "b"})
+    assert found.equals(pd.Series([True, False, True], index=[5, 5, 1]))
+
+
+def test_a_set_of_branches_has_a_fixed_order():
+    tops = {f"top{n:02}" for n in range(20)}
+    column = CodeColumn(poset(" ".join(f"a<{top}" for top in tops)), "a")
+    assert column.roll_up(tops, several="all") == sorted(tops)
+
+
 def test_an_unknown_code_never_passes_in_silence(icd):
     codes = pd.Series(["4280", "42899"], name="dx")
     for method, to in ((icd.roll_up, "block"), (icd.under, "428"), (icd.count, None)):
