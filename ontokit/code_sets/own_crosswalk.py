@@ -29,6 +29,7 @@ _INEXACT |= {"subclassof", "subpropertyof", "crossspeciesexactmatch", "crossspec
 _INEXACT |= {"crossspeciesbroadmatch", "crossspeciesnarrowmatch"}
 # What SSSOM and the General Equivalence Mappings write where a code has no counterpart.
 _NO_CODE = re.compile(r"(.*[:/])?NoTermFound|NoDx|NoPCS|NoI9", re.IGNORECASE)
+_POINT_ZERO = re.compile(r"(?<=\d)\.0$")
 
 
 def own_mappings(
@@ -76,8 +77,9 @@ def _find_columns(source: Poset, target: Poset, table: pd.DataFrame) -> list[str
     places = sssom if len(sssom) == 2 else range(len(header))
     values = {p: as_text(table.iloc[:, p]).dropna().unique().tolist() for p in places}
     own, other = (
-        {p: sum(linker.code(value).position >= 0 for value in values[p]) for p in places}
-        for linker in (Linker(source), Linker(target))
+        {p: sum(link(code).position >= 0 for code in _whole(poset, values[p])) for p in places}
+        for poset in (source, target)
+        for link in [Linker(poset).code]
     )
     scores = {(a, b): own[a] + other[b] for a, b in permutations(places, 2) if own[a] and other[b]}
     best = [pair for pair, score in scores.items() if score == max(scores.values())]
@@ -86,13 +88,24 @@ def _find_columns(source: Poset, target: Poset, table: pd.DataFrame) -> list[str
     problem = "the codes do not show which column is which"
     if not best:
         problem = "no two columns have codes of the source and of the target"
-    raise FileError(f"{problem}. Name two of {listing(header, 20)} as columns=(source, target).")
+    raise FileError(
+        f"{problem}. Name two of {listing(header, 20)} as columns=(source, target), or "
+        "another sheet of a workbook as book.xlsx#Sheet."
+    )
+
+
+def _whole(poset: Poset, values: list[Any]) -> list[Any]:
+    """Drop the ".0" that pandas writes, unless codes have points or leading zeros."""
+    names = poset.names
+    if names.leading_zero or any("." in code for code in names.codes):
+        return values
+    return [_POINT_ZERO.sub("", value) if isinstance(value, str) else value for value in values]
 
 
 def _nodes(name: str, poset: Poset, column: pd.Series) -> list[int]:
     """Each row's node, or -1. Codes that the hierarchy lacks are reported."""
     which, values = distinct(column)
-    values = [None if _NO_CODE.fullmatch(str(value).strip()) else value for value in values]
+    values = [None if _NO_CODE.fullmatch(str(v).strip()) else v for v in _whole(poset, values)]
     linker = Linker(poset)
     linker.check_types(values, lambda i: place_of(column, int(np.argmax(which == i))))
     nodes = [linker.code_or_title(value).position for value in values]
@@ -117,7 +130,7 @@ def _matches(name: str, table: pd.DataFrame, columns: list[str]) -> list[str]:
         return ["" if modifier == "not" else kinds.get(word, "") for word, modifier in rows]
 
     if (flags := _optional(table, "approximate")) is not None:
-        is_exact = [flag in ("0", "false", "no") for flag in flags]
+        is_exact = [flag in ("0", "0.0", "false", "no") for flag in flags]
     else:  # Codes that the hierarchies lack count too: they show that a code was split or merged.
         cells = [_optional(table, column) or [] for column in columns]
         pairs = list(zip(*cells, strict=True))
@@ -125,6 +138,6 @@ def _matches(name: str, table: pd.DataFrame, columns: list[str]) -> list[str]:
         is_exact = [lefts[left] == rights[right] == 1 for left, right in pairs]
     matches = [EXACT if flag else APPROXIMATE for flag in is_exact]
     for row, flag in enumerate(_optional(table, "combination") or ()):
-        if flag in ("1", "true", "yes"):
+        if flag in ("1", "1.0", "true", "yes"):
             matches[row] = COMBINATION
     return matches

@@ -92,8 +92,13 @@ def _rows(columns: dict[str, list[Any]], count: int) -> Iterator[dict[str, str]]
 
 def _rule(row: dict[str, str]) -> str:
     """A row's rule, once its format is known to be readable."""
-    if number := row["format"]:
-        check_format("code set", int(number) if number.isdecimal() else number, FORMAT)
+    if row["format"]:
+        # pandas writes 1.0 once a row has no format.
+        if not (number := re.fullmatch(r"(\d+)([.,]0*)?", row["format"])):
+            raise FileError(
+                f"the format {quote(row['format'])} is no whole number. Clear the cell."
+            )
+        check_format("code set", int(number[1]), FORMAT)
     if (rule := row["rule"].casefold() or "include") not in RULES:
         raise FileError(f"the rule {quote(row['rule'])} is not one of {listing(RULES)}.")
     return rule

@@ -87,6 +87,11 @@ def test_a_bad_row_is_named(icd, write, row, error, message):
         CodeSet.load(path, icd)
 
 
+def test_a_table_that_pandas_has_edited(icd, write):
+    edited = write("set.csv", "concept,rule,format\n427.31,only,1.0\n486,,\n")
+    assert list(CodeSet.load(edited, icd)) == ["427.31", "486"]
+
+
 def test_a_number_with_no_label_is_refused(icd, tmp_path):
     pd.DataFrame({"concept": [410.1]}).to_excel(tmp_path / "set.xlsx", index=False)
     with pytest.raises(LinkError, match=r"row 2.*410\.1 is a number"):

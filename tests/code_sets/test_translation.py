@@ -110,6 +110,14 @@ def test_columns_are_asked_for_if_the_codes_fit_either_way():
         assert list(codes.translate(OLD, table, columns=("b", "a"))) == ["1101"]
 
 
+def test_whole_numbers_with_a_point(write):
+    rows = (
+        "old,new,approximate,combination\n1102.0,1113.0,0.0,0.0\n1103.0,1123.0,1.0,1.0\n1104.0,,,"
+    )
+    found = CodeSet(OLD, ["1102", "1103"]).translate(NEW, write("changes.csv", rows))
+    assert marks(found) == {"1113": "exact", "1123": "combination"}
+
+
 def test_sssom(write):
     mouse = Poset.from_edges(pairs("M:1<M:0 M:2<M:0 M:3<M:0 M:4<M:0"))
     human = Poset.from_edges(pairs("H:1<H:0 H:2<H:0 H:3<H:0"))
