@@ -8,7 +8,7 @@ from ontokit.cli.output import OutputOptions, say
 from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.errors import OptionError
 from ontokit.util.declarations import argument, option
-from ontokit.util.messages import plural, prefix_errors
+from ontokit.util.messages import collect_warnings, plural, prefix_errors
 
 
 def roll_up(
@@ -16,7 +16,7 @@ def roll_up(
     versions: VersionOptions,
     out: OutputOptions,
     table: str = argument("Table of codes or titles, such as a CSV file.", "TABLE"),
-    column: str = option("Column of the codes."),
+    column: Sequence[str] = option("Column of codes. For several, write a,b or dx01..dx15."),
     to: str | None = option("Roll up to this named level, such as chapter, or depth.", "LEVEL"),
     branch: Sequence[str] = option("Roll up to this concept, range or wildcard.", "CODES"),
     branch_file: str | None = option("A file with a --branch on each line, or a slim.", "FILE"),
@@ -36,18 +36,21 @@ def roll_up(
     """Roll codes up to chapters or other branches, flag them, or count them.
 
     The output has every row of TABLE, with its branch and the branch's label. --under adds a
-    column that is 1 or 0. With mixed versions, write 9=V42.x for codes that fit several versions.
+    column that is 1 or 0. With several columns, a row has the codes of all of them. With mixed
+    versions, write 9=V42.x for codes that fit several versions.
 
     Examples:
       ontokit roll-up icd9cm examples/diagnoses.csv -c icd9_code --to chapter
       ontokit roll-up icd9cm dx.csv -c code --under 428.x --under 410-414
       ontokit roll-up icd9cm dx.csv -c code --to block --count --group-by stay
     """
-    from ontokit.io.columns import joined, keys_of
+    from ontokit.io.columns import find_columns, joined, keys_of
     from ontokit.io.tables import find_column, read_table
     from ontokit.linking.versions import warn_of_versions
     from ontokit.mixed_versions import CodeColumn
 
+    if not column:
+        raise OptionError("Name the column of codes with --column.")
     has_list = bool(branch or branch_file)
     if to is not None and has_list:
         raise OptionError("Give --to, or else --branch and --branch-file.")
@@ -64,17 +67,20 @@ def roll_up(
 
     posets = versions.posets(source)
     hierarchy = posets or source.load()
-    needed = [column, *([group_by] if group_by else []), *([versions.column] if posets else [])]
+    needed = [*column, *([group_by] if group_by else []), *([versions.column] if posets else [])]
     frame = read_table(table, needed)
-    if not posets:
-        warn_of_versions(frame, [column])
     with prefix_errors(table):
-        cells = {name: frame[find_column(frame.columns, name)] for name in needed}
-        groups = keys_of(cells[group_by]) if group_by else None
+        marks = frame[find_column(frame.columns, versions.column)] if posets else None
+        names = find_columns(frame.columns, column)
+        if marks is None:
+            warn_of_versions(frame, names)
+        else:  # A glob such as icd* takes in the column of versions.
+            names = [name for name in names if name != marks.name]
+        groups = keys_of(frame[find_column(frame.columns, group_by)]) if group_by else None
         codes = CodeColumn(
             hierarchy,
-            cells[column],
-            cells[versions.column] if posets else None,
+            frame[names],
+            marks,
             map_to=versions.map_to,
             on_unmatched=on_unmatched,
             restore_zeros=restore_zeros,
@@ -86,8 +92,8 @@ def roll_up(
     if target is not None:
         name = target if isinstance(target, str) else "branch"
         added[name] = found = codes.roll_up(target, several=several)
-        quietly = "all" if several == "all" else "first"
-        added[f"{name}_label"] = codes.roll_up(target, several=quietly, labels=True)
+        with collect_warnings():  # They were given just above.
+            added[f"{name}_label"] = codes.roll_up(target, several=several, labels=True)
         number = found.map(bool).sum() if several == "all" else found.count()
         summary.append(f"Rolled up {number:,} of {plural(len(frame), 'row')}.")
     if under:
@@ -97,12 +103,12 @@ def roll_up(
     say(" ".join(summary))
 
 
-def _branches_in(path: str) -> list[str]:
-    """The concepts of an ontology's file, or the lines of any other."""
+def _branches_in(path: str) -> list[Any]:
+    """The ontology in a slim's file, or the lines of any other."""
     from ontokit.io.encoding import read_text
     from ontokit.loading.sources import has_ontology_extension
     from ontokit.ontology import load
 
     if has_ontology_extension(path):
-        return list(load(path))
+        return [load(path)]
     return [line.strip() for line in read_text(path).splitlines() if line.strip()]

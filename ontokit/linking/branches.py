@@ -55,7 +55,9 @@ class Branches:
         names, listed = poset.names, nodes.tolist()
         ids, labels = [names.ids[n] for n in listed], [names.label(n) for n in listed]
         tops = as_matrix(Ragged.singles(nodes), poset.dag.nodes)
-        return cls(poset, ids, labels, tops, one_level=isinstance(level, str))
+        # Where a table has a concept at several levels, each of its rows is a path that counts.
+        one_level = isinstance(level, str) and not any("|" in name for name in names.level_names)
+        return cls(poset, ids, labels, tops, one_level)
 
     @classmethod
     def listed(cls, poset: Poset, selectors: Sequence[Any]) -> Branches:

@@ -19,9 +19,9 @@ from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.link import as_column, distinct
 from ontokit.linking.linker import is_missing
-from ontokit.linking.selection import as_selectors, by_version, is_code_set, nodes_under
+from ontokit.linking.selection import as_selectors, by_version, is_code_set, nodes_under, slim_ids
 from ontokit.linking.versions import row_versions, version_named
-from ontokit.poset import Poset
+from ontokit.poset import HasPoset, Poset
 from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, quote, warn
@@ -189,7 +189,7 @@ class ColumnLinks:
         if isinstance(to, Real | np.bool_):
             raise OptionError(f"A depth is a whole number, not {quote(to)}.")
         return {
-            version: Branches.listed(self._parts[version].poset, _spread(selectors))
+            version: _listed(self._parts[version].poset, selectors)
             for version, selectors in self._selectors(to).items()
         }
 
@@ -229,9 +229,15 @@ def _is_level(to: object) -> bool:
     return to is None or (isinstance(to, str | Integral) and not isinstance(to, bool))
 
 
-def _spread(selectors: list[Any]) -> list[Any]:
-    """The selectors, with the ids of any CodeSet in its place."""
-    return [one for each in selectors for one in (each if is_code_set(each) else [each])]
+def _listed(poset: Poset, selectors: list[Any]) -> Branches:
+    """A branch for each selector, and for each id of a CodeSet or a slim."""
+    spread: list[Any] = []
+    for each in selectors:
+        if is_code_set(each):
+            spread += each
+        else:
+            spread += slim_ids(poset, each) if isinstance(each, HasPoset) else [each]
+    return Branches.listed(poset, spread)
 
 
 def _counts(rows: csr_array, holding: csr_array) -> Ints:

@@ -14,11 +14,14 @@ _LEVELS: WeakKeyDictionary[Poset, dict[str, list[int]]] = WeakKeyDictionary()
 
 
 def named_levels(poset: Poset) -> dict[str, list[int]]:
-    """The nodes of each named level: as the source names them, or else as the catalogue does."""
+    """The nodes of each named level: as the source names them, or else as the catalogue does.
+
+    A concept that stands in several of a table's level columns has their names, joined by "|".
+    """
     if poset not in _LEVELS:
         found = defaultdict(list)
-        for node, name in enumerate(poset.names.level_names):
-            if name:
+        for node, names in enumerate(poset.names.level_names):
+            for name in names.split("|") if names else ():
                 found[name].append(node)
         _LEVELS[poset] = dict(found) or _from_catalogue(poset)
     return _LEVELS[poset]

@@ -15,7 +15,7 @@ from ontokit.poset import HasPoset, Poset
 from ontokit.poset.dag import Dag
 from ontokit.poset.spellings import code_key
 from ontokit.util.arrays import Mask
-from ontokit.util.messages import collect_warnings, listing, quote
+from ontokit.util.messages import collect_warnings, listing, quote, warn
 
 _CODE = re.compile(r"[\w.:*%-]+")
 _WILDCARD = re.compile(r"[*%]|[\d.]x")
@@ -41,6 +41,8 @@ def nodes_under(poset: Poset, selectors: object) -> Mask:
     for selector in as_selectors(selectors):
         if is_code_set(selector):
             members += _members(poset, selector)
+        elif isinstance(selector, HasPoset):
+            tops += map(poset.names.position, slim_ids(poset, selector))
         else:
             tops += top_nodes(poset, selector)
     found = at_or_below(poset.dag, tops)
@@ -56,6 +58,19 @@ def is_code_set(value: object) -> bool:
     return isinstance(value, HasPoset) and np.iterable(value) and getattr(value, "ndim", 1) != 0
 
 
+def slim_ids(poset: Poset, slim: HasPoset) -> list[str]:
+    """A slim's ids, without those that the hierarchy lacks, as the two are often years apart."""
+    known = [id_ for id_ in slim.poset if id_ in poset]
+    if lost := sorted(set(slim.poset) - set(known)):
+        if not known:
+            raise UnknownConceptError(f"The hierarchy has none of the concepts {listing(lost)}.")
+        warn(
+            f"Left out {len(lost):,} of the slim's {len(slim.poset):,} concepts, which are "
+            f"obsolete or absent in the hierarchy: {listing(lost)}."
+        )
+    return known
+
+
 def as_selectors(selectors: Any) -> list[Any]:
     """One selector or several, as a list."""
     if isinstance(selectors, Mapping) or getattr(selectors, "ndim", 1) > 1:
@@ -65,7 +80,7 @@ def as_selectors(selectors: Any) -> list[Any]:
     if isinstance(selectors, set | frozenset):  # The order decides ties, so it must not vary.
         return sorted(selectors, key=str)
     is_one = isinstance(selectors, str | bytes) or not np.iterable(selectors)
-    return [selectors] if is_one or is_code_set(selectors) else list(selectors)
+    return [selectors] if is_one or isinstance(selectors, HasPoset) else list(selectors)
 
 
 def by_version(posets: Mapping[str, Poset], selectors: object) -> dict[str, list[Any]]:

@@ -135,6 +135,19 @@ def test_a_loaded_slim_stands_for_its_concepts():
     column = CodeColumn(poset("dog<pet pet<animal animal<thing"), ["dog", "thing"])
     assert column.roll_up(slim, several="all").tolist() == [["animal", "pet"], []]
     assert column.under(slim).tolist() == [True, False]
+    newer = CodeColumn(poset("dog<animal"), "dog")
+    with pytest.warns(OntokitWarning, match="Left out 1 of the slim's 2 concepts.*'pet'"):
+        assert (newer.roll_up(slim), newer.under([slim])) == ("animal", True)
+    with pytest.raises(ontokit.UnknownConceptError, match="has none of the concepts"):
+        CodeColumn(poset("oak<tree"), "oak").roll_up(slim)
+
+
+def test_a_concept_may_stand_at_several_levels():
+    rows = [("sky", "", "1"), ("stars", "sky", "2"), ("sun", "sky|stars", "2|3")]
+    rows += [("flares", "sun", "3|4")]
+    sky = ontokit.load(pd.DataFrame(rows, columns=["id", "parent", "named_level"]))
+    assert sky.roll_up("flares", "2", several="all") == ["stars", "sun"]
+    assert sky.roll_up(["flares", "sun"], "3").tolist() == ["flares", "sun"]
 
 
 def test_the_result_is_of_the_columns_kind(icd):
@@ -270,6 +283,12 @@ def test_an_ontology_is_still_one_value():
     ):
         with pytest.raises(OptionError):
             call()
+
+
+def test_the_command_takes_several_columns(cli, write):
+    common = "roll-up", "icd9cm", write("dx.csv", "dx1,dx2\n486,4280\n486,\n"), "-c", "dx1..dx2"
+    assert cli(*common, "--under", "428").out.split() == ["dx1,dx2,under", "486,4280,1", "486,,0"]
+    assert "--several all" in cli(*common, "--to", "chapter").err
 
 
 def test_the_command(cli, write):
