@@ -154,6 +154,11 @@ def test_labels_and_languages(load):
     assert "No label is in 'fr'. They are in 'de', 'en'." in notes_of(load(text, language="fr"))
 
 
+def test_a_space_after_a_bracket_is_neither_added_nor_dropped(load):
+    icd = load(claml(class_("A", inside=rubric("a ( b) (<Reference>C</Reference>)"))))
+    assert icd.poset.label("A") == "a ( b) (C)"
+
+
 def test_a_release_with_its_documents(tmp_path):
     files = {"a/icd.xml": SAMPLE, "a/ClaML.dtd": "", "b.xml": "<schema/>", "liesmich.txt": "Hallo"}
     with zipfile.ZipFile(tmp_path / "release.zip", "w") as archive:

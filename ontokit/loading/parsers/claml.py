@@ -20,6 +20,7 @@ _NAMES: dict[str, Kind] = {
 }
 _CODED = {"Class", "SuperClass", "SubClass", "Modifier", "ModifierClass", "ModifiedBy"}
 _CODED |= {"ExcludeModifier", "ValidModifierClass"}
+_GAP = "\0"  # Stands for a space that a tag implies. XML cannot hold this character.
 
 
 def _read(files: list[SourceFile], sink: TripleSink) -> None:
@@ -126,11 +127,11 @@ def _text(label: Element) -> str:
         if isinstance(item := stack.pop(), str):
             pieces.append(item)
         elif not (item.tag == "Reference" and "bracket" in item.get("class", "")):
-            gap = "" if item.tag in ("Term", "sub", "sup", "i", "b") else " "
+            gap = "" if item.tag in ("Term", "sub", "sup", "i", "b") else _GAP
             stack.append("" if item.tag == "Reference" else gap)
             stack += [part for child in reversed(item) for part in (child.tail or "", child)]
             stack.append(gap + (item.text or ""))
-    return " ".join("".join(pieces).split()).replace("( ", "(")
+    return " ".join("".join(pieces).replace(f"({_GAP}", "(").replace(_GAP, " ").split())
 
 
 PARSERS.register(ReleaseParser("ClaML", lambda file: holds_xml(file, "ClaML"), _read, order=1))
