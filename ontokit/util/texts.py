@@ -1,13 +1,16 @@
 """Sorting, looking up and writing millions of strings, with few steps in Python for each."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ontokit.util.arrays import Ints, spans
+
+T = TypeVar("T")
 
 MANY = 200_000  # From this many texts on, Arrow's sort saves more time than its import takes.
 
@@ -27,6 +30,15 @@ def sorted_order(texts: Sequence[str]) -> Ints:
 def take(texts: Sequence[str], indices: Ints) -> list[str]:
     """The texts at these indices."""
     return list[str](np.fromiter(texts, object, len(texts))[indices].tolist())
+
+
+def map_texts(convert: Callable[[list[str]], list[T]], column: Any) -> list[T]:
+    """``convert`` of a pandas column of texts. If many repeat, equal texts share one result."""
+    sample = column.iloc[len(column) // 2 :].head(1000)
+    if 2 * sample.nunique() > len(sample):
+        return convert(column.to_numpy(object).tolist())
+    codes, distinct = column.factorize()
+    return list(map(convert(distinct.to_numpy(object).tolist()).__getitem__, codes.tolist()))
 
 
 def json_list(texts: Sequence[str]) -> bytes:

@@ -1,6 +1,7 @@
 import json
 from unittest import mock
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,3 +27,9 @@ def test_values_are_found_in_any_order():
 def test_json_in_slices_is_the_json_of_the_whole(size):
     given_texts = [f'é"{number}' for number in range(size)]
     assert texts.json_list(given_texts) == json.dumps(given_texts, separators=(",", ":")).encode()
+
+
+@pytest.mark.parametrize("cells", [[], ["b", "a", "c"], ["b", "", "a"] * 9])
+def test_a_column_is_mapped_with_and_without_repeats(cells):
+    column = pd.Series(cells, dtype="string")
+    assert texts.map_texts(lambda some: [t * 2 for t in some], column) == [t * 2 for t in cells]

@@ -19,6 +19,7 @@ from ontokit.poset.draft import Draft
 from ontokit.poset.names import Kind
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, plural, quote, warn
+from ontokit.util.texts import map_texts
 
 PARENT = re.compile(
     r"((direct)?(parents?|broader|superclass(es)?|subclassof|isa|hypernym|reportsto)|.+parent)"
@@ -82,6 +83,10 @@ def join_list(items: list[str]) -> str | None:
     return ("|".join(items) if is_plain else json.dumps(items, ensure_ascii=False)) or None
 
 
+def _cleaned(cells: list[str]) -> list[str | None]:
+    return [normalize("NFC", cell).strip() or None for cell in cells]
+
+
 class ColumnRoles:
     """A table, with the column for each role: the one that the user named, or else by header."""
 
@@ -96,8 +101,7 @@ class ColumnRoles:
             return [None] * len(self.frame)
         if column not in self._cells:
             texts = as_text(self.frame[find_column(self.header, column)]).fillna("")
-            cells = texts.to_numpy(object).tolist()
-            self._cells[column] = [normalize("NFC", cell).strip() or None for cell in cells]
+            self._cells[column] = map_texts(_cleaned, texts)
         return self._cells[column]
 
     def location(self, row: int, column: str | None) -> str:

@@ -76,7 +76,9 @@ def from_path_lines(name: str, whole: str, options: Options, skipped: list[int])
     rows = []
     for n, (id_, text) in entries.items():
         lacks_spaces = separator not in text and text.split(">")[0].strip() in tops  # Food>Veg
-        rows.append((split_path(text, ">" if lacks_spaces else separator, f"line {n}"), id_))
+        rows.append(
+            (split_path(text, ">" if lacks_spaces else separator, n, "line {}".format), id_)
+        )
     draft = from_paths(name, rows, options.same_label or "separate", {})[0]
     draft.notes.insert(0, "Read as a path on each line.")
     if main_tag(options.language) != "en":

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from sys import intern
 
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
@@ -28,12 +30,13 @@ CATCH_ALL = re.compile(
 )
 
 
-def split_path(text: str, separator: str, location: str) -> LabelPath:
-    """The labels in a path such as ``Food > Fruit``. ``location`` is for the error message."""
-    steps = tuple(step.strip() for step in text.strip().strip(separator.strip()).split(separator))
+def split_path(text: str, separator: str, row: int, locate: Callable[[int], str]) -> LabelPath:
+    """The labels in a path such as ``Food > Fruit``. ``locate`` names the row in an error."""
+    pieces = text.strip().strip(separator.strip()).split(separator)
+    steps = tuple(map(intern, map(str.strip, pieces)))  # Paths share their upper steps.
     if not all(steps) or len(steps) > MAX_STEPS:
         problem = f"has an empty step, or over {MAX_STEPS:,} steps"
-        raise FileError(f"{location}: {quote(text)} {problem}.")
+        raise FileError(f"{locate(row)}: {quote(text)} {problem}.")
     return steps
 
 
@@ -46,10 +49,8 @@ def from_path_column(columns: ColumnRoles) -> Draft:
     """The draft of a table with a whole path in one column."""
     column, cells = columns.path, columns.cells(columns.path)
     separator = common_separator(list(filter(None, cells)), _SEPARATORS) or ">"
-    paths = [
-        split_path(cell, separator, columns.location(row, column)) if cell else ()
-        for row, cell in enumerate(cells)
-    ]
+    locate = partial(columns.location, column=column)
+    paths = [split_path(c, separator, row, locate) if c else () for row, c in enumerate(cells)]
     same_label = columns.options.same_label or "separate"
     return _from_rows(columns, f"paths in {quote(column)}", [column], paths, same_label, {})
 
@@ -92,8 +93,8 @@ def _level_paths(columns: ColumnRoles, levels: list[str]) -> tuple[list[LabelPat
     if fillers := {cell for cell in distinct if cell and _PLACEHOLDER.fullmatch(cell)}:
         warn(f"{columns.name}: took {listing(sorted(fillers))} in the level columns to mean empty.")
     for row in zip(*map(columns.cells, levels), strict=True):
-        cells = [None if cell in fillers else cell for cell in row]
-        start = next((depth for depth, cell in enumerate(cells) if cell), None)
+        cells = [None if cell in fillers else cell for cell in row] if fillers else row
+        start = 0 if cells[0] else next((depth for depth, cell in enumerate(cells) if cell), None)
         if start is not None:
             above = [*above[:start], *cells[start:]]
         path: LabelPath = ()
@@ -167,9 +168,13 @@ def from_paths(
     children: dict[LabelPath, set[str]] = defaultdict(set)
     given: dict[LabelPath, list[str]] = defaultdict(list)
     for path, id_ in rows:
-        for depth in range(len(path)):
+        known = (
+            len(path) - 1 if path and path[:-1] in children else 0
+        )  # Steps that rows above gave.
+        for depth in range(known, len(path)):
             children[path[:depth]].add(path[depth])
-        given[path] += [id_] if id_ and id_ not in given[path] else []
+        if id_ and id_ not in given[path]:
+            given[path].append(id_)
     occurrences = defaultdict(list)
     for parent, labels in children.items():
         if len(forms := Counter(fold(label).rstrip(".") for label in labels)) < len(labels):
@@ -200,8 +205,8 @@ def from_paths(
                 if draft.labels.setdefault(iri, label) != label:
                     both = f"{quote(label)} and {quote(draft.labels[iri])}"
                     raise FileError(f"the id {quote(draft.notations[iri])} is given to {both}.")
-    edges = {(iri, iris[path[:-1]][0]) for path in iris for iri in iris[path] if len(path) > 1}
-    draft.edges[IS_A] = sorted(edges)
+    edges = ((i, iris[path[:-1]][0]) for path, own in iris.items() if len(path) > 1 for i in own)
+    draft.edges[IS_A] = list(edges)
     for path, level in level_names.items():
         for iri in iris[path]:
             draft.level_names.setdefault(iri, level)

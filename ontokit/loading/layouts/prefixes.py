@@ -45,6 +45,9 @@ def parents_by_prefix(codes: Iterable[str]) -> dict[str, str]:
 
     parents = {}
     for code in known:
+        if not (ranges or is_outline) and len(key := keys[code]) > 1 and key[:-1] in plain:
+            parents[code] = plain[key[:-1]]  # The usual case, which needs no search.
+            continue
         low, high = ranges.get(code) or (keys[code], keys[code])
         prefixes = (low[:n] for n in range(len(low) - 1, 0, -1) if high.startswith(low[:n]))
         if is_outline:  # A prefix may not end inside a number.
@@ -129,7 +132,8 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
         raise FileError(f"no code in column {quote(columns.id)} starts with another.")
     compare_with_indents(columns, parents)
     draft = Draft()
-    iris = [draft.declare(code) if code else None for code in codes]
+    iri_of = dict(zip(distinct, map(draft.declare, distinct), strict=True))
+    iris = [iri_of[code] if code else None for code in codes]
     columns.describe(draft, iris, layout)
     if chapters and chapters[0] in parents.values():
         draft.notes.append(f"The chapters {listing(chapters)} hold the codes that follow them.")
@@ -144,5 +148,5 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
         problem = f"{quote(apart[0])} is put below its prefix {quote(parents[apart[0]])}"
         remedy = "If that is wrong, add a column of parents."
         warn(f"{columns.name}: {place}: {problem}, but is listed elsewhere. {remedy}")
-    draft.edges[IS_A] = [(draft.declare(c), draft.declare(parent)) for c, parent in parents.items()]
+    draft.edges[IS_A] = [(iri_of[code], iri_of[parent]) for code, parent in parents.items()]
     return draft
