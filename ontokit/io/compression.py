@@ -106,7 +106,7 @@ def _unpack(
             yield name, stream
             return
         for member in sorted(archive.namelist()):
-            if not member.endswith("/") and not _is_hidden(member):
+            if not member.endswith("/") and not _is_skipped(member):
                 yield from nested(f"{name}/{member}", archive.open(member))
     # zipfile raises RuntimeError for a member that needs a password.
     except (OSError, EOFError, zipfile.BadZipFile, RuntimeError, UnicodeDecodeError) as error:
@@ -114,15 +114,17 @@ def _unpack(
         raise FileError(f"{name}: {problem}.") from None
 
 
-def _is_hidden(member: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member).parts)
+def _is_skipped(member: str) -> bool:
+    """Whether a member is hidden, or is a Java program, such as the one in OMOP's download."""
+    is_hidden = any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(member).parts)
+    return is_hidden or member.endswith(".jar")
 
 
 def _tar_members(name: str, stream: Stream) -> Iterator[tuple[str, IO[bytes]]]:
     try:
         with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
             for member in archive:
-                is_wanted = member.isfile() and not _is_hidden(member.name)
+                is_wanted = member.isfile() and not _is_skipped(member.name)
                 if is_wanted and (content := archive.extractfile(member)):
                     yield member.name.removeprefix("./"), content
             # tarfile ends in silence at a header that is cut or damaged. A whole archive has a

@@ -190,6 +190,11 @@ def test_cpt4_may_repeat_concepts_without_their_names(tmp_path):
     assert (omop.poset.label("1"), omop.report.missing_labels) == ("Ailment", ["7"])
 
 
+def test_the_program_in_a_download_is_not_unpacked(tmp_path):
+    program = zipped({"a.jar": zipped({"b.zip": zipped({"c.gz": gzip.compress(b"deep")})})})
+    assert edges_of(load(download() | {"cpt4.jar": program}, tmp_path)) == EDGES
+
+
 def test_tables_of_ones_own_are_still_read_as_tables(write):
     write("own/concept.csv", "id,parent\na,\nb,a\n")
     assert edges_of(ontokit.load(write("own/more.csv", "id,parent\nc,b\n").parent)) == set(
