@@ -68,8 +68,8 @@ class GroupOptions(OptionGroup, heading="Features"):
     """The options of GroupEncoder."""
 
     groups: str | None = option(
-        "A 0/1 column for each group: charlson, elixhauser, ccs, ccsr, or a table with the columns "
-        "group and code."
+        "A 0/1 column for each group: charlson, elixhauser, ccs, ccsr, a table with the columns "
+        "group and code, or a saved code set."
     )
     scores: bool = rare("With --groups charlson or elixhauser, add the weighted scores.")
 

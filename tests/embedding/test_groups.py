@@ -39,6 +39,19 @@ def test_flags_equal_those_of_r_on_every_row(name, icd, data, nhds):
     np.testing.assert_array_equal(found, expected)
 
 
+def test_dense_and_sparse_scores_equal_a_plain_sum(icd, nhds):
+    encoder = GroupEncoder(icd, "elixhauser", scores=True, pool=True)
+    rows = frame(clone(encoder), table := nhds[:5000])
+    groups, _ = read_grouper("elixhauser")
+    counted = rows[groups.names].copy()
+    for mild, severe in [("hypunc", "hypc"), ("diabunc", "diabc"), ("solidtum", "metacanc")]:
+        counted.loc[rows[severe] == 1, mild] = 0
+    expected = (counted * groups.scores["van_walraven"]).sum(axis=1)
+    np.testing.assert_array_equal(rows.van_walraven_score, expected)
+    sparse = encoder.set_params(sparse_output=True).fit_transform(table)
+    np.testing.assert_array_equal(sparse.toarray(), rows)
+
+
 def test_ccs_agrees_with_ahrqs_multi_level_file(data):
     """A label there ends with the single-level category, as in "Tuberculosis [1.]"."""
     table = pd.read_csv(data / "groupers/ccs_multi_dx_tool_2015.csv.gz", dtype=str)
@@ -152,6 +165,24 @@ def test_own_groups(icd, write):
         GroupEncoder(icd, write("gap.csv", "group,code\na,428\nb,\n")).fit(cells)
 
 
+def test_a_file_of_saved_code_sets_keeps_their_exclusions(icd, tmp_path, write):
+    cells = ["25000", "25040", "4280"]
+    CodeSet(icd, "250", "250.4").save(path := tmp_path / "dm.xlsx")
+    assert flags(GroupEncoder(icd, path), cells) == ["dm", "", ""]
+    rows = "dm,250,\nhf,428,include\ndm,250.4,exclude\n"
+    both = write("both.csv", f"group,concept,rule\n{rows}")
+    assert flags(GroupEncoder(icd, both), cells) == ["dm", "", "hf"]
+    with pytest.raises(FileError, match="for the column 'rule' to count"):
+        GroupEncoder(icd, write("codes.csv", f"group,code,rule\n{rows}")).fit(cells)
+    with pytest.raises(OptionError, match="one hierarchy"):
+        GroupEncoder("icd", path).fit(["9=4280"])
+
+
+def test_names_that_differ_only_in_case_draw_a_warning(icd, write):
+    with pytest.warns(OntokitWarning, match="'heart' and 'Heart' are two groups"):
+        GroupEncoder(icd, write("g.csv", "group,code\nheart,410\nHeart,428\n")).fit(["4280"])
+
+
 def test_own_groups_with_versions(icd):
     groups = {"hf": [CodeSet(icd, "428"), "I50"], "graft": ["9=V42", "10=Z94"]}
     cells = ["9=4280", "10=I509", "9=V420", "10=V42.0"]
@@ -198,6 +229,9 @@ def test_explain_names_the_codes_behind_each_flag(icd):
     ]
     assert found.label[3] == "Old myocardial infarction"
     assert encoder.explain(STAYS[2:]).shape == (0, 5)
+    unnamed = GroupEncoder(icd, "charlson").fit(STAYS.to_numpy())
+    with pytest.warns(UserWarning, match="feature names"):
+        assert unnamed.explain(STAYS).variable.tolist() == ["a", "a", "b", "b"]
 
 
 def test_all_backends_and_containers_agree(icd):

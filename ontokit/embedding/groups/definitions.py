@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ontokit.errors import FileError, OntokitError, OptionError
-from ontokit.io.columns import header_key
+from ontokit.code_sets.review_table import from_table
+from ontokit.errors import FileError, OptionError
+from ontokit.io.columns import MissingColumnError, header_key, positions_of
 from ontokit.io.tables import as_text, find_column, keys_of, place_of, read_table
 from ontokit.linking.selection import as_selectors, by_version, nodes_under
 from ontokit.linking.table_linker import Version
 from ontokit.poset import Poset
+from ontokit.poset.name_tables import fold
 from ontokit.terminologies.catalogue import TERMINOLOGIES
 from ontokit.terminologies.groupers import (
     CODE_PATTERNS,
@@ -26,7 +29,8 @@ from ontokit.terminologies.groupers import (
     list_for,
     read_grouper,
 )
-from ontokit.util.messages import listing, prefix_errors, quote
+from ontokit.util.arrays import Mask
+from ontokit.util.messages import listing, prefix_errors, quote, warn
 
 Definitions = tuple[Groups, dict[Version, CodeList]]
 Posets = Mapping[Version, Poset]
@@ -59,26 +63,65 @@ def _published(
 
 
 def _of_file(path: str, posets: Posets) -> Definitions:
-    """A table with the columns ``group`` and ``code``, or else AHRQ's file of the CCSR."""
-    is_ahrqs = False
-    try:
-        table = read_table(path, ["group", "code"], only=True)
-    except OntokitError as error:
+    """Read the file by the first of ``_LAYOUTS`` whose columns it has."""
+    errors = []
+    for columns, read in _LAYOUTS:
         try:
-            table, is_ahrqs = read_table(path, [AHRQ_CODE]), True
-        except OntokitError:
-            raise error from None
-    with prefix_errors(path):
-        if table.empty:
-            raise FileError("the table has a header, but no rows.")
-        if is_ahrqs:
-            return _published("CCSR", *_ahrqs_ccsr(table), posets)
-        names, codes = (table[find_column(table.columns, role)] for role in ("group", "code"))
-        keys_of(codes)  # It refuses empty cells. The codes keep their type, as numbers lose zeros.
-        selectors: dict[str, list[Any]] = {}
-        for name, code in zip(keys_of(names), codes, strict=True):
-            selectors.setdefault(name.strip(), []).append(code)
-        return _of_selectors(selectors, posets)
+            table = read_table(path, columns)
+        except MissingColumnError as error:
+            errors.append(error)
+            continue
+        with prefix_errors(path):
+            if table.empty:
+                raise FileError("the table has a header, but no rows.")
+            return read(table, path, posets)
+    raise errors[0]
+
+
+def _of_group_table(table: pd.DataFrame, path: str, posets: Posets) -> Definitions:
+    if positions_of(list(table.columns), "rule"):
+        raise FileError("for the column 'rule' to count, name the column of codes 'concept'.")
+    codes = table[find_column(table.columns, "code")]
+    keys_of(codes)  # It refuses empty cells. The codes keep their type, as numbers lose zeros.
+    selectors = {name: own.tolist() for name, own in codes.groupby(_names(table), sort=False)}
+    return _of_selectors(selectors, posets)
+
+
+def _of_code_sets(table: pd.DataFrame, path: str, posets: Posets) -> Definitions:
+    """What ``CodeSet.save`` wrote, named after its file; or several, with the column ``group``."""
+    if None not in posets:
+        raise OptionError("a saved code set has no version, so the source must be one hierarchy.")
+    has_names = positions_of(list(table.columns), "group")
+    names = _names(table) if has_names else np.full(len(table), Path(path).name.partition(".")[0])
+    members = {
+        name: from_table(posets[None], rows, path).members
+        for name, rows in table.groupby(names, sort=False)
+    }
+    entries: dict[str, tuple[int, ...]] = {}
+    for number, nodes in enumerate(members.values()):
+        _add(entries, number, posets[None], nodes)
+    return Groups([*map(str, members)], [*map(str, members)]), {None: CodeList(entries)}
+
+
+def _names(table: pd.DataFrame) -> NDArray[Any]:
+    """Each row's group."""
+    names = [name.strip() for name in keys_of(table[find_column(table.columns, "group")])]
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if (first := spellings.setdefault(fold(name), name)) != name:
+            warn(f"{quote(first)} and {quote(name)} are two groups. Did you mean one?")
+    return np.array(names, object)
+
+
+def _of_ahrqs_file(table: pd.DataFrame, path: str, posets: Posets) -> Definitions:
+    return _published("CCSR", *_ahrqs_ccsr(table), posets)
+
+
+_LAYOUTS = [
+    (["group", "code"], _of_group_table),
+    (["concept", "rule"], _of_code_sets),
+    ([AHRQ_CODE], _of_ahrqs_file),
+]
 
 
 def _ahrqs_ccsr(table: pd.DataFrame) -> tuple[Groups, dict[str, CodeList]]:
@@ -120,7 +163,11 @@ def _of_selectors(groups: Mapping[Any, Any], posets: Posets) -> Definitions:
             if not any(split.values()):
                 raise OptionError("it has no codes.")
             for version, own in split.items():
-                poset, ids = posets[version], entries.setdefault(version, {})
-                for id_ in poset.names.ids_of(np.flatnonzero(nodes_under(poset, own))):
-                    ids[id_] = (*ids.get(id_, ()), number)
+                poset = posets[version]
+                _add(entries.setdefault(version, {}), number, poset, nodes_under(poset, own))
     return Groups(names, names), {version: CodeList(ids) for version, ids in entries.items()}
+
+
+def _add(entries: dict[str, tuple[int, ...]], group: int, poset: Poset, members: Mask) -> None:
+    for id_ in poset.names.ids_of(np.flatnonzero(members)):
+        entries[id_] = (*entries.get(id_, ()), group)

@@ -45,7 +45,7 @@ class GroupEncoder(TableEncoder, format=1):
         ``"charlson"`` or ``"elixhauser"`` (Quan's lists), ``"ccs"``, or ``"ccsr"`` (only each
         code's first category; for all, give the path of AHRQ's file). Or a dict from each group's
         name to a CodeSet, or to a list of concepts, ranges and wildcards. Or a file of those, with
-        the columns ``group`` and ``code``.
+        the columns ``group`` and ``code``; or a saved CodeSet.
     scores
         Add Charlson's and Quan's scores for ``"charlson"``, or van Walraven's for ``"elixhauser"``.
         A score leaves out a mild form beside the severe one, but both keep their flags.

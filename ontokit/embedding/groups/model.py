@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_matrix, hstack
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix, hstack
 
 from ontokit.embedding.model import CHUNK_CELLS
 from ontokit.errors import LinkError
@@ -17,6 +18,8 @@ from ontokit.linking.table_linker import LinkedColumn, LinkedTable, Version
 from ontokit.terminologies.groupers import CodeList, Groups
 from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.messages import listing, plural, quote, warn
+
+ROWS_IN_CACHE = 4096
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ class GroupModel:
         return pd.DataFrame(rows, columns=["name", "variable", "group", "label"])
 
     def transform(self, linked: LinkedTable, dense: bool = False) -> Any:
-        rows = self._sparse_rows(linked)
-        return rows if self.is_sparse and not dense else rows.toarray()
+        is_sparse = self.is_sparse and not dense
+        return self._sparse_rows(linked) if is_sparse else self._dense_rows(linked)
 
     def chunks(self, linked: LinkedTable) -> Iterator[tuple[slice, Rows]]:
         rows = self._sparse_rows(linked)
@@ -63,12 +66,13 @@ class GroupModel:
 
     def explain(self, linked: LinkedTable) -> pd.DataFrame:
         """Each code behind each flag, by row, variable and group."""
-        frames = []
+        frames, variables = [], list(linked.by_variable())
         for column in linked.columns:
             rows, groups, concepts = self._members(column)
             distinct, which = np.unique(concepts, return_inverse=True)
             about = [self._describe(column.version, concept) for concept in distinct.tolist()]
-            order = {"position": rows, "number": self.names.index(column.variable), "at": groups}
+            number = variables.index(column.variable)
+            order: dict[str, Any] = {"position": rows, "number": number, "at": groups}
             frame = pd.DataFrame(about, columns=["concept", "label"]).take(which)
             names = np.array(self.groups.names, object)[groups]
             frames.append(
@@ -79,6 +83,18 @@ class GroupModel:
         version = [] if None in self.scorers else ["version"]
         return table[["row", "variable", "group", *version, "concept", "label"]]
 
+    def _dense_rows(self, linked: LinkedTable) -> NDArray[np.float32]:
+        count = len(self.groups.names)
+        result = np.zeros((len(linked.ids), self.width), np.float32)
+        blocks = np.hsplit(result, len(self.names))
+        for block, columns in zip(blocks, linked.by_variable().values(), strict=True):
+            for rows, groups, _ in map(self._members, columns):
+                block[rows, groups] = 1
+            if self.groups.scores:
+                for span in spans(len(block), ROWS_IN_CACHE):
+                    block[span, count:] = self._scores(block[span, :count])
+        return result
+
     def _sparse_rows(self, linked: LinkedTable) -> csr_matrix:
         blocks, count = [], len(linked.ids)
         for columns in linked.by_variable().values():
@@ -87,13 +103,14 @@ class GroupModel:
             arrays = np.ones(len(items), np.float32), items.copy(), starts.copy()
             blocks.append(flags := csr_matrix(arrays, (count, len(self.groups.names))))
             if self.groups.scores:
-                blocks.append(self._scores(flags))
+                blocks.append(csr_matrix(self._scores(csr_array(flags))))
         return blocks[0] if len(blocks) == 1 else hstack(blocks, format="csr")
 
-    def _scores(self, flags: csr_matrix) -> csr_matrix:
-        weights = csr_matrix(np.array([*self.groups.scores.values()], np.float32).T)
+    def _scores(self, flags: Any) -> Any:
+        """A column for each score, from dense or sparse flags."""
+        weights = np.array([*self.groups.scores.values()], np.float32).T
         mild, severe = map(list, zip(*self.groups.severe.items(), strict=True))
-        return flags @ weights - flags[:, mild].multiply(flags[:, severe]) @ weights[mild]
+        return flags @ weights - (flags[:, mild] * flags[:, severe]) @ weights[mild]
 
     def _members(self, column: LinkedColumn) -> tuple[Ints, Ints, Ints]:
         """The row, the group and the concept, for each group of each code."""
