@@ -176,7 +176,7 @@ def test_a_file_that_is_cut_short_is_refused(write, text):
 
 @examples(30)
 @given(damaged(json.dumps(bundle(PETS)), as_xml(bundle(PETS))))
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, content):
+def test_fuzz_a_damaged_file_is_read_or_refused(tmp_path_factory, content):
     (path := tmp_path_factory.mktemp("fhir") / "cs").write_bytes(content)
     reads_or_refuses(lambda: ontokit.load(path, cache=False))
 
@@ -187,7 +187,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, content):
     st.sampled_from([json.dumps, as_xml]),
     st.data(),
 )
-def test_any_tree_comes_back(tmp_path_factory, codes, dump, choice):
+def test_fuzz_any_tree_comes_back(tmp_path_factory, codes, dump, choice):
     concepts, edges = {code: concept(code) for code in codes}, set()
     top = [concepts[codes[0]]]
     for number, code in enumerate(codes[1:], 1):

@@ -240,7 +240,7 @@ def test_a_large_file_with_commas_that_is_cut_short_is_refused(tmp_path):
 
 @examples(20)
 @given(st.data(), st.booleans())
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, choice, commas):
+def test_fuzz_a_damaged_file_is_read_or_refused(tmp_path_factory, choice, commas):
     files, folder = download(commas=commas), tmp_path_factory.mktemp("omop")
     name = choice.draw(st.sampled_from(sorted(files)))
     files[name] = choice.draw(damaged(files[name]))
@@ -252,7 +252,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, choice, commas):
 @given(
     st.sets(st.tuples(*[st.integers(1, 9)] * 2), min_size=8), st.sets(st.integers(2, 9), max_size=3)
 )
-def test_an_extract_of_ancestors_keeps_the_order_with_no_needless_edge(
+def test_fuzz_an_extract_of_ancestors_keeps_the_order_with_no_needless_edge(
     tmp_path_factory, ends, absent
 ):
     graph = nx.DiGraph((max(pair), min(pair)) for pair in ends if pair[0] != pair[1])

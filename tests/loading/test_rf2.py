@@ -251,7 +251,7 @@ def test_lines_are_counted_across_batches_and_a_last_line_end_is_optional(tmp_pa
 
 @examples(20)
 @given(st.data())
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, choice):
+def test_fuzz_a_damaged_file_is_read_or_refused(tmp_path_factory, choice):
     files, folder = release(), tmp_path_factory.mktemp("rf2")
     name = choice.draw(st.sampled_from(sorted(files)))
     files[name] = choice.draw(damaged(files[name]))
@@ -260,7 +260,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, choice):
 
 @examples(10)
 @given(st.lists(st.tuples(st.integers(0, 99), st.text('ab"\\,;é ', min_size=1)), max_size=8))
-def test_any_tree_comes_back(tmp_path_factory, nodes):
+def test_fuzz_any_tree_comes_back(tmp_path_factory, nodes):
     labels = {str(10**17 + n): f"{text}{n}".strip() for n, (_, text) in enumerate(nodes)}
     ids = [TOP, *labels]
     edges = {(ids[n + 1], ids[above % (n + 1)]) for n, (above, _) in enumerate(nodes)}
