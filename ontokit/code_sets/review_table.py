@@ -62,7 +62,7 @@ def from_table(poset: Poset, table: pd.DataFrame, name: str) -> Contents:
     rows = list(_rows(columns, len(table)))
     reader = _CodeReader(poset, rows)
     masks = {rule: np.zeros(poset.dag.nodes, bool) for rule in ("only", "include", "exclude")}
-    origins, unmapped = {}, []
+    origins, unmapped = dict[int, Origin](), list[str]()
     for position, row in enumerate(rows):
         with prefix_errors(place_of(codes, position)):
             rule = _rule(row)

@@ -112,7 +112,7 @@ class Branches:
 def _ancestors(dag: Dag, nodes: Ints) -> csr_array:
     """A row for each node, true at it and above it. Unlike ``closure``, this needs no numba."""
     step = as_matrix(Ragged.singles(nodes), dag.nodes)
-    parents, rows, columns = as_matrix(dag.parents, dag.nodes), [], []
+    parents, rows, columns = as_matrix(dag.parents, dag.nodes), list[Ints](), list[Ints]()
     while step.nnz or not rows:
         rows.append(np.repeat(np.arange(len(nodes), dtype=np.int32), np.diff(step.indptr)))
         columns.append(step.indices)
