@@ -56,16 +56,20 @@ def prefixes(folder, concepts):
 
 
 def taxdump(folder, concepts):
-    """A tree that is over 40 deep. Each taxon has a rank, and a fifth have a synonym."""
+    """A deep tree with ranks and synonyms. A sixth of the tax ids are merged or deleted."""
     rng = random.Random(0)
     ids, name = [1, *rng.sample(range(2, 2 * concepts), concepts - 1)], _names(rng)
+    ids, gone = ids[: 5 * concepts // 6], ids[5 * concepts // 6 :]
+    merged = [(id_, rng.choice(ids)) for id_ in gone[::7]]
+    deleted = [(id_,) for n, id_ in enumerate(gone) if n % 7]
     nodes, names = [], []
     for n, id_ in enumerate(ids):
         parent = ids[rng.randrange(2 * n // 3, n) if n else 0]
         nodes.append((id_, parent, rng.choice(["species", "genus", "no rank"]), "", *[0] * 8, ""))
         names.append((id_, name(3), "", "scientific name"))
         names += [(id_, name(3), "", "synonym")] * (n % 5 == 0)
-    for table, rows in (("nodes", nodes), ("names", names)):
+    tables = {"nodes": nodes, "names": names, "merged": merged, "delnodes": deleted}
+    for table, rows in tables.items():
         _write(folder / "taxdump" / f"{table}.dmp", sorted(rows), "\t|\t", "\t|\n")
     return folder / "taxdump"
 

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, compress, count, repeat
-from operator import itemgetter
+from operator import itemgetter, not_
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
 from ontokit.util.arrays import Ints, Mask
 from ontokit.util.messages import listing, prefix_errors, quote
-from ontokit.util.texts import sorted_order, take, values_at
+from ontokit.util.texts import Reordered, sorted_order, take, values_at
 
 MAX_CLASH_NOTES = 10
 
@@ -88,9 +88,9 @@ class _Builder:
         self.order = sorted_order(ids)
         self.node_at = np.full(len(ids) + 1, -1)  # By place. The place -1 has the node -1.
         self.node_at[self.order] = np.arange(len(ids))
-        self.ids, self.iris = take(ids, self.order), take(iris, self.order)
-        self.codes = take(short, self.order) if iri_ids else self.ids
-        self.labels = take(values_at(draft.labels, iris), self.order)
+        self.ids, self.iris = Reordered(ids, self.order), Reordered(iris, self.order)
+        self.codes = self.ids if short == ids else Reordered(short, self.order)
+        self.labels = Reordered(values_at(draft.labels, iris), self.order)
         self.alternatives = self._on_nodes(draft.further.get("alias", []))
         self.aliases = [
             (node, name)
@@ -131,7 +131,7 @@ class _Builder:
         return mask[:-1]
 
     def _named(self, mask: Mask) -> list[str]:
-        return [self.ids[node] for node in np.flatnonzero(mask).tolist()]
+        return list(map(self.ids.texts.__getitem__, self.order[mask].tolist()))
 
     def _set_edges(self, edges: Ints, cause: str) -> None:
         """Replace the edges, and record the change in their number under ``cause``."""
@@ -342,14 +342,15 @@ class _Builder:
         nodes = new_node[self._nodes(map(itemgetter(0), draft.senses))]
         on_nodes = zip(nodes.tolist(), draft.senses, strict=True)
         senses = [(node, word, number) for node, (_, word, number) in on_nodes if node >= 0]
-        kept = np.flatnonzero(self.live)
+        kept = self.order[self.live]
         ids, codes, iris, labels = (
-            values if len(kept) == len(values) else take(values, kept)
-            for values in (self.ids, self.codes, self.iris, self.labels)
+            Reordered(each.texts, kept) for each in (self.ids, self.codes, self.iris, self.labels)
         )
+        if self.codes is self.ids or list(codes) == list(ids):
+            codes = ids
         levels: list[str] = []
         if draft.level_names:
-            levels = take(values_at(draft.level_names, list(self.place)), self.order[kept])
+            levels = take(values_at(draft.level_names, list(self.place)), kept)
         words = draft.pos, senses
         return Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
 
@@ -363,8 +364,8 @@ class _Builder:
         report.max_depth, report.virtual_root = dag.max_level, dag.has_virtual_root
         report.partial = dag.whole is not None
         report.undeclared = self._named(self.order >= len(self.draft.declared))
-        unlabelled = np.array(self.labels, object) == ""
-        report.missing_labels = self._named(unlabelled & self.live)
+        unlabelled = np.fromiter(map(not_, self.labels.texts), bool, len(self.labels))
+        report.missing_labels = self._named(unlabelled[self.order] & self.live)
         return report
 
 

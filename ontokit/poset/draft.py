@@ -6,7 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from numbers import Integral
+from operator import contains
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
@@ -21,6 +23,7 @@ VIRTUAL_ROOT_IRI = "urn:ontokit:root"
 
 _ABSOLUTE_IRI = re.compile(r'(https?://|urn:)[^\x00-\x20<>"{}|^`\\]+')
 _NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9_.~-]*")
+_ESCAPES = [percent_encode(chr(code), "") for code in range(128)]
 _OBO_IRI = re.compile(r"http://purl\.obolibrary\.org/obo/([A-Za-z][A-Za-z0-9_]*?)_([^_/#]+)")
 
 
@@ -83,7 +86,11 @@ def iri_for(concept: str) -> str:
     """The IRI of a concept whose source gives it only an id."""
     if _NEEDS_NO_ESCAPE.fullmatch(concept):
         return OWN_IRI + concept
-    return concept if _ABSOLUTE_IRI.fullmatch(concept) else OWN_IRI + percent_encode(concept, "")
+    if _ABSOLUTE_IRI.fullmatch(concept):
+        return concept
+    return OWN_IRI + (
+        concept.translate(_ESCAPES) if concept.isascii() else percent_encode(concept, "")
+    )
 
 
 def iris_for(concepts: Sequence[str]) -> list[str]:
@@ -133,7 +140,11 @@ def choose_ids(
     if not all(first):
         named = zip(first, iris, strict=True)
         first = [name or curie(iri) or local_name(iri) or iri for name, iri in named]
-    if len(set(first)) == len(first) and not any(map(concepts.__contains__, first)):
+    # A name with no colon is none of the IRIs, if they all have one. That is quicker to see.
+    may_be_iri = ":" in "".join(first) or not all(map(contains, iris, repeat(":")))
+    if len(set(first)) == len(first) and not (
+        may_be_iri and any(map(concepts.__contains__, first))
+    ):
         return first, first
     ids: dict[str, str] = {}
     wanted: dict[str, str] = {}

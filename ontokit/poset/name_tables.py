@@ -104,9 +104,9 @@ class NameTables:
         """Build from plain lists.
 
         ``further`` has nodes beside texts. ``senses`` is a part of speech with (node, word, rank)
-        rows.
+        rows. If the codes are the ids, pass one object as both.
         """
-        lists = {"ids": ids, "iris": iris, "labels": labels, "codes": [] if codes == ids else codes}
+        lists = {"ids": ids, "iris": iris, "labels": labels, "codes": [] if codes is ids else codes}
         sections = {name: json_list(texts) for name, texts in lists.items()}
         for kind in KINDS:
             nodes, texts = _sorted_and_distinct(*further[kind])

@@ -1,8 +1,10 @@
 """A draft gives the same hierarchy, report and warnings with and without the route through RDF."""
 
 import copy
+import pickle
 import warnings
 from unittest import mock
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 import ontokit
 from ontokit.loading import compiler, triple_sink
-from ontokit.poset.draft import IS_A, Draft, iri_for, relation_iri
+from ontokit.poset.draft import IS_A, OWN_IRI, Draft, iri_for, relation_iri
 from ontokit.poset.names import KINDS
 from ontokit.sparql.templates import PREFIXES
 
@@ -110,6 +112,28 @@ def test_triples_are_made_when_first_asked_for(write, written, options):
     path.unlink()  # As when the file was in a temporary directory.
     assert len(loaded.query("SELECT ?c { ?c rdfs:subClassOf ?p }")) == 2
     assert len(written) == 3
+
+
+@pytest.mark.parametrize("way", ["direct", "cached", "pickled"])
+def test_every_kind_of_load_gives_the_triples_of_the_route_through_rdf(write, written, way):
+    path = write("t.csv", f"id,parent,label,synonyms\nr,,Root,\na,r,A,{way}\n")
+    loaded = ontokit.load(path)
+    if way == "cached":
+        with mock.patch.object(compiler, "compile_hierarchy", side_effect=AssertionError):
+            loaded = ontokit.load(path)
+    if way == "pickled":
+        loaded = pickle.loads(pickle.dumps(loaded))
+    assert not written
+    expected = ontokit.load(path, vocabulary="owl", cache=False)
+    assert set(loaded.graph) == set(expected.graph)
+    assert len(loaded.query("SELECT ?c { ?c rdfs:subClassOf ?p }")) == 1
+    loaded.convert(converted := path.with_suffix(".ttl"))
+    assert ontokit.load(converted).poset.__getstate__() == expected.poset.__getstate__()
+
+
+def test_ids_are_escaped_as_in_a_url():
+    for concept in ("".join(map(chr, range(128))), "é 1"):
+        assert iri_for(concept) == OWN_IRI + quote(concept, "")
 
 
 def test_a_large_file_is_read_again_for_its_triples(write, monkeypatch):

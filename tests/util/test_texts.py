@@ -1,6 +1,7 @@
 import json
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -33,3 +34,13 @@ def test_json_in_slices_is_the_json_of_the_whole(size):
 def test_a_column_is_mapped_with_and_without_repeats(cells):
     column = pd.Series(cells, dtype="string")
     assert texts.map_texts(lambda some: [t * 2 for t in some], column) == [t * 2 for t in cells]
+
+
+@given(st.lists(st.text(max_size=3) | st.sampled_from('"\\\x7f\n\ud800[]'), max_size=6), st.data())
+def test_reordered_texts_are_written_as_json_writes_them(given_texts, data):
+    indices = data.draw(st.permutations(range(len(given_texts))))[data.draw(st.integers(0, 2)) :]
+    expected = [given_texts[index] for index in indices]
+    reordered = texts.Reordered(given_texts, np.array(indices, np.int64))
+    assert list(reordered) == [reordered[n] for n in range(len(reordered))] == expected
+    with mock.patch.object(texts, "MANY", 0), mock.patch.object(texts, "ARROW_SLICE", 2):
+        assert texts.json_list(reordered) == json.dumps(expected, separators=(",", ":")).encode()
