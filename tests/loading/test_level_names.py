@@ -36,3 +36,9 @@ def test_level_names_leave_the_fingerprint_alone(cats):
     plain = ontokit.Poset.from_edges([("f", "c"), ("x", "c"), ("l", "f")])
     assert plain.names.level_names == ("",) * 4
     assert plain.fingerprint == ontokit.load(cats).poset.fingerprint
+
+
+def test_level_columns_name_the_levels_beside_a_parent_column(write):
+    rows = ["a,,Food,Food,", "b,a,Fruit,Food,Fruit", "c,b,Pear,Food,Fruit", "d,,Toys,Toys,"]
+    path = write("t.csv", "\n".join(["id,parent,name,Tier 1,Tier 2", *rows, ""]))
+    assert ontokit.load(path).poset.names.level_names == ("Tier 1", "Tier 2", "", "Tier 1")

@@ -44,7 +44,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
     relations = columns.cells(relation_column)
     for column in columns.parents:
         cells = columns.cells(column)
-        known = list(map(iris.get, cells))  # Most cells hold just an id.
+        known: list[Any] = list(map(iris.get, cells))  # Most cells hold just an id.
         if not relation_column:
             draft.edges[IS_A] += compress(zip(rows, known, strict=True), known)
         for row in compress(count(), cells if relation_column else map(not_, known)):
@@ -54,6 +54,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
     resolver.warn_of_guesses()
     if columns.levels and (columns.options.level_columns or columns.parent not in columns.levels):
         _compare_with_levels(columns, draft, rows)
+        draft.level_names = draft.level_names or _own_levels(columns, rows)
     return draft
 
 
@@ -161,6 +162,15 @@ def _number(text: str) -> str | None:
     """A key shared by codes that are equal as numbers, such as 08.50 and 8.5."""
     match = re.fullmatch(r"0*(\d+?)(?:\.(\d*?)0*)?", text) if len(text) < 30 else None
     return f"{match[1]}.{match[2] or ''}" if match else None
+
+
+def _own_levels(columns: ColumnRoles, rows: list[str | None]) -> dict[str, str]:
+    """Each concept's level: the first column that holds its own label or id, not an ancestor's."""
+    own, found = list(zip(columns.labels, columns.cells(columns.id), strict=True)), {}
+    for level in reversed(columns.levels):  # Some tables pad a path by repeating its last step.
+        cells = zip(rows, columns.cells(level), own, strict=True)
+        found |= {iri: level for iri, cell, names in cells if iri and cell and cell in names}
+    return found
 
 
 def _compare_with_levels(columns: ColumnRoles, draft: Draft, rows: list[str | None]) -> None:
