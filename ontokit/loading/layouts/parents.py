@@ -102,6 +102,17 @@ class _ParentResolver:
         return list(names)
 
     @lazy
+    def label_texts(self) -> set[str | None]:
+        """Every label. Most tables need only this, which is far smaller than ``by_label``."""
+        translated = map(self.columns.cells, self.columns.translations)
+        return set[str | None](self.draft.labels.values()).union(*translated)
+
+    @lazy
+    def id_digits(self) -> set[str]:
+        """The ids without zeros at their ends: a quick test before ``by_number``."""
+        return {id_.strip("0.") for id_ in islice(self.iris, self.id_count)}
+
+    @lazy
     def by_label(self) -> NameIndex:
         return index(enumerate(text for _, text in self.labelled))
 
@@ -113,25 +124,30 @@ class _ParentResolver:
     def parents(self, cell: str, row: int) -> list[str]:
         if cell in self.iris:
             return [self.iris[cell]]
-        pieces = [piece.strip() for piece in re.split("[|;,]", cell) if piece.strip()]
-        is_list = cell not in self.by_label and ("|" in cell or all(p in self.iris for p in pieces))
-        if "|" in cell and is_list:
-            pieces = [piece.strip() for piece in cell.split("|") if piece.strip()]
+        split = cell.split("|") if "|" in cell else re.split("[;,]", cell)
+        pieces = list(filter(None, map(str.strip, split)))
+        is_list = not self._labelled_as(cell) and (
+            "|" in cell or all(p in self.iris for p in pieces)
+        )
         return [iri for piece in (pieces if is_list else [cell]) if (iri := self._one(piece, row))]
+
+    def _labelled_as(self, text: str) -> tuple[int, ...]:
+        return self.by_label.get(text, ()) if text in self.label_texts else ()
 
     def _one(self, text: str, row: int) -> str | None:
         if text in self.iris:
             return self.iris[text]
         if text in _THING:
             return None
-        if len(found := self.by_label.get(text, ())) > 1:
+        if len(found := self._labelled_as(text)) > 1:
             problem = f"{quote(text)} is the label of {len(found)} rows. Give the parent's id."
             raise self.columns.error(row, self.columns.parent, problem)
         if found:
             return self.labelled[found[0]][0]
         if text.removesuffix(".0") in self.iris:  # A column with gaps, saved as floats.
             return self.iris[text.removesuffix(".0")]
-        if (number := _number(text)) and (other := self.by_number.get(number)):
+        number = _number(text)
+        if number and text.strip("0.") in self.id_digits and (other := self.by_number.get(number)):
             id_ = self.draft.notations[other]
             problem = f"there is no id {quote(text)}, but there is {quote(id_)}."
             remedy = "Save the column as text, with its zeros."
@@ -166,7 +182,8 @@ def _number(text: str) -> str | None:
 
 def _own_levels(columns: ColumnRoles, rows: list[str | None]) -> dict[str, str]:
     """Each concept's level: the first column that holds its own label or id, not an ancestor's."""
-    own, found = list(zip(columns.labels, columns.cells(columns.id), strict=True)), {}
+    own = list(zip(columns.labels, columns.cells(columns.id), strict=True))
+    found: dict[str, str] = {}
     for level in reversed(columns.levels):  # Some tables pad a path by repeating its last step.
         cells = zip(rows, columns.cells(level), own, strict=True)
         found |= {iri: level for iri, cell, names in cells if iri and cell and cell in names}
