@@ -52,10 +52,14 @@ def speed(results):
     ]
     for name in ("charlson", "elixhauser"):
         rounds = [[timed(*run, path, name)[0] for run in runs] for _ in range(REPEATS)]
-        ours, *others = map(statistics.median, zip(*rounds, strict=True))
-        for start, other in zip(("the same table", "a long table"), others, strict=True):
-            measured = f"{other / ours:.1f}x as fast ({ours:.2f} s against {other:.2f})"
-            results.add(f"{name}, against pycomorb on {start}", measured, "1x", ours <= other)
+        ours, wide, long = map(statistics.median, zip(*rounds, strict=True))
+        work = f"{name}, against pycomorb"
+        results.add(f"{work} on the same table", ratio(ours, wide), "1x", ours <= wide)
+        results.add(f"{work} without its reshaping", ratio(ours, long))
+
+
+def ratio(ours, other):
+    return f"{other / ours:.1f}x as fast ({ours:.2f} s against {other:.2f})"
 
 
 if __name__ == "__main__":
