@@ -125,8 +125,8 @@ def flatten(columns: Sequence[pd.Series]) -> Entries:
 
 
 def _of_arrow_texts(columns: Sequence[pd.Series]) -> Entries | None:
-    """``_numbered`` in one pass, which skips the nulls. None unless Arrow holds all as text."""
-    if not all(
+    """``_numbered`` with no work for the nulls. None unless Arrow holds all as text."""
+    if not columns or not all(
         getattr(c.dtype, "storage", "") == "pyarrow" and c.dtype.type is str for c in columns
     ):
         return None
@@ -135,14 +135,16 @@ def _of_arrow_texts(columns: Sequence[pd.Series]) -> Entries | None:
     arrays = [column.array.__arrow_array__() for column in columns]
     if not all(array.type in (pa.string(), pa.large_string()) for array in arrays):
         return None
-    texts = [chunk for a in arrays for chunk in a.drop_null().cast(pa.large_string()).chunks]
-    if not any(map(len, texts)):
-        return None
-    chunks = pa.chunked_array(texts).dictionary_encode().chunks  # They share one dictionary.
-    which = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
-    rows = [np.flatnonzero(array.is_valid().to_numpy()) for array in arrays]
-    values, ends = chunks[-1].dictionary.to_pylist(), np.cumsum(list(map(len, rows)))
-    return Entries(columns, np.concatenate(rows, dtype=np.int32), which, values, ends)
+    ends = np.cumsum([len(array) - array.null_count for array in arrays])
+    rows, which = np.empty((2, ends[-1]), np.int32)
+    numbers: dict[str, int] = {}
+    for array, (start, end) in zip(arrays, pairwise([0, *ends]), strict=True):
+        if start < end:
+            encoded = array.drop_null().dictionary_encode().combine_chunks()
+            shared = [numbers.setdefault(v, len(numbers)) for v in encoded.dictionary.to_pylist()]
+            which[start:end] = np.array(shared, np.int32)[encoded.indices.to_numpy()]
+            rows[start:end] = np.flatnonzero(array.is_valid().to_numpy())
+    return Entries(columns, rows, which, list(numbers), ends)
 
 
 def _numbered(
