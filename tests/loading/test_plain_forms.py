@@ -80,6 +80,10 @@ def test_the_ids_of_an_outline(load, text, expected):
     assert edges(load(text)) == expected
 
 
+def test_a_title_beside_a_code_keeps_its_colon(load):
+    assert labelled(load("01 Horses:~  011 Males")) == "Males<Horses:"
+
+
 def test_a_label_in_two_branches(load):
     text = "r~ p~  x~ q~  x~ p~  y"
     assert edges(load(text)) == "p<r q<r r > p > x<p r > q > x<q y<p"

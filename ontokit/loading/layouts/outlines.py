@@ -48,8 +48,6 @@ def from_outline(name: str, text: str, options: Options, skipped: list[int]) -> 
     numbers = list(parts)
     if options.layout is None:
         _refuse_markup(dict(zip(numbers, texts, strict=True)))
-    if all(texts[up].endswith(":") for up in above if up is not None):  # As in YAML.
-        texts = [text.removesuffix(":") or text for text in texts]
     for other in (_above(parts, 2), _above(parts, 4)):
         if rows := [row for row, up in enumerate(other) if up != above[row]]:
             problem = f"the parent of {quote(texts[rows[0]])} depends on the width of a tab"
@@ -58,6 +56,8 @@ def from_outline(name: str, text: str, options: Options, skipped: list[int]) -> 
         raise FileError(f"line {last}: a bullet with no text. The file may have been cut short.")
     _warn_of_uneven(name, parts, above)
     codes, titles = _codes_and_titles(name, texts, above)
+    if not any(codes) and all(texts[up].endswith(":") for up in above if up is not None):  # YAML
+        titles = [title and (title.removesuffix(":") or title) for title in titles]
     frame = pd.DataFrame({"code": codes, "title": titles}, pd.Index(numbers, name="line"))
     columns = ColumnRoles(name, frame, options)
     draft = from_rows_above(columns, above, "indents")
