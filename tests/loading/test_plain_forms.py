@@ -72,6 +72,7 @@ def test_indents(load, text):
             "0-17 years<Age 18-64 years<Age 65 years<Age",
         ),
         ("Red wine~  Pinot noir~White wine~Rose wine", "Pinot noir<Red wine"),
+        ("r~  p,~  q", "p,<r q<r"),
         ("Forms~  Parent, other~  Zip code", "Parent, other<Forms Zip code<Forms"),
         ("1 r~  2 p~    4 a~  3 q~    4 a", "2<1 3<1 4<2 4<3"),
     ],

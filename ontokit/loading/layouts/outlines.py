@@ -123,6 +123,9 @@ def _is_shared(delimiter: str, lines: list[str]) -> bool:
 def _without_csv(lines: dict[int, str]) -> dict[int, str]:
     """Undo a spreadsheet's saving: quotes round a line, and empty cells as the indent."""
     for delimiter in ",;":
+        has_empty_column = all(line.endswith(delimiter) for line in lines.values())
+        if not has_empty_column and not any(line[0] in delimiter + '"' for line in lines.values()):
+            continue  # A comma at the end of a line is then part of its text.
         cell = rf'{delimiter}*+(?:"(?:[^"]|"")*+"|[^"{delimiter}]*+){delimiter}*+'
         if all(re.fullmatch(cell, line) and "\0" not in line for line in lines.values()):
             rows = zip(lines, csv.reader(lines.values(), delimiter=delimiter), strict=True)
