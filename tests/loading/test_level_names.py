@@ -42,3 +42,10 @@ def test_level_columns_name_the_levels_beside_a_parent_column(write):
     rows = ["a,,Food,Food,", "b,a,Fruit,Food,Fruit", "c,b,Pear,Food,Fruit", "d,,Toys,Toys,"]
     path = write("t.csv", "\n".join(["id,parent,name,Tier 1,Tier 2", *rows, ""]))
     assert ontokit.load(path).poset.names.level_names == ("Tier 1", "Tier 2", "", "Tier 1")
+
+
+def test_a_concept_in_several_level_columns_has_all_their_names(write):
+    path = write("t.csv", "level 1,level 2,level 3\nSky,Sun,\nSky,Stars,Sun\n")
+    sky = ontokit.load(path, same_label="merge")
+    assert sky.roll_up("Sun", "level 2", several="all") == ["Stars", "Sun"]
+    assert sky.roll_up("Sun", "level 3") == "Sun"

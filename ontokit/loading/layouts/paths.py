@@ -209,7 +209,9 @@ def from_paths(
     draft.edges[IS_A] = list(edges)
     for path, level in level_names.items():
         for iri in iris[path]:
-            draft.level_names.setdefault(iri, level)
+            own = draft.level_names.setdefault(iri, level)
+            if level not in own.split("|"):
+                draft.level_names[iri] = f"{own}|{level}"
     row_iris = [draft.declare(id_) if id_ else iris[p][0] if p else None for p, id_ in rows]
     return draft, row_iris
 
