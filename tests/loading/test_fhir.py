@@ -200,3 +200,24 @@ def test_fuzz_any_tree_comes_back(tmp_path_factory, codes, dump, choice):
             concepts[holder]["property"].append({"code": way, "valueCode": named})
     (path := tmp_path_factory.mktemp("fhir") / "cs").write_text(dump(system(*top)), "utf-8")
     assert edges_of(ontokit.load(path, cache=False)) == edges
+
+
+def test_versions_of_a_system_are_not_joined(load):
+    old = system(concept("a", concept("b")), version="1.9")
+    new = system(concept("a"), concept("c", concept("b")), version="1.10")
+    with pytest.warns(OntokitWarning, match=r"read version '1\.10', and left out version '1\.9'"):
+        assert load(bundle(new, old)).poset.parents("b") == ["c"]
+
+
+def test_a_code_with_two_displays_draws_a_warning(load):
+    with pytest.warns(OntokitWarning, match="'a' each have several displays"):
+        load(system(concept("a", concept("b")), {"code": "a", "display": "Another"}))
+
+
+def test_an_export_with_a_resource_on_each_line(write):
+    systems = [system(concept("a", concept("b"))), system(concept("c"), url="http://x.org/s")]
+    text = "\r\n".join(map(json.dumps, systems))
+    poset = ontokit.load(write("CodeSystem.ndjson", text)).poset
+    assert (poset.concepts, poset.parents("b")) == (["a", "b", "c"], ["a"])
+    with pytest.raises(FileError, match=r"line 2: column \d+: not valid JSON"):
+        ontokit.load(write("cut.ndjson", text[:-9]))

@@ -132,3 +132,21 @@ def test_fuzz_round_trip(load, tree):
         return (below and f"({below})") + "'" + tree[1][node].replace("'", "''") + "':1[c]"
 
     assert_is_tree(load(written(0) + ";"), tree, tree[1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "((A,(B)X#H1)c,(X#H1,D)e)f;",
+        "((A,#H1:1::0.3)c,((B)X#H1:2:90:0.7,D)e)f;",
+        "((A,(B)#H1)c,(X#H1,D)e)f;",
+    ],
+)
+def test_a_hybrid_is_one_concept_with_several_parents(load, text):
+    poset = load(text).poset
+    assert len(poset) == 7
+    assert (poset.parents("B"), poset.parents("X")) == (["X"], ["c", "e"])
+
+
+def test_different_names_with_one_tag_stay_apart(load):
+    assert load("(mouse#R1,rat#R1)top;").poset.children("top") == ["mouse#R1", "rat#R1"]

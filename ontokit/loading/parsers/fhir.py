@@ -1,5 +1,6 @@
 """FHIR's CodeSystem resource (R4 and R5), in JSON or XML, alone or in a Bundle."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ _NAMESPACE = "http://hl7.org/fhir"
 _PROPERTIES = f"{_NAMESPACE}/concept-properties#"
 _REPLACED_BY = f"{_NAMESPACE}/StructureDefinition/codesystem-replacedby"
 _SYNONYM_USE, _DEFINITION_USES = "900000000000013009", ("definition", "900000000000550004")
+_BULK = rb'\s*+(?=[^\r\n]*"resourceType")\{[^\r\n]*\}[ \t]*[\r\n]\s*\{'
 _INACTIVE = {("inactive", "true"), ("status", "retired"), ("status", "inactive")}
 
 
@@ -70,8 +72,30 @@ def _text(element: _Element, name: str) -> str:
     return value.strip() if isinstance(value, str) else ""
 
 
+def _is_bulk(content: Content) -> bool:
+    """Whether each line is a resource, as in a server's export to NDJSON."""
+    return bool(re.match(_BULK, content.data))
+
+
+def _resources(content: Content) -> list[_Element]:
+    if not _is_bulk(content):
+        return [_from_xml(content.data) if content.xml_root else content.json]
+    resources = []
+    for number, line in enumerate(content.data.splitlines(), 1):
+        if line.strip():
+            try:
+                resource = Content(content.name, line).json
+            except FileError as error:
+                problem = re.sub(r"^line 1\W+", "", str(error))
+                raise FileError(f"line {number}: {problem}") from None
+            if not isinstance(resource, dict):
+                raise FileError(f"line {number}: not a FHIR resource.")
+            resources.append(resource)
+    return resources
+
+
 def _read(content: Content, sink: TripleSink) -> None:
-    resources = [_from_xml(content.data) if content.xml_root else content.json]
+    resources = _resources(content)
     for resource in resources:
         resources += [r for e in _children(resource, "entry") for r in _children(e, "resource")]
     draft, systems, others = Draft(edges={IS_A: []}), list[_Element](), Counter[str]()
@@ -88,12 +112,29 @@ def _read(content: Content, sink: TripleSink) -> None:
         raise FileError(f"holds no FHIR CodeSystem that defines concepts{found}.")
     if others:
         draft.notes.append(f"Left out {plural(others.total(), 'resource')}: {listing(others)}.")
-    for system in _chosen(systems, sink, draft.notes):
+    for system in _chosen(_latest(systems), sink, draft.notes):
         url = _text(system, "url") or _text(system, "id") or Path(content.name).name
         with prefix_errors(f"CodeSystem {quote(url)}"):
             _SystemReader(system, url, draft, sink.options.language).read()
     sink.applied.add("language")
     sink.add_draft(draft)
+
+
+def _latest(systems: list[_Element]) -> list[_Element]:
+    """One version of each code system. Joined, two would give a moved concept both its parents."""
+
+    def version(system: _Element) -> list[str]:
+        return [part.zfill(20) for part in re.findall(r"\d+|\D+", _text(system, "version"))]
+
+    latest = {_text(system, "url"): system for system in sorted(systems, key=version)}
+    kept = []
+    for system in systems:
+        if (url := _text(system, "url")) and version(system) != version(latest[url]):
+            old, new = (quote(_text(each, "version")) for each in (system, latest[url]))
+            warn(f"{url}: read version {new}, and left out version {old}.")
+        else:
+            kept.append(system)
+    return kept
 
 
 def _chosen(systems: list[_Element], sink: TripleSink, notes: list[str]) -> list[_Element]:
@@ -241,6 +282,11 @@ class _SystemReader:
             remarks.append(f"Its hierarchy means {quote(meaning)}, and is read as is-a.")
         if inactive:
             remarks.append(f"Kept in place, though inactive: {listing(inactive)}.")
+        displays = {(code, _text(concept, "display")) for code, _, concept in self.concepts}
+        uses = Counter(code for code, display in displays if display)
+        if twice := sorted(code for code, count in uses.items() if count > 1):
+            problem = f"the codes {listing(twice)} each have several displays"
+            warn(f"{self.url}: {problem}. Each code is read as one concept.")
         if self.absent:
             remarks.append(f"Left out the links to absent concepts: {listing(self.absent)}.")
         if self.unread:
@@ -255,3 +301,5 @@ def _main(tag: str) -> str:
 
 
 PARSERS.register(Parser("FHIR", (".json", ".xml"), _matches, _read))
+# Before the other tests of JSON, to which a second line is an error.
+PARSERS.register(Parser("FHIR NDJSON", (), _is_bulk, _read, order=-1))

@@ -19,14 +19,16 @@ _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 # What stands between two marks: perhaps a label, perhaps a branch length, and any comments.
 _STEP = re.compile(
     rf"{_GAP}(?P<label>{_QUOTED}|{_BARE})?{_GAP}(?P<length>:{_GAP}(?:{_NUMBER}|(?i:nan?))?)?{_GAP}"
+    rf"(?(length)(?::(?:{_NUMBER})?){{0,2}}{_GAP})"  # Extended Newick adds a support and a share.
     r"(?P<mark>[(),;]?)"
 )
 _SUPPORT = re.compile(rf"{_NUMBER}%?(?:/{_NUMBER}%?)*+(?::|$)")  # As 95, 0.9/87 or '95:Aves'.
+_HYBRID = re.compile(r"#(?:H|LGT|R)\d+$")  # Extended Newick writes it under each parent.
 _START = re.compile(rf"{_GAP}\(")
 
 
 @dataclass
-class _Tree:
+class _Phylogeny:
     """The nodes of a tree, each after its parent."""
 
     parents: list[int] = field(default_factory=list)  # -1 for the root
@@ -44,6 +46,21 @@ class _Tree:
         text = (written[1:-1].replace(mark * 2, mark) if mark in "'\"" else written).strip()
         self.names[node] = text
         self.labels[node] = text if mark in "'\"" else text.replace("_", " ").strip()
+
+    def hybrid_copies(self) -> dict[int, int]:
+        """Each node that repeats a tag such as #H1, and the first with it, which takes the name."""
+        places: dict[str, list[int]] = {}
+        for node, name in enumerate(self.names):
+            if hybrid := _HYBRID.search(name):
+                places.setdefault(hybrid[0], []).append(node)
+        copies = {}
+        for tag, (first, *others) in places.items():
+            named = [node for node in (first, *others) if self.names[node] != tag]
+            if others and len({self.names[node] for node in named}) < 2:
+                copies |= dict.fromkeys(others, first)
+                for texts in (self.names, self.labels) if named else ():
+                    texts[first] = texts[named[0]].removesuffix(tag)
+        return copies
 
     def drop_support_values(self) -> bool:
         """Take numbers off the inner nodes, unless the whole tree is named by distinct numbers."""
@@ -88,9 +105,9 @@ def _text(content: Content) -> str:
     return "\n" * top.count(b"\n") + rest.decode(errors="replace")
 
 
-def _parse(text: str, notes: list[str]) -> list[_Tree]:
+def _parse(text: str, notes: list[str]) -> list[_Phylogeny]:
     """The trees of a text. What is left out goes to ``notes``."""
-    trees, tree, has_lengths, has_comments = [], _Tree(), False, False
+    trees, tree, has_lengths, has_comments = [], _Phylogeny(), False, False
     node, is_closed, at = tree.add(-1), False, 0
     while step := _STEP.match(text, at):
         label, length, mark = step.groups()
@@ -106,7 +123,7 @@ def _parse(text: str, notes: list[str]) -> list[_Tree]:
         has_comments |= "[" in step[0] and "[" in step[0].replace(label or "", "", 1)
         if mark == ";":
             trees += [] if is_fresh else [tree]
-            tree = _Tree()
+            tree = _Phylogeny()
         is_closed = mark == ")"
         node = parent if is_closed else tree.add(node if mark == "(" else parent)
     if has_lengths:
@@ -125,7 +142,7 @@ def _error(text: str, at: int, is_inside: bool) -> FileError:
 
 
 def _read(content: Content, sink: TripleSink) -> None:
-    draft, kept, seen = Draft(), list[_Tree](), set[str]()
+    draft, kept, seen = Draft(), list[_Phylogeny](), set[str]()
     trees = _parse(_text(content), draft.notes)
     if sum(tree.drop_support_values() for tree in trees):
         draft.notes.append("Left out the numbers on inner nodes, as support values.")
@@ -140,17 +157,27 @@ def _read(content: Content, sink: TripleSink) -> None:
     sink.add_draft(draft)
 
 
-def _fill(draft: Draft, trees: list[_Tree]) -> None:
+def _fill(draft: Draft, trees: list[_Phylogeny]) -> None:
     """A node's id is its name. Those with none, or with a repeated one, are numbered."""
-    uses = Counter(label for tree in trees for label in tree.labels)
-    written = Counter(name for tree in trees for name in tree.names)
+    copies = [tree.hybrid_copies() for tree in trees]
+    own = [
+        (name, label)
+        for tree, copied in zip(trees, copies, strict=True)
+        for node, (name, label) in enumerate(zip(tree.names, tree.labels, strict=True))
+        if node not in copied
+    ]
+    written, uses = Counter(name for name, _ in own), Counter(label for _, label in own)
     numbers = {label: count(1) for label, n in uses.items() if n > 1 or not label}
     edges, aliases = draft.edges.setdefault(IS_A, []), draft.further.setdefault("alias", [])
     taken = {*written, *uses}
-    for tree in trees:
+    for tree, copied in zip(trees, copies, strict=True):
         iris: list[str] = []
         for parent, name, label in zip(tree.parents, tree.names, tree.labels, strict=True):
             id_ = name
+            if len(iris) in copied:
+                iris.append(iris[copied[len(iris)]])
+                edges.append((iris[-1], iris[parent]))
+                continue
             if label in numbers or written[name] > 1:
                 stem = f"{name}#" if label else "node"
                 ids = (f"{stem}{number}" for number in numbers.setdefault(label, count(1)))
