@@ -271,3 +271,12 @@ def test_fuzz_any_tree_comes_back(tmp_path_factory, nodes):
     }
     poset = load(release(base=rows), tmp_path_factory.mktemp("rf2")).poset
     assert (edges_of(poset), {id_: poset.label(id_) for id_ in labels}) == (edges, labels)
+
+
+def test_a_missing_file_is_laid_to_the_folder_and_not_to_another_file(tmp_path):
+    for name in ("Terminology/sct2_Concept", "Refset/der2_cRefset_Language"):
+        path = tmp_path / f"release/{name}_Snapshot_INT_20200131.txt"
+        path.parent.mkdir(parents=True)
+        path.write_text("id\teffectiveTime\tactive\n")
+    with pytest.raises(FileError, match="release: SNOMED CT also needs the file sct2_Description"):
+        ontokit.load(tmp_path / "release")

@@ -100,6 +100,10 @@ def _release_type(name: str) -> str:
     return str(found[-1]) if found else "Snapshot"
 
 
+def _holds_all(path: Path, files: list[SourceFile]) -> bool:
+    return bool(path.name) and all(Path(file.name).is_relative_to(path) for file in files)
+
+
 def _chosen_files(files: list[SourceFile], notes: list[str]) -> set[str]:
     """The names of the files to read: each Snapshot, and each Full file that has no Snapshot."""
     kinds = {name: kind for name, _, kind in _members(files) if kind or _is_rf2_name(name)}
@@ -109,6 +113,7 @@ def _chosen_files(files: list[SourceFile], notes: list[str]) -> set[str]:
     doubles = {n for n in histories if _RELEASE_TYPE.sub("Snapshot", Path(n).name) in present}
     current = kinds.keys() - deltas - doubles
     found, source = {kinds[name] for name in current}, Path(files[0].name)
+    source = next((up for up in (source, *source.parents) if _holds_all(up, files)), source)
     if "Concept" not in found and any(kinds[name] == "Concept" for name in deltas):
         problem = "an RF2 Delta holds only the changes since the last release"
         raise FileError(f"{source}: {problem}. Give the Snapshot or Full files.")
