@@ -53,7 +53,7 @@ class _Phylogeny:
         for node, name in enumerate(self.names):
             if hybrid := _HYBRID.search(name):
                 places.setdefault(hybrid[0], []).append(node)
-        copies = {}
+        copies: dict[int, int] = {}
         for tag, (first, *others) in places.items():
             named = [node for node in (first, *others) if self.names[node] != tag]
             if others and len({self.names[node] for node in named}) < 2:
