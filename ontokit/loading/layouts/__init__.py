@@ -14,6 +14,7 @@ from ontokit.io.tables.reading import parse_table
 from ontokit.loading.content import HEAD_BYTES
 from ontokit.loading.layouts.columns import ColumnRoles, is_header, named_columns
 from ontokit.loading.layouts.edges import (
+    arrows_as_tabs,
     check_last_line,
     edge_ends,
     from_edges,
@@ -32,7 +33,7 @@ from ontokit.loading.layouts.indents import depth_column, from_indents, indent_c
 from ontokit.loading.layouts.outlines import from_outline
 from ontokit.loading.layouts.parents import from_parents
 from ontokit.loading.layouts.path_lines import from_path_lines
-from ontokit.loading.layouts.paths import from_levels, from_path_column
+from ontokit.loading.layouts.paths import ARROW, from_levels, from_path_column
 from ontokit.loading.layouts.prefixes import from_prefixes, is_padded, is_prefixed
 from ontokit.loading.layouts.tree_numbers import from_tree_numbers, has_tree_numbers
 from ontokit.loading.options import TABLE_OPTIONS, Options
@@ -55,6 +56,11 @@ def read_hierarchy_table(name: str, data: bytes, sheet: str | None, options: Opt
     """The draft of a table's hierarchy. Its first note says how the table was read."""
     wanted, skipped, comments = named_columns(options), list[int](), list[int]()
     is_text = not is_binary_table(data)
+    if is_text and options.layout in (None, "parents") and set(wanted) <= set(NUMBERED_PAIR):
+        with prefix_errors(name):
+            has_arrow = ARROW.search(_head(data))
+            if has_arrow and (tabbed := arrows_as_tabs(_text(name, data))):
+                data = tabbed.encode()
     if is_text and not wanted:
         text = normalize("NFC", _text(name, data)).replace("\xa0", " ")
         for layout, read in (("indents", from_outline), ("paths", from_path_lines)):

@@ -8,12 +8,14 @@ from ontokit.errors import FileError
 from ontokit.loading.layouts.columns import ColumnRoles, named_columns
 from ontokit.loading.layouts.headerless import COMMENT, NUMBERED_PAIR
 from ontokit.loading.layouts.parents import from_parents
+from ontokit.loading.layouts.paths import ARROW, has_arrows
 from ontokit.poset.draft import Draft
 from ontokit.util.messages import plural, quote
 
 FAR_FEWER = 2  # One direction is taken if the other gives this many times as many roots.
 
 ENDS = [("source", "target"), ("from", "to"), ("src", "dst")]
+_DRAWING = re.compile(r"\s*((strict )?digraph\b[^{>]*\{|(graph|flowchart) (TD|TB|BT|LR|RL)\b)")
 _SPACED_PAIR = re.compile(r"\s*(\S+) +(\S+)(?: \{\})?\s*")  # networkx ends each line with {}.
 _CODE_AND_TITLE = re.compile(
     r"\s*([^\s\d,;|]*\d[^\s,;|]*) +(?:[-\u2013:] +)?([^\d\s]+(?: [^\t]*)?)"
@@ -27,6 +29,31 @@ def is_spaced(head: str) -> bool:
         4 * sum(d in line for line in filled) > 3 * len(filled[1:]) for d in "\t,;|"
     )
     return len(filled) > 1 and " " in filled[0] and not has_delimiter
+
+
+def arrows_as_tabs(text: str) -> str | None:
+    """Text with one ``a -> b`` on each line, as TSV; None for any other text."""
+    if ">" not in text:
+        return None
+    if _DRAWING.match(COMMENT.sub("", text[:1000])):
+        raise FileError("DOT and Mermaid are not read. Save the edges as two columns.")
+    lines = text.split("\n")
+    filled = {n: t for n, t in enumerate(lines, 1) if t.strip() and not COMMENT.match(t)}
+    ends = {n: [end.strip() for end in ARROW.split(line)] for n, line in filled.items()}
+    texts, widths = list(filled.values()), list(map(len, ends.values()))
+    is_table = "\t" in text or any(all(d in line for line in texts) for d in ",;|")
+    is_outline = len({len(line) - len(line.lstrip()) for line in texts}) > 1
+    if is_table or is_outline or widths[:1] != [2] or max(widths) > 2 or not has_arrows(texts):
+        return None
+    pairs = [pair for pair in ends.values() if len(pair) == 2]
+    firsts, seconds = ({pair[end] for pair in pairs} for end in (0, 1))
+    if firsts.isdisjoint(seconds) and len(seconds) >= len(firsts):
+        return None  # They are paths of two steps, which may have ids.
+    last = max(ends)
+    if cut := [n for n, pair in ends.items() if not all(pair) or (len(pair) < 2 and n == last)]:
+        raise _not_a_pair(cut[0], filled[cut[0]])
+    rows = {n: "\t".join([*pair, ""][:2]) for n, pair in ends.items()}
+    return "\n".join(rows.get(n, line) for n, line in enumerate(lines, 1))
 
 
 def with_tabs(text: str, skipped: list[int]) -> str | None:

@@ -40,6 +40,7 @@ _DETAIL = re.compile(
     r"synonyms?|alias(es)?|tags|attributes|properties|translations|labels|names|links|examples"
     r"|images|parents?|ancestors|related.*|meta(data)?|notes|references|xrefs|mappings"
 )
+_SIDES = {"left", "right"}  # The children in a binary tree.
 _CODE = re.compile(r"[^\s\d]*\d\S*")
 
 
@@ -231,6 +232,8 @@ class _Tree:
         if wanted := self.options.parent_column:
             names = set(map(header_key, wanted.split(",")))
             found = [key for key in free if header_key(key) in names]
+        elif (sides := [key for key in free if key in _SIDES]) and set(self.holders) <= _SIDES:
+            found = [key for key in free if is_called(CHILDREN, key)] or sides
         elif found:
             found += [key for key in free if key not in found and is_called(CHILDREN, key)]
         else:

@@ -88,9 +88,10 @@ def _by_shape(
     if len({frozenset(map(frozenset, pairs)) for pairs in candidates.values()}) > 1:
         keys = listing(key for _, key in candidates)
         raise FileError(f"each of {keys} may hold the parents. Pass one as parent_column=.")
-    for id_, key in candidates:
-        if not any(isinstance(record.get(key), list) for record in records):
-            return Link(id_, key, True)
+    single = [c for c in candidates if not any(isinstance(r.get(c[1]), list) for r in records)]
+    if single:  # Two keys may refer to each other. The ids have more values than the parents.
+        id_, key = max(single, key=lambda pair: len(_texts(records, pair[0]) - {"", "0", "-1"}))
+        return Link(id_, key, True)
     (id_, key), pairs = next(iter(candidates.items()))
     if (is_upward := is_child_first(roots := count_roots(pairs))) is None:
         raise direction_error(id_, key, roots)

@@ -22,6 +22,7 @@ from ontokit.loading.layouts.json_values import (
     frame_of,
     is_called,
     keys_of,
+    lift_bodies,
     members,
 )
 from ontokit.loading.options import Options
@@ -32,7 +33,7 @@ MAX_WRAPPERS = 3
 MAX_KEYS = 500  # Objects with more keys among them are keyed by name, and are no records.
 
 
-class _Table(NamedTuple):
+class _RecordList(NamedTuple):
     """Records that stand side by side, and the keys that lead to them from the top."""
 
     path: tuple[str, ...]
@@ -43,9 +44,10 @@ class _Table(NamedTuple):
 
 def read_json_tree(name: str, top: Any, options: Options, lines: list[int]) -> Draft | None:
     """The draft, or None if the value has no known shape. ``lines`` are those of JSON Lines."""
+    lift_bodies(top)
     tables = sorted(_tables(top, (), lines), key=lambda table: -len(table.records))
 
-    def read(table: _Table, link: Link | None) -> Draft:
+    def read(table: _RecordList, link: Link | None) -> Draft:
         if table.broken:
             raise FileError(f"{table.places.name} {quote(table.broken[0])}: not an object.")
         draft = from_records(name, table.records, table.places, link, options)
@@ -82,7 +84,7 @@ def read_json_tree(name: str, top: Any, options: Options, lines: list[int]) -> D
     return read(tables[0], None) if tables else None
 
 
-def _has_own_layout(name: str, table: _Table, options: Options) -> bool:
+def _has_own_layout(name: str, table: _RecordList, options: Options) -> bool:
     """Whether indents or codes place the records, so that any objects in them are details."""
     if named_columns(options) or any(is_called(CHILDREN, key) for key in keys_of(table.records)):
         return False
@@ -90,7 +92,7 @@ def _has_own_layout(name: str, table: _Table, options: Options) -> bool:
     return detect_layout(columns, options) in ("indents", "prefixes")
 
 
-def _tables(value: Any, path: tuple[str, ...], lines: list[int]) -> Iterator[_Table]:
+def _tables(value: Any, path: tuple[str, ...], lines: list[int]) -> Iterator[_RecordList]:
     """The lists and objects of records that hold no records of their own kind."""
     is_keyed, items = isinstance(value, dict), members(value)
     rows = [row for row, item in enumerate(items) if isinstance(item, dict)]
@@ -102,7 +104,7 @@ def _tables(value: Any, path: tuple[str, ...], lines: list[int]) -> Iterator[_Ta
         if not any(map(_holds_records, records)):
             unit = KEY if is_keyed else "line" if lines else "record"
             broken = [p for p, i in zip(places, items, strict=True) if not isinstance(i, dict)]
-            yield _Table(path, records, pd.Index([places[r] for r in rows], name=unit), broken)
+            yield _RecordList(path, records, pd.Index([places[r] for r in rows], name=unit), broken)
     elif is_keyed and len(path) < MAX_WRAPPERS:
         for key, item in value.items():
             yield from _tables(item, (*path, key), [])

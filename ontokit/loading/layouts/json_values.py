@@ -21,6 +21,7 @@ CHILDREN = re.compile(
 )
 ID = re.compile(r"(.*(id|code|notation)|key|curie|iri|uri)")
 LABEL = re.compile(r".*(label|name|title)(en)?|text|term|display")
+_BODY = re.compile(r"data|fields|attr|attributes|properties")
 
 
 class Number(str):
@@ -56,6 +57,27 @@ def flat(record: Record) -> Record:
         else:
             found[key] = value
     return found
+
+
+def lift_bodies(top: object) -> None:
+    """Make ``{"data": {"name": "A"}, "children": []}`` a plain record, wherever it stands."""
+
+    def has_text(record: Record, pattern: re.Pattern[str]) -> bool:
+        return any(isinstance(v, str) and is_called(pattern, k) for k, v in record.items())
+
+    waiting = [(top, False)]
+    while waiting:
+        value, is_listed = waiting.pop()
+        if isinstance(value, dict):
+            for key in [k for k, v in value.items() if isinstance(v, dict) and _BODY.fullmatch(k)]:
+                body = value[key]
+                is_record = is_listed or any(is_called(CHILDREN, other) for other in value)
+                names_it = has_text(body, LABEL) or (has_text(body, ID) and not has_text(value, ID))
+                is_new = not has_text(value, LABEL) and value.keys().isdisjoint(body)
+                if is_record and names_it and is_new:
+                    value.update(value.pop(key))
+        is_list = isinstance(value, list)
+        waiting += [(item, is_list) for item in members(value) if isinstance(item, dict | list)]
 
 
 def frame_of(records: Sequence[Record], index: pd.Index) -> pd.DataFrame:

@@ -6,7 +6,13 @@ from itertools import takewhile
 
 from ontokit.loading.layouts.columns import is_header
 from ontokit.loading.layouts.languages import main_tag
-from ontokit.loading.layouts.paths import common_separator, from_paths, split_path
+from ontokit.loading.layouts.paths import (
+    ARROW,
+    common_separator,
+    from_paths,
+    has_arrows,
+    split_path,
+)
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
 from ontokit.util.messages import quote, warn
@@ -38,6 +44,8 @@ def from_path_lines(name: str, whole: str, options: Options, skipped: list[int])
         return None
     numbered = list(enumerate(whole.split("\n"), 1))
     lines = {n: text for n, line in numbered if (text := line.strip()) and not text.startswith("#")}
+    if has_arrows(list(lines.values())):
+        lines = {n: ARROW.sub(" > ", text) for n, text in lines.items()}
     separator = common_separator(list(lines.values()), (" > ", ">", " \u203a ", " \u00bb "))
     if not separator:
         return None

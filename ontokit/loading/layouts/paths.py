@@ -21,6 +21,7 @@ MAX_STEPS = 1_000
 # If this many repeated labels have identical subtrees, they are merged without a warning.
 ENOUGH_SUBTREES = 10
 
+ARROW = re.compile(r" ?(?:-{1,3}|={1,2}|>)> ?")
 _SEPARATORS = (" > ", ">", "\u203a", "\u00bb", "|", "/", "\\", ";")
 _PLACEHOLDER = re.compile(r"-+|#?n/a|null|nan|\\N", re.IGNORECASE)
 _NAME_SUFFIX = re.compile(r"(?i)[\W_]*(name|title|label|description)$")
@@ -45,9 +46,17 @@ def common_separator(texts: list[str], candidates: Iterable[str]) -> str | None:
     return next((s for s in candidates if 4 * sum(s in t for t in texts) >= len(texts) > 0), None)
 
 
+def has_arrows(texts: list[str]) -> bool:
+    """Whether paths are written as ``A -> B``, ``A => B`` or ``A >> B``, and not as ``A > B``."""
+    has_many = 4 * sum(bool(ARROW.search(text)) for text in texts if ">" in text) >= len(texts)
+    return has_many and not any(">" in ARROW.sub("", text) for text in texts)
+
+
 def from_path_column(columns: ColumnRoles) -> Draft:
     """The draft of a table with a whole path in one column."""
     column, cells = columns.path, columns.cells(columns.path)
+    if has_arrows(list(filter(None, cells))):
+        cells = [cell and ARROW.sub(" > ", cell) for cell in cells]
     separator = common_separator(list(filter(None, cells)), _SEPARATORS) or ">"
     locate = partial(columns.location, column=column)
     paths = [split_path(c, separator, row, locate) if c else () for row, c in enumerate(cells)]
