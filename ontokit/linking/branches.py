@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from ontokit.errors import OptionError
 from ontokit.io.columns import header_key
 from ontokit.linking.levels import named_levels
-from ontokit.linking.selection import one_concept, top_nodes
-from ontokit.poset import Poset
+from ontokit.linking.selection import is_code_set, nodes_under, one_concept, slim_ids, top_nodes
+from ontokit.poset import HasPoset, Poset
 from ontokit.poset.dag import Dag
-from ontokit.util.arrays import Ints, Ragged
+from ontokit.util.arrays import Ints, Mask, Ragged
 from ontokit.util.messages import listing, quote
 
 
@@ -36,7 +36,8 @@ class Branches:
     """Some branches, each with an id and a label. A branch is all that lies at or below its tops.
 
     ``tops`` has a row for each branch and a column for each node. Of nested branches that are
-    ``one_level``, as ICD-9-CM's blocks can be, a node lies only in the narrowest.
+    ``one_level``, as ICD-9-CM's blocks can be, a node lies only in the narrowest. If there are
+    ``limits``, each has some nodes and some branches, and only such a pair counts.
     """
 
     poset: Poset
@@ -44,6 +45,7 @@ class Branches:
     labels: list[str]
     tops: csr_array
     one_level: bool = False
+    limits: Sequence[tuple[Mask, Mask]] = ()
 
     @classmethod
     def at(cls, poset: Poset, level: str | int | None) -> Branches:
@@ -61,7 +63,31 @@ class Branches:
 
     @classmethod
     def listed(cls, poset: Poset, selectors: Sequence[Any]) -> Branches:
-        """A branch for each selector. A range or wildcard is its own id and label."""
+        """A branch for each selector, and for each id of a CodeSet or a slim.
+
+        A code that a CodeSet leaves out lies in none of that set's branches.
+        """
+        spread: list[Any] = []
+        plain: list[Any] = []
+        code_sets: list[Mask] = []
+        for each in selectors:
+            if is_code_set(each):
+                code_sets.append(nodes_under(poset, each))
+                spread += poset.names.ids_of(np.flatnonzero(code_sets[-1]))
+            else:
+                own = slim_ids(poset, each) if isinstance(each, HasPoset) else [each]
+                plain += own
+                spread += own
+        whole = cls._of_selectors(poset, spread)
+        if not code_sets:
+            return whole
+        limits = [(nodes, whole.tops @ nodes & ~(whole.tops @ ~nodes)) for nodes in code_sets]
+        unlimited = np.isin(whole.ids, cls._of_selectors(poset, plain).ids)
+        return replace(whole, limits=[*limits, (np.ones(poset.dag.nodes, bool), unlimited)])
+
+    @classmethod
+    def _of_selectors(cls, poset: Poset, selectors: Sequence[Any]) -> Branches:
+        """A range or wildcard is its own id and label."""
         names, found = poset.names, {}
         for selector in selectors:
             if not isinstance(selector, str | Integral):
@@ -78,6 +104,9 @@ class Branches:
     def holding(self, nodes: Ints, narrowest: bool) -> csr_array:
         """Whether each node (a row) lies in each branch (a column)."""
         found = self._above(nodes)
+        if self.limits:
+            parts = [_only(own[nodes]) @ found @ _only(branches) for own, branches in self.limits]
+            found = sum(parts[1:], parts[0])
         if narrowest or self.one_level:
             found = found > found @ self._wider(np.unique(found.indices))
         if self.one_level and not any(self.poset.names.level_names):
@@ -107,6 +136,11 @@ class Branches:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def _only(kept: Mask) -> csr_array:
+    """The matrix whose product with another keeps only these rows, or columns."""
+    return diags_array(kept, dtype=bool, format="csr")
 
 
 def _ancestors(dag: Dag, nodes: Ints) -> csr_array:

@@ -19,9 +19,9 @@ from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.link import as_column, distinct
 from ontokit.linking.linker import is_missing
-from ontokit.linking.selection import as_selectors, by_version, is_code_set, nodes_under, slim_ids
+from ontokit.linking.selection import as_selectors, by_version, nodes_under
 from ontokit.linking.versions import row_versions, version_named
-from ontokit.poset import HasPoset, Poset
+from ontokit.poset import Poset
 from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import listing, plural, quote, warn
@@ -61,6 +61,7 @@ class ColumnLinks:
     ) -> None:
         check_choice("on_unmatched", on_unmatched, ON_UNMATCHED)
         self._is_one = isinstance(codes, str)
+        self._has_index = isinstance(codes, pd.Series | pd.DataFrame)
         self._is_polars = type(codes).__module__.startswith("polars.")
         columns = _as_columns(codes)
         self._is_wide = len(columns) > 1
@@ -157,6 +158,13 @@ class ColumnLinks:
         other = pd.Series([values] * size) if is_one else as_column(option, values)
         if len(other) != size:
             raise OptionError(f"There are {size:,} codes, but {len(other):,} {option}.")
+        if self._has_index and isinstance(values, pd.Series):
+            own, given = self._column.index, values.index
+            if not own.equals(given) and set(own) == set(given):
+                raise OptionError(
+                    f"The codes and the {option} have the same index in different orders. Take "
+                    f"both from one table, or pass the {option} as a list to pair them by position."
+                )
         return other.set_axis(self._column.index)
 
     def _members(self, groups: Iterable[Any]) -> csr_array:
@@ -189,7 +197,7 @@ class ColumnLinks:
         if isinstance(to, Real | np.bool_):
             raise OptionError(f"A depth is a whole number, not {quote(to)}.")
         return {
-            version: _listed(self._parts[version].poset, selectors)
+            version: Branches.listed(self._parts[version].poset, selectors)
             for version, selectors in self._selectors(to).items()
         }
 
@@ -227,17 +235,6 @@ def _as_columns(codes: Any) -> list[pd.Series]:
 
 def _is_level(to: object) -> bool:
     return to is None or (isinstance(to, str | Integral) and not isinstance(to, bool))
-
-
-def _listed(poset: Poset, selectors: list[Any]) -> Branches:
-    """A branch for each selector, and for each id of a CodeSet or a slim."""
-    spread: list[Any] = []
-    for each in selectors:
-        if is_code_set(each):
-            spread += each
-        else:
-            spread += slim_ids(poset, each) if isinstance(each, HasPoset) else [each]
-    return Branches.listed(poset, spread)
 
 
 def _counts(rows: csr_array, holding: csr_array) -> Ints:

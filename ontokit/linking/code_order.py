@@ -27,7 +27,7 @@ FOLLOWS = {
 
 _DIGIT = re.compile(r"\d")
 _TOKEN = re.compile(r"\d+|[^\d.]")
-_WILDCARDS = re.compile(r"((?<=[\d.])x+|[*%]+)")
+_WILDCARDS = re.compile(r"((?<=[\d.X])x+|[*%]+)")
 
 
 class _Sorted:
@@ -106,17 +106,32 @@ class CodeOrder:
             widths[_shape(key[:1])].add(_width(key))
         return dict(widths)
 
+    def has_letter(self, start: str) -> bool:
+        """Whether the last letter of ``start`` tells codes apart, as X does in ICD-10-PCS's 0X.
+
+        The X that pads ICD-10-CM's W19.XXXA does not: no code has another character there.
+        """
+        codes = self._as_text if "." in start or not self._has_points else self._as_undotted
+        if not (own := codes.span(start, start)):
+            return False
+        places = (codes.place(self._keys[node]) for node in codes.span(start[:-1], start[:-1]))
+        return sum(len(place) >= len(start) for place in places) > len(own)
+
     def matching(self, stem: str, is_open: bool) -> list[int]:
-        """The codes like ``stem``, in which x and * are wildcards. If open, they may go on."""
+        """The codes like ``stem``, in which x and * are wildcards, and X is the letter.
+
+        If open, they may go on.
+        """
         is_dotted = self._has_points and "." in stem
         codes = self._as_text if is_dotted or not self._has_points else self._as_undotted
         stem = stem if is_dotted else stem.replace(".", "")
         first, *parts = _WILDCARDS.split(stem.removesuffix("."))
+        first = first.lower()
         pattern = re.escape(first)
         for wildcard, text in zip(parts[::2], parts[1::2], strict=True):
             is_one_each = "x" in wildcard and not text.startswith(".")
             pattern += f"[^.]{{{len(wildcard)}}}" if is_one_each else ".+"
-            pattern += re.escape(text)
+            pattern += re.escape(text.lower())
         if is_open:
             pattern += r"(\..*)?" if stem.endswith(".") else ".*"
         fits = re.compile(pattern).fullmatch

@@ -19,7 +19,7 @@ from ontokit.util.messages import collect_warnings, listing, quote, warn
 
 _CODE = re.compile(r"[\w.:*%-]+")
 _WILDCARD = re.compile(r"[*%]|[\d.]x")
-_OPEN_END = re.compile(r"[*%]+$|(?<=[\d.])x+$")
+_OPEN_END = re.compile(r"[*%]+$|(?<=[\d.X])x+$")
 _INNER_WILDCARD = re.compile(r"[*%]|\.x|^\d+x")  # Not the X of T36.0X1, which is a code.
 _WORD_FOR_DASH = re.compile(r"\s(?:to|through|thru)\s|(?<=[\dx*])\.\.\.?(?=\w)")
 _WHO_WILDCARD = re.compile(r"\.-(?=-|$)")  # I21.- is WHO's way to write I21.x.
@@ -185,10 +185,12 @@ def _by_pattern(poset: Poset, selector: str, key: str) -> list[int]:
         return []
     order = order_of(poset)
     if ends := order.ends(key):
+        ends = _with_letters(poset, selector, ends[0]), _with_letters(poset, selector, ends[1])
         low, high = (_OPEN_END.sub("", end) for end in ends)
         if not any(_INNER_WILDCARD.search(end) for end in (low, high)):
             is_open = low != ends[0] and not low.endswith(".")
-            found = order.between(selector, low.rstrip("."), high.rstrip("."), is_open)
+            low, high = (end.rstrip(".").lower() for end in (low, high))
+            found = order.between(selector, low, high, is_open)
         elif low[:-1] == high[:-1] and (low[-1:] + high[-1:]).isdecimal():  # 250.x0-250.x3
             digits = range(int(low[-1]), int(high[-1]) + 1)
             found = [node for d in digits for node in order.matching(f"{low[:-1]}{d}", False)]
@@ -198,15 +200,29 @@ def _by_pattern(poset: Poset, selector: str, key: str) -> list[int]:
             )
         kind = "range"
     elif _WILDCARD.search(key):
+        _check_not_a_code(poset, selector, key, _OPEN_END.sub("", key))
+        key = _with_letters(poset, selector, key)
         stem = _OPEN_END.sub("", key)
-        found = order.matching(stem, is_open=stem != key)
-        _check_not_a_code(poset, selector, key, stem)
+        found = order.matching(stem, is_open=stem != key or key.endswith("X"))
         kind = "wildcard"
     else:
         return []
     if not found:
         raise UnknownConceptError(f"The {kind} {quote(selector)} matches no code.")
     return found
+
+
+def _with_letters(poset: Poset, selector: str, key: str) -> str:
+    """The key with X for each x that is a letter of the codes, as in "0X*" and "J01X-J02"."""
+    for at in (found.start() for found in re.finditer(r"(?<=[\d.])x", key)):
+        if order_of(poset).has_letter(start := key[: at + 1].lower()):
+            if "X" not in selector and not key[at:].strip("x"):
+                raise AmbiguousConceptError(
+                    f"In {quote(selector)}, x may be a letter or a wildcard. Write "
+                    f"{quote(start.upper() + '*')} or {quote(start[:-1].upper() + '*')}."
+                )
+            key = f"{key[:at]}X{key[at + 1 :]}"
+    return key
 
 
 def _check_not_a_code(poset: Poset, selector: str, key: str, stem: str) -> None:

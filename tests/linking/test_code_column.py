@@ -312,3 +312,26 @@ def test_the_command(cli, write):
     assert "Give concepts with --branch." in cli(*common, "--to", 428).err
     for wrong in ([], ["--to", 2, "--branch", "428"], ["--to", 2, "--group-by", "p"]):
         assert cli(*common, *wrong).status == 1
+
+
+def test_a_code_that_a_code_set_excludes_is_in_none_of_its_branches(icd):
+    rhythm = ontokit.CodeSet(icd, "427.3", exclude="427.32")
+    column = CodeColumn(icd, ["42731", "42732"])
+    assert values(column.roll_up(rhythm)) == ["427.31", None]
+    assert values(column.roll_up([rhythm, "427"])) == ["427.31", "427"]
+    assert values(column.roll_up([rhythm, "4273"])) == ["427.31", "427.3"]
+    assert column.roll_up(rhythm, several="all").tolist() == [["427.3", "427.31"], []]
+    assert column.count(rhythm)["rows"].tolist() == [1, 1]
+
+
+def test_a_code_set_of_another_hierarchy_is_no_list_of_branches(icd):
+    with pytest.raises(ontokit.UnknownConceptError, match="another hierarchy"):
+        CodeColumn(poset("V42.0<V42"), ["V42.0"]).roll_up(ontokit.CodeSet(icd, "V42.0"))
+
+
+def test_a_second_column_in_another_order_is_refused(icd):
+    rows = pd.DataFrame({"dx": ["4280", "486", "4281"], "patient": ["a", "b", "a"]})
+    codes = rows.dx.sort_values()
+    with pytest.raises(OptionError, match="different orders"):
+        icd.count(codes, ["428"], groups=rows.patient)
+    assert icd.count(codes, ["428"], groups=["a", "a", "b"])["groups"].tolist() == [1]

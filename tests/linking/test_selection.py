@@ -144,3 +144,23 @@ def test_ids_that_hold_a_dash():
     assert selected(poset, ["15-1252 to 15-2011", "X-ray"]) == {*jobs[1:3], "x-ray"}
     with pytest.raises(ontokit.UnknownConceptError, match="Unknown concept '15-9999'"):
         nodes_under(poset, "15-9999")
+
+
+def test_an_x_that_tells_codes_apart_is_a_letter():
+    leaves = ["0W60", "0W6X", "0X60", "0X6X", "0X70", "0Y60"]
+    edges = {(code[:size], code[: size - 1]) for code in leaves for size in (2, 3, 4)}
+    pcs = Poset.from_edges(sorted(edges))
+    for selector, pattern in {
+        "0X*": "0X",
+        "0x6*": "0X6",
+        "0Xxx": "0X",
+        "0W6X*": "0W6X",
+        "0W-0X": "0[WX]",
+        "0X-0Y": "0[XY]",
+        "0X6-0X7": "0X",
+        "0*60": "0.60",
+    }.items():
+        found = set(selected(pcs, selector)).intersection(leaves)
+        assert found == {code for code in leaves if re.match(pattern, code)}, selector
+    with pytest.raises(ontokit.AmbiguousConceptError, match="letter or a wildcard"):
+        selected(pcs, "0w-0x")
