@@ -221,3 +221,10 @@ def test_an_export_with_a_resource_on_each_line(write):
     assert (poset.concepts, poset.parents("b")) == (["a", "b", "c"], ["a"])
     with pytest.raises(FileError, match=r"line 2: column \d+: not valid JSON"):
         ontokit.load(write("cut.ndjson", text[:-9]))
+
+
+def test_a_list_of_resources(write):
+    listed = [system(concept("a", concept("b"))), system(concept("c"), resourceType="codesystem")]
+    with pytest.warns(OntokitWarning, match="the concepts of the resourceType 'codesystem'"):
+        poset = ontokit.load(write("list.json", json.dumps(listed))).poset
+    assert (poset.roots, poset.parents("b")) == (["a"], ["a"])

@@ -27,7 +27,9 @@ _INACTIVE = {("inactive", "true"), ("status", "retired"), ("status", "inactive")
 def _matches(content: Content) -> bool:
     if root := content.xml_root:
         return root.name in _RESOURCES and _NAMESPACE.encode() in root.start_tag
-    if not isinstance(top := content.json, dict) or "resourceType" not in top:
+    if isinstance(top := content.json, list):
+        return any(isinstance(r, dict) and r.get("resourceType") in _RESOURCES for r in top)
+    if not isinstance(top, dict) or "resourceType" not in top:
         return False
     return top["resourceType"] in _RESOURCES or "concept" in top  # A misspelt type gets an error.
 
@@ -79,7 +81,8 @@ def _is_bulk(content: Content) -> bool:
 
 def _resources(content: Content) -> list[_Element]:
     if not _is_bulk(content):
-        return [_from_xml(content.data) if content.xml_root else content.json]
+        top = _from_xml(content.data) if content.xml_root else content.json
+        return _children({"the list": top}, "the list")
     resources = []
     for number, line in enumerate(content.data.splitlines(), 1):
         if line.strip():
@@ -110,6 +113,9 @@ def _read(content: Content, sink: TripleSink) -> None:
     if not systems:
         found = f", only {listing(others)}" if others else ""
         raise FileError(f"holds no FHIR CodeSystem that defines concepts{found}.")
+    kinds = {_text(resource, "resourceType") for resource in resources if "concept" in resource}
+    if misspelt := sorted(kinds - {"CodeSystem"}):
+        warn(f"{content.name}: left out the concepts of the resourceType {listing(misspelt)}.")
     if others:
         draft.notes.append(f"Left out {plural(others.total(), 'resource')}: {listing(others)}.")
     for system in _chosen(_latest(systems), sink, draft.notes):
