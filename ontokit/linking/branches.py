@@ -13,7 +13,14 @@ from scipy.sparse import csr_array, diags_array
 from ontokit.errors import OptionError
 from ontokit.io.columns import header_key
 from ontokit.linking.levels import named_levels
-from ontokit.linking.selection import is_code_set, nodes_under, one_concept, slim_ids, top_nodes
+from ontokit.linking.selection import (
+    is_code_set,
+    nodes_under,
+    one_concept,
+    slim_ids,
+    top_nodes,
+    with_strays,
+)
 from ontokit.poset import HasPoset, Poset
 from ontokit.poset.dag import Dag
 from ontokit.util.arrays import Ints, Mask, Ragged
@@ -69,19 +76,22 @@ class Branches:
         """
         spread: list[Any] = []
         plain: list[Any] = []
-        code_sets: list[Mask] = []
+        code_sets: list[tuple[Mask, set[str]]] = []
         for each in selectors:
             if is_code_set(each):
-                code_sets.append(nodes_under(poset, each))
-                spread += poset.names.ids_of(np.flatnonzero(code_sets[-1]))
+                nodes = nodes_under(poset, each)
+                own = poset.names.ids_of(np.flatnonzero(nodes))
+                code_sets.append((nodes, set(own)))
             else:
                 own = slim_ids(poset, each) if isinstance(each, HasPoset) else [each]
                 plain += own
-                spread += own
+            spread += own
         whole = cls._of_selectors(poset, spread)
         if not code_sets:
             return whole
-        limits = [(nodes, whole.tops @ nodes & ~(whole.tops @ ~nodes)) for nodes in code_sets]
+        limits = [
+            (nodes, np.array([name in ids for name in whole.ids], bool)) for nodes, ids in code_sets
+        ]
         unlimited = np.isin(whole.ids, cls._of_selectors(poset, plain).ids)
         return replace(whole, limits=[*limits, (np.ones(poset.dag.nodes, bool), unlimited)])
 
@@ -97,7 +107,7 @@ class Branches:
             if (node := one_concept(poset, selector)) is None:
                 found[str(selector)] = str(selector), top_nodes(poset, selector)
             else:
-                found[names.ids[node]] = names.label(node), [node]
+                found[names.ids[node]] = names.label(node), with_strays(poset, [node])
         tops = from_lists([nodes for _, nodes in found.values()], poset.dag.nodes)
         return cls(poset, list(found), [label for label, _ in found.values()], tops)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ontokit.errors import AmbiguousConceptError, OntokitError, OptionError, UnknownConceptError
 from ontokit.linking.code_order import order_of
+from ontokit.linking.levels import named_levels
 from ontokit.linking.versions import version_named
 from ontokit.poset import HasPoset, Poset
 from ontokit.poset.dag import Dag
@@ -44,10 +45,19 @@ def nodes_under(poset: Poset, selectors: object) -> Mask:
         elif isinstance(selector, HasPoset):
             tops += map(poset.names.position, slim_ids(poset, selector))
         else:
-            tops += top_nodes(poset, selector)
+            tops += with_strays(poset, top_nodes(poset, selector))
     found = at_or_below(poset.dag, tops)
     found[members] = True
     return found
+
+
+def with_strays(poset: Poset, tops: list[int]) -> list[int]:
+    """ICD-9-CM's tree puts the procedures 00.1 to 00.9 beside their category. Add them to it."""
+    names = poset.names
+    for node in tops:
+        if names.codes[node] == "00" and node in named_levels(poset).get("category", ()):
+            return [*tops, *(n for n, code in enumerate(names.codes) if code.startswith("00."))]
+    return tops
 
 
 def is_code_set(value: object) -> bool:

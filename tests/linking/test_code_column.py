@@ -335,3 +335,11 @@ def test_a_second_column_in_another_order_is_refused(icd):
     with pytest.raises(OptionError, match="different orders"):
         icd.count(codes, ["428"], groups=rows.patient)
     assert icd.count(codes, ["428"], groups=["a", "a", "b"])["groups"].tolist() == [1]
+
+
+def test_the_procedures_beside_their_category_are_under_it():
+    procedures = ontokit.load("icd9cm-procedures")
+    column = CodeColumn(procedures, ["0066", "0001", "0109"])
+    assert column.under("00").tolist() == [True, True, False]
+    assert values(column.roll_up(["00"])) == ["00", "00", None]
+    assert column.count(ontokit.CodeSet(procedures, "00", exclude="00.0"))["rows"].max() == 1
