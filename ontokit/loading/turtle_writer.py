@@ -19,6 +19,7 @@ _PREDICATES: dict[Kind, str] = {
     "short_title": "ok:shortTitle",
     "synonym": "skos:altLabel",
     "related_synonym": "oio:hasRelatedSynonym",
+    "translation": "ok:translation",
 }
 
 

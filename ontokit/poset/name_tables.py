@@ -8,11 +8,23 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 
+from ontokit.poset.facts import (
+    FACT_KINDS,
+    NAME_KINDS,
+    REFERENCE_KINDS,
+    EveryName,
+    FactKind,
+    NameKind,
+    Obsolete,
+    ReferenceKind,
+    Scheme,
+)
 from ontokit.util.arrays import Ints
+from ontokit.util.languages import language_rank
 from ontokit.util.lazy import lazy
 from ontokit.util.texts import json_list, sorted_order, take
 
@@ -20,11 +32,23 @@ Section: TypeAlias = bytes | memoryview  # One stored part of a poset: JSON, or 
 NameIndex: TypeAlias = dict[str, tuple[int, ...]]  # From a name to the nodes that have it.
 
 # The kinds of name that a concept may have several of. An alias is another id or IRI of the
-# concept. "replaced" is the id or IRI of an obsolete concept that it replaces.
-Kind: TypeAlias = Literal["alias", "replaced", "short_title", "synonym", "related_synonym"]
-KINDS: tuple[Kind, ...] = ("alias", "replaced", "short_title", "synonym", "related_synonym")
-SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS)
-OPTIONAL_SECTIONS = ("senses", "level_names")
+# concept. "replaced" is the id or IRI of an obsolete concept that it replaces. A translation is
+# a name, perhaps the label, that the concept has only in another language than the hierarchy's.
+Kind: TypeAlias = Literal[
+    "alias", "replaced", "short_title", "synonym", "related_synonym", "translation"
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS[:-1])
+# These describe concepts, and no look-up needs them.
+FACT_SECTIONS = ("obsolete", "scheme", *(f"facts.{kind}" for kind in FACT_KINDS))
+OPTIONAL_SECTIONS = ("senses", "level_names", "translation", "language", *FACT_SECTIONS)
+# The kind of a name of which the source says no more.
+PLAIN_KINDS: dict[Kind, NameKind] = {
+    "synonym": "synonym",
+    "short_title": "short_title",
+    "related_synonym": "related",
+    "translation": "synonym",
+}
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.
 
 _TYPOGRAPHY = str.maketrans(
@@ -110,7 +134,8 @@ class NameTables:
         sections = {name: json_list(texts) for name, texts in lists.items()}
         for kind in KINDS:
             nodes, texts = _sorted_and_distinct(*further[kind])
-            sections[kind] = b"[%b,%b]" % (_json(nodes), json_list(texts))
+            if nodes or kind in SECTIONS:
+                sections[kind] = b"[%b,%b]" % (_json(nodes), json_list(texts))
         gone = list(absent)
         gone = take(gone, sorted_order(gone))
         sections["absent"] = _json(dict(zip(gone, map(absent.__getitem__, gone), strict=True)))
@@ -122,8 +147,8 @@ class NameTables:
             sections["level_names"] = _json([list(numbers), by_node])
         return cls(sections)
 
-    def _decode(self, section: str) -> Any:
-        return json.loads(bytes(self.sections[section]))
+    def _decode(self, section: str, default: object = None) -> Any:
+        return json.loads(bytes(self.sections[section])) if section in self.sections else default
 
     @lazy
     def ids(self) -> tuple[str, ...]:
@@ -168,7 +193,59 @@ class NameTables:
 
     def further(self, kind: Kind) -> Iterator[tuple[int, str]]:
         """All names of one kind, such as synonyms, as (node, text) pairs sorted by node."""
-        return zip(*self._decode(kind), strict=True)
+        return zip(*self._decode(kind, ((), ())), strict=True)
+
+    def facts(self, kind: FactKind) -> Iterator[tuple[int, str, str]]:
+        """All facts of one kind, such as "definition", as (node, text, language), by node."""
+        nodes, texts, tags, numbers = self._decode(f"facts.{kind}", ((), (), (), ()))
+        return zip(nodes, texts, map(tags.__getitem__, numbers), strict=True)
+
+    def cross_references(self) -> list[tuple[int, str, ReferenceKind]]:
+        """Each (node, target, kind), sorted. A target is an IRI or a CURIE, as in the source."""
+        return sorted(
+            (n, text, kind) for kind in REFERENCE_KINDS for n, text, _ in self.facts(kind)
+        )
+
+    @lazy
+    def definitions(self) -> tuple[str, ...]:
+        """Each node's definition in the best language, or "". ``facts`` has them all."""
+        rows = list(self.facts("definition"))
+        ranks = {tag: language_rank(tag, self.language) for tag in {row[2] for row in rows}}
+        best = [""] * len(self.ids)
+        for node, text, _ in sorted(rows, key=lambda row: ranks[row[2]]):
+            best[node] = best[node] or text
+        return tuple(best)
+
+    @lazy
+    def every_name(self) -> EveryName:
+        """All names of all concepts, with their languages and kinds."""
+        rows = [(n, text, tag, kind) for kind in NAME_KINDS for n, text, tag in self.facts(kind)]
+        stated, labels = {row[:2] for row in rows}, self.labels
+        plain: list[tuple[NameKind, Iterable[tuple[int, str]]]] = [("preferred", enumerate(labels))]
+        plain += [(kind, self.further(section)) for section, kind in PLAIN_KINDS.items()]
+        for kind, entries in plain:
+            rows += [(*each, "", kind) for each in entries if each[1] and each not in stated]
+        ranks = {tag: language_rank(tag, self.language) for tag in {row[2] for row in rows}}
+        rows.sort(key=lambda row: (row[0], row[1] != labels[row[0]], ranks[row[2]]))
+        nodes, texts, tags, kinds = (list(map(operator.itemgetter(i), rows)) for i in range(4))
+        foreign = set(self.further("translation"))
+        is_foreign = np.fromiter(map(foreign.__contains__, zip(nodes, texts, strict=True)), bool)
+        return EveryName(np.array(nodes, np.int64), texts, tags, kinds, is_foreign)
+
+    @lazy
+    def language(self) -> str:
+        """The language of the labels: the one asked for, if the source has it. "" if unknown."""
+        return str(self._decode("language", ""))
+
+    @lazy
+    def obsolete(self) -> dict[str, Obsolete]:
+        """The obsolete concepts, which are not in the poset, by id."""
+        return {row[0]: Obsolete(*row) for row in self._decode("obsolete", ())}
+
+    @lazy
+    def scheme(self) -> Scheme | None:
+        """The scheme or ontology that holds the concepts, if the source names just one."""
+        return Scheme(*self._decode("scheme")) if "scheme" in self.sections else None
 
     @lazy
     def senses(self) -> WordSenses | None:
@@ -202,6 +279,10 @@ class NameTables:
     @lazy
     def by_related_synonym(self) -> NameIndex:
         return index((node, fold(text)) for node, text in self.further("related_synonym"))
+
+    @lazy
+    def by_translation(self) -> NameIndex:
+        return index((node, fold(text)) for node, text in self.further("translation"))
 
     @lazy
     def by_short_title(self) -> NameIndex:

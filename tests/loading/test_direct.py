@@ -46,7 +46,7 @@ def drafts(draw):
         notations=draw(texts),
         labels=draw(texts),
         level_names=draw(texts),
-        further=draw(st.dictionaries(st.sampled_from(KINDS), names)),
+        further=draw(st.dictionaries(st.sampled_from(KINDS[:-1]), names)),
         senses=draw(st.lists(st.tuples(iri, text, st.integers(-1, 2)), max_size=2)),
         pos=draw(st.sampled_from(["noun", "verb"])),
         notes=["A note."],
