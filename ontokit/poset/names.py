@@ -12,6 +12,7 @@ import numpy as np
 
 from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError
 from ontokit.poset.dag import Dag
+from ontokit.poset.name_search import NameSearch
 from ontokit.poset.name_tables import (
     KINDS,
     PARTS_OF_SPEECH,
@@ -63,6 +64,11 @@ class Names(NameTables):
     def spellings(self) -> Spellings:
         """The look-ups of codes and titles as data spells them, which the linker uses too."""
         return Spellings(self, self._dag)
+
+    @lazy
+    def search(self) -> NameSearch:
+        """The search for the concepts whose names are most like a text."""
+        return NameSearch(self, self._dag)
 
     def is_outside(self, name: object) -> bool:
         """Whether this is a concept of the source that ``root=`` or ``scheme=`` left out."""

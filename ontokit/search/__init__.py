@@ -1,0 +1,1 @@
+"""Finding the texts that are most like a query. ``poset/name_search.py`` applies it to names."""
