@@ -17,7 +17,8 @@ class Report:
     ``concepts_read`` and ``edges_read`` count what the source asserts. ``concepts`` is
     ``concepts_read`` minus ``excluded``, ``unsatisfiable``, ``obsolete``, ``outside`` and all but
     one member of each group in ``cycles`` and ``equivalent``. ``edges`` is ``edges_read`` plus the
-    sum of ``edge_changes``.
+    sum of ``edge_changes``. ``obsolete_parents`` has each ``[child, parent]`` edge from a concept
+    to an obsolete one, and ``moved_up`` the edges that were made in their place.
     """
 
     __module__ = "ontokit"  # The name in pickles.
@@ -50,6 +51,8 @@ class Report:
     missing_imports: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    obsolete_parents: list[list[str]] = field(default_factory=list)
+    moved_up: list[list[str]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as ``ontokit info --json`` prints it."""
@@ -104,6 +107,7 @@ class Report:
         yield "obsolete", counted(list(self.obsolete))
         replaced = sum(map(bool, self.obsolete.values()))
         yield "", f"{replaced:,} of them resolve to a replacement." if replaced else ""
+        yield "obsolete parent", counted(list(dict.fromkeys(c for c, _ in self.obsolete_parents)))
         yield "undeclared", counted(self.undeclared)
         yield "missing labels", counted(self.missing_labels)
         yield "outside the chosen part", f"{self.outside:,}" if self.outside else ""
