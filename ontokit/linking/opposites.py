@@ -1,0 +1,94 @@
+"""Words and affixes that change what a name means. General knowledge, and mostly English.
+
+A group's members exclude each other. Those joined by "/" mean the same.
+"""
+
+
+def _groups(text: str) -> list[list[list[str]]]:
+    return [[member.split("/") for member in group.split()] for group in text.split(";")]
+
+
+# These deny the words after them.
+NEGATIONS = frozenset(
+    """
+    no not non without never neither nor except excluding denies denied
+    sans pas sauf sin excepto sem nao senza ohne nicht kein keine zonder niet geen
+    """.split()  # noqa: SIM905
+)
+# These may stand before or after what they deny.
+ABSENCES = frozenset(
+    "absent absence absences lack lacks lacking missing negative free excluded".split()  # noqa: SIM905
+)
+NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "non", "un")
+# These are part of the next word, even where a hyphen or a space follows.
+BOUND_PREFIXES = """
+    un anti hyper hypo intra inter extra infra supra micro macro pre post peri sub uni bi tri mono
+    multi poly hemi semi pseudo
+""".split()  # noqa: SIM905
+
+# The words on the two sides of these cannot change places.
+RELATIONS = frozenset(
+    "to into from after before following by than per over for in of on".split()  # noqa: SIM905
+)
+
+# From zero up.
+NUMBERS = _groups("""
+    zero one/first/i two/second/ii three/third/iii four/fourth/iv five/fifth/v six/sixth/vi
+    seven/seventh/vii eight/eighth/viii nine/ninth/ix ten/tenth eleven/eleventh/xi
+    twelve/twelfth/xii thirteen/thirteenth/xiii fourteen/fourteenth/xiv fifteen/fifteenth/xv
+    sixteen/sixteenth/xvi seventeen/seventeenth/xvii eighteen/eighteenth/xviii
+    nineteen/nineteenth/xix twenty/twentieth/xx
+""")[0]
+# Other words that count or index, and that a match must share.
+COUNTS = frozenset(
+    """
+    thirty forty fifty sixty seventy eighty ninety hundred thousand million billion half double
+    triple twice alpha beta gamma delta epsilon kappa lambda sigma omega
+    """.split()  # noqa: SIM905
+)
+SIDES = _groups("""
+    left/lt/gauche/izquierdo/izquierda/linke/linken/linker/linkes
+    right/rt/droit/droite/derecho/derecha/rechte/rechten/rechter/rechtes
+    bilateral/bilaterally/both unilateral/unilaterally
+""")[0]
+
+WORDS = _groups("""
+    acute subacute chronic; benign malignant; primary secondary tertiary; mild moderate severe;
+    congenital acquired; upper/superior middle/mid lower/inferior; anterior/front posterior/back;
+    medial lateral; proximal distal; dorsal ventral; cranial caudal; central peripheral;
+    inner/internal/inside/interior/indoor outer/external/outside/exterior/outdoor; top bottom;
+    superficial/shallow deep; above/over below/under; up down; before after; early late;
+    high/higher/increased/increase/elevated/raised low/lower/decreased/decrease/reduced;
+    large/big/enlarged/greater/major small/little/lesser/minor; long/tall short; thick thin;
+    wide/broad narrow; more less/fewer; most least; maximum/max minimum/min; gain loss;
+    excess/excessive/surplus deficiency/deficient/deficit; fast/rapid/accelerated slow/delayed;
+    open closed; complete/total/full partial; single multiple; simple complex; hard soft;
+    hot/warm/heat cold/cool; wet dry; light heavy; light dark; strong weak; old young; old new;
+    male/man/men/boy/boys female/woman/women/girl/girls; maternal/mother paternal/father;
+    adult/adults child/children/juvenile infant/infantile; dominant recessive; true false;
+    systolic diastolic; arterial/artery/arteries venous/vein/veins; flexion extension;
+    flexor extensor; varus/vara/varum valgus/valga/valgum; sensory motor; active passive;
+    initial subsequent sequela; permanent temporary/transient; public private; urban rural;
+    north/northern south/southern east/eastern west/western; wholesale retail; buy/buying
+    sell/selling; fresh frozen dried; alive/live/living dead; day night; summer winter;
+    black white red green blue yellow; domestic foreign; natural artificial/synthetic;
+    horizontal vertical; concave convex; ascending descending; on off; in out; entry exit;
+    ileum/ileal/ileac ilium/ilial/iliac; ureter/ureteral urethra/urethral; perineal peroneal;
+    prostate prostrate; mucus mucous; pleural plural; humeral humoral; vesical vesicle;
+    palpation palpitation; malleus malleolus; coronal corneal; carotid parotid; silicon silicone
+""")
+PREFIXES = _groups("""
+    hyper hypo normo eu iso; ab ad; intra inter extra infra supra ultra; micro macro mega meso;
+    endo exo ecto epi peri meso; pre/ante post peri neo; sub super/supra; over under; up down;
+    in/im ex/e out; in de; af ef; brady tachy; brachy dolicho; homo hetero; pro anti/contra retro;
+    mono/uni bi/di tri tetra/quadri penta hexa poly/multi oligo hemi/semi para pan;
+    ipsi contra; dextro levo; cis trans; ana cata; intro extro; a/an dys eu; fore hind mid;
+    antero postero retro; max min; milli centi kilo; ortho meta para; mal bene; osteo ostio
+""")
+SUFFIXES = _groups("""
+    ectomy/ectomies otomy/otomies ostomy/ostomies oplasty oscopy opexy orrhaphy;
+    itis osis/oses oma/omas opathy/opathies algia emia uria; philia phobia penia; philic phobic;
+    plasia phasia phagia plegia paresis; trophy tropy; trophic tropic; gram graph; ful less;
+    ate/ates ite/ites ide/ides ine/ines; ane/anes ene/enes yne/ynes; ase/ases ose/oses;
+    anol anal anone; blast/blasts clast/clasts cyte/cytes; er/ers/or/ors ee/ees
+""")

@@ -1,0 +1,237 @@
+"""Vetoes: the differences that keep two names apart, however alike they look."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from ontokit.linking import opposites
+from ontokit.linking.opposites import ABSENCES, COUNTS, NEGATIONS, RELATIONS
+from ontokit.search.words import plain, stem
+
+_TOKEN = re.compile(
+    r"\d+(?:\.\d+)?|[^\W\d_]+|[<>\u2264\u2265]=?|\+|(?<=\w)-(?=$|[,)])|(?<!\S)-(?=\d)|[,;:()]"
+)
+_REWRITES = [
+    (re.compile(pattern), new)
+    for pattern, new in (
+        (r"(?<=\w\w)'s\b|\(e?s\)", ""),
+        (r"\bnot (otherwise specified|elsewhere classifi\w+)", "unspecified"),
+        (r"\bw/?o\b|\bw/out\b|\bwith out\b|\bother than\b", "without"),
+        (r"\bw(/|(?= \w))", "with "),
+        (r"n't\b|(?<=\bcan)not\b", " not"),
+        (r"\bnon(?=\w{4})", "non "),
+        (rf"\b({'|'.join(opposites.BOUND_PREFIXES)})[- ](?=[a-z]{{3}})", r"\1"),
+        (r"(?<=\d)(st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)", ""),
+        (r"\b(i{1,3}|iv|vi{1,3})(?<=\w\w)([abc])\b", r"\1 \2"),
+        (r"\b(type|stage|grade|class) ([iv])([abc])\b", r"\1 \2 \3"),
+        (r"\b(type|stage|grade|class|factor|nerve|chapter) x\b", r"\1 10"),
+        (r"\b(of|in|on|to|by|for|from|with|without|as) an? (?=\w)", r"\1 "),
+    )
+]
+_CLAUSE_ENDS = frozenset([*",;:()", "with", "but"])
+_GREEK = enumerate(["alpha", "beta", "gamma", "delta", "epsilon"], 0x3B1)
+_SIGNS = {code: f" {name} " for code, name in _GREEK} | {0x2019: "'", 0x2212: "-", 0x2010: "-"}
+_NUMBER = {word: str(n) for n, words in enumerate(opposites.NUMBERS) for word in words}
+_SIDE = {word: words[0] for words in opposites.SIDES for word in words}
+_ROMAN = re.compile("x{2,3}(ix|iv|v?i{0,3})")
+_FILLERS = frozenset(["the", "any", "of", "mention", "evidence"])
+
+
+def _rivals(groups: list[list[list[str]]]) -> dict[str, set[str]]:
+    """For each member of a group, those that it excludes."""
+    rivals = defaultdict(set)
+    for group in groups:
+        for one, other in product(group, group):
+            for member in one if one is not other else ():
+                rivals[member].update(other)
+    return dict(rivals)
+
+
+_RIVAL_WORDS = _rivals(opposites.WORDS)
+_RIVAL_PREFIXES = _rivals(opposites.PREFIXES)
+_RIVAL_SUFFIXES = _rivals(opposites.SUFFIXES)
+# "aphasia" is not "phasia", nor "subacute" "acute". A bare "e" is more often a British spelling.
+_ADDED_PREFIXES = (*(set(_RIVAL_PREFIXES) - {"e"}), "re", "pseudo")
+
+
+class Reading(NamedTuple):
+    """What the vetoes see in a name.
+
+    ``words`` are in order, with numbers as digits. ``denied`` has the words that each negation
+    covers. ``numbers`` includes single letters and signs.
+    """
+
+    words: tuple[str, ...]
+    negations: int
+    denied: tuple[tuple[str, ...], ...]
+    numbers: tuple[str, ...]
+    sides: tuple[str, ...]
+
+
+@lru_cache(1 << 16)
+def read(name: str) -> Reading:
+    """Read a name, without its case, accents and punctuation.
+
+    >>> read("Type II ulcer, w/o bleeding").words
+    ('type', '2', 'ulcer', 'without', 'bleeding')
+    """
+    text = plain(name).replace("_", " ").translate(_SIGNS)
+    for pattern, new in _REWRITES:
+        text = pattern.sub(new, text)
+    words: list[str] = []
+    denied: list[list[str]] = []
+    is_denied = False
+    for token in _TOKEN.findall(text):
+        word = _NUMBER.get(token) or _SIDE.get(token, token)
+        if word in NEGATIONS:
+            denied.append([])
+        elif is_denied and word not in _CLAUSE_ENDS and word not in _FILLERS:
+            denied[-1].append(word)
+        is_denied = word in NEGATIONS or (is_denied and word not in _CLAUSE_ENDS)
+        if word not in ",;:()":
+            words.append(word)
+    return Reading(
+        tuple(words),
+        len(denied) + sum(word in ABSENCES for word in words),
+        tuple(tuple(scope) for scope in denied if scope),
+        tuple(filter(_is_number, words)),
+        tuple(word for word in words if word in _SIDE),
+    )
+
+
+def _is_number(word: str) -> bool:
+    is_letter = len(word) == 1 and word.isascii()
+    return is_letter or not word.isalpha() or word in COUNTS or bool(_ROMAN.fullmatch(word))
+
+
+def veto(one: str, other: str, known: Container[str] = ()) -> str:
+    """Why two names cannot mean the same, or "" if nothing forbids it.
+
+    ``known`` has real words, such as those that a hierarchy uses. One is no typo of another.
+
+    >>> veto("no scoliosis", "Scoliosis"), veto("hepatitis A", "Hepatitis B")
+    ('negation', 'number')
+    >>> veto("hypertension", "Hypotension"), veto("type II diabetes", "Diabetes, type 2")
+    ('opposite', '')
+    """
+    a, b = read(one), read(other)
+    if a.negations != b.negations or _denies_other_word(a, b) or _denies_other_word(b, a):
+        return "negation"
+    if _by_kind(a.numbers) != _by_kind(b.numbers):
+        return "number"
+    if a.sides != b.sides:
+        return "side"
+    if _is_reversed(a.words, b.words):
+        return "direction"
+    only_a, only_b = set(a.words) - set(b.words), set(b.words) - set(a.words)
+    for x, y in product(sorted(only_a), sorted(only_b)):
+        if reason := word_veto(x, y):
+            return reason
+        if x in known and y in known and _are_lookalikes(x, y):
+            return "another word"
+    return "opposite" if _swaps_opposites(a.words, b.words) else ""
+
+
+def _by_kind(numbers: tuple[str, ...]) -> list[str]:
+    """Numbers in their order, and then letters in theirs."""
+    return sorted(numbers, key=str.isalpha)
+
+
+def _denies_other_word(a: Reading, b: Reading) -> bool:
+    """Whether ``a`` denies a word that ``b`` affirms, as "with X, without Y" and its reverse."""
+    denied = {word for scope in b.denied for word in scope}
+    return bool(denied) and any(s[0] in b.words and s[0] not in denied for s in a.denied)
+
+
+def _is_reversed(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether words change sides around a relation, as in "X due to Y" and "Y due to X"."""
+    for relation in RELATIONS.intersection(a, b):
+        i, j = a.index(relation), b.index(relation)
+        before_a, after_a, before_b, after_b = set(a[:i]), set(a[i:]), set(b[:j]), set(b[j:])
+        if (before_a - after_a) & (after_b - before_b) and (after_a - before_a) & (
+            before_b - after_b
+        ):
+            return True
+    return False
+
+
+def _swaps_opposites(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether both have two opposites in another order: "high X, low Y" and "low X, high Y"."""
+    shared = [word for word in dict.fromkeys(a) if word in _RIVAL_WORDS and word in b]
+    return any(
+        y in _RIVAL_WORDS[x] and b.index(x) > b.index(y) and not _are_listed(a, x, y)
+        for i, x in enumerate(shared)
+        for y in shared[i + 1 :]
+    )
+
+
+def _are_listed(words: tuple[str, ...], x: str, y: str) -> bool:
+    return set(words[words.index(x) + 1 : words.index(y)]) <= {"and", "or"}
+
+
+@lru_cache(1 << 16)
+def word_veto(x: str, y: str) -> str:
+    """Why two words cannot stand for each other, or ""."""
+    if y in _RIVAL_WORDS.get(x, ()) or _singular(y) in _RIVAL_WORDS.get(_singular(x), ()):
+        return "opposite"
+    for short, long in ((x, y), (y, x)):
+        if _adds(opposites.NEGATING_PREFIXES, short, long):
+            return "negation"
+        if _adds(_ADDED_PREFIXES, short, long) or long == f"{short}less":
+            return "opposite"
+    for rest, rival in _prefixed(x):
+        if y.startswith(rival) and _is_same_stem(rest, y[len(rival) :]):
+            return "opposite"
+    for rest, rival in _suffixed(x):
+        if y.endswith(rival) and _is_same_stem(rest, y[: -len(rival)]):
+            return "opposite"
+    return ""
+
+
+def rivals_of(word: str) -> Iterator[str]:
+    """The word's opposites, and what it becomes with an opposite affix, be that a word or not."""
+    yield from _RIVAL_WORDS.get(word, ())
+    yield from (rival + rest for rest, rival in _prefixed(word))
+    yield from (rest + rival for rest, rival in _suffixed(word))
+
+
+def _prefixed(word: str) -> Iterator[tuple[str, str]]:
+    """What is left without a prefix, with each rival of that prefix."""
+    for at in range(1, min(len(word) - 2, 8)):
+        yield from ((word[at:], rival) for rival in _RIVAL_PREFIXES.get(word[:at], ()))
+
+
+def _suffixed(word: str) -> Iterator[tuple[str, str]]:
+    for at in range(max(len(word) - 9, 3), len(word) - 1):
+        yield from ((word[:at], rival) for rival in _RIVAL_SUFFIXES.get(word[at:], ()))
+
+
+def _adds(prefixes: tuple[str, ...], short: str, long: str) -> bool:
+    """Whether ``long`` is ``short`` with one of these prefixes."""
+    if len(short) < 3 or not long.startswith(prefixes):
+        return False
+    rests = (long[len(prefix) :] for prefix in prefixes if long.startswith(prefix))
+    edits = min(OSA.distance(rest, short) for rest in rests)
+    return edits <= (len(short) > 4) and edits < OSA.distance(long, short)
+
+
+def _is_same_stem(x: str, y: str) -> bool:
+    """Whether two parts of words are the same but for an ending or a typo."""
+    return x == y or (len(x) > 4 and (x[:5] == y[:5] or OSA.distance(x, y) <= 1))
+
+
+def _singular(word: str) -> str:
+    return word.removesuffix("s")
+
+
+def _are_lookalikes(x: str, y: str) -> bool:
+    """Whether two words differ by a letter or two, and not merely as forms of one word."""
+    edits = 1 if min(len(x), len(y)) < 6 else 2
+    return min(len(x), len(y)) > 2 and OSA.distance(x, y) <= edits and stem(x) != stem(y)
