@@ -13,6 +13,7 @@ from ontokit.errors import OptionError
 from ontokit.linking.code_column import ColumnLinks
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.link import as_column, link
+from ontokit.linking.review import Review
 from ontokit.linking.versions import row_versions, version_named, versioned
 from ontokit.ontology import as_poset
 from ontokit.util.messages import listing, quote
@@ -32,7 +33,7 @@ class CodeColumn(ColumnLinks):
         Each row's code and version. One version may stand for all rows.
     map_to
         Replace each code by its equivalents in this version, as ``link_versions`` gives them.
-    on_unmatched, restore_zeros
+    on_unmatched, restore_zeros, overrides
         As for ``Ontology.roll_up``.
 
     Examples
@@ -53,6 +54,7 @@ class CodeColumn(ColumnLinks):
         map_to: str | int | None = None,
         on_unmatched: str = "error",
         restore_zeros: bool = False,
+        overrides: object = None,
     ) -> None:
         given = versioned(source)
         super().__init__(
@@ -62,6 +64,7 @@ class CodeColumn(ColumnLinks):
             map_to=map_to,
             on_unmatched=on_unmatched,
             restore_zeros=restore_zeros,
+            overrides=overrides,
         )
 
 
@@ -114,10 +117,14 @@ def link_versions(
     if map_to is not None and home is None:
         raise OptionError(f"map_to is {quote(map_to)}, not one of {listing(names)}.")
 
-    parts = []
+    overrides, path = options.pop("overrides", None), options.pop("review", None)
+    is_reviewed = overrides is not None or path is not None
+    posets: Any = {name: as_poset(given[name]) for name in names if is_reviewed}
+    review, parts = Review(posets, overrides, path), []
     for place in np.unique(np.maximum(which, 0)).tolist() or [0]:
         rows, poset = np.flatnonzero(np.maximum(which, 0) == place), as_poset(given[names[place]])
         own_titles = by_code if listed is None else [listed[row] for row in rows.tolist()]
+        options |= review.options(names[place])
         part = link(poset, column.iloc[rows], own_titles, **options).set_axis(rows)
         part.insert(1, "version", [names[place] if mark >= 0 else None for mark in which[rows]])
         if home is not None:
@@ -128,4 +135,5 @@ def link_versions(
                 found = {c: target.names.ids_of(mapping.of(poset.names.position(c))) for c in found}
             part["equivalents"] = [list(found.get(concept, ())) for concept in part["concept"]]
         parts.append(part)
+    review.write()
     return pd.concat(parts).sort_index().set_axis(column.index)

@@ -280,6 +280,8 @@ class Ontology(Immutable, format=1):
         fuzzy: bool | float = False,
         ancestors: bool = False,
         restore_zeros: bool = False,
+        overrides: object = None,
+        review: StrPath | None = None,
     ) -> pd.DataFrame:
         """Link values to concepts: by id, code without its dot, short title, title or synonym.
 
@@ -303,6 +305,13 @@ class Ontology(Immutable, format=1):
             Link an unknown code to its nearest ancestor: its longest prefix that is a known code.
         restore_zeros
             Repair dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
+        overrides
+            A person's choices, which come before any matching: a review sheet's path, a DataFrame
+            with ``value`` and ``choice``, or ``{value: choice}``. A choice is a concept's id or
+            label, a candidate's number, or "none". ``method`` is ``override`` or ``no_concept``.
+        review
+            Write the doubtful values to this xlsx or CSV file, with candidates and an empty column
+            ``choice``. It keeps the choices of ``overrides``, and may be the same file.
 
         Examples
         --------
@@ -313,9 +322,13 @@ class Ontology(Immutable, format=1):
         2  chf nos   428.0  short_title
         """
         from ontokit.linking.link import link
+        from ontokit.linking.review import Review
 
-        options = {"ancestors": ancestors, "restore_zeros": restore_zeros}
-        return link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
+        sheet = Review({None: self._poset}, overrides, review)
+        options = {"ancestors": ancestors, "restore_zeros": restore_zeros} | sheet.options()
+        links = link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
+        sheet.write()
+        return links
 
     def roll_up(
         self,
@@ -326,6 +339,7 @@ class Ontology(Immutable, format=1):
         labels: bool = False,
         on_unmatched: str = "error",
         restore_zeros: bool = False,
+        overrides: object = None,
     ) -> Any:
         """Each code's ancestor at a named level, at a depth, or among some concepts.
 
@@ -352,13 +366,15 @@ class Ontology(Immutable, format=1):
             its ``"ancestor"``, each with a warning; or ``"ancestor_or_ignore"``.
         restore_zeros
             Repair dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
+        overrides
+            A person's choices for some values, as in ``link``.
 
         Examples
         --------
         >>> load("icd9cm").roll_up(["4280", "V3000", "E8889"], "chapter").tolist()
         ['390-459.99', 'V01-V91.99', 'E000-E999.9']
         """
-        column = self._linked(codes, on_unmatched, restore_zeros)
+        column = self._linked(codes, on_unmatched, restore_zeros, overrides)
         return column.roll_up(to, several=several, labels=labels)
 
     def under(
@@ -368,6 +384,7 @@ class Ontology(Immutable, format=1):
         *,
         on_unmatched: str = "error",
         restore_zeros: bool = False,
+        overrides: object = None,
     ) -> Any:
         """Whether each code lies at or below any of these concepts, ranges and wildcards.
 
@@ -379,7 +396,7 @@ class Ontology(Immutable, format=1):
         >>> load("icd9cm").under(["4280", "41401", "486"], ["428.x", "410-414"]).tolist()
         [True, True, False]
         """
-        return self._linked(codes, on_unmatched, restore_zeros).under(concepts)
+        return self._linked(codes, on_unmatched, restore_zeros, overrides).under(concepts)
 
     def count(
         self,
@@ -389,6 +406,7 @@ class Ontology(Immutable, format=1):
         *,
         on_unmatched: str = "error",
         restore_zeros: bool = False,
+        overrides: object = None,
     ) -> pd.DataFrame:
         """Count the rows in each branch: ``concept``, ``label`` and ``rows``, the largest first.
 
@@ -403,13 +421,19 @@ class Ontology(Immutable, format=1):
         0     428                    Heart failure     2       1
         1     486  Pneumonia, organism unspecified     1       1
         """
-        return self._linked(codes, on_unmatched, restore_zeros).count(to, groups)
+        return self._linked(codes, on_unmatched, restore_zeros, overrides).count(to, groups)
 
-    def _linked(self, codes: Iterable[Any], on_unmatched: str, restore_zeros: bool) -> ColumnLinks:
+    def _linked(
+        self, codes: Iterable[Any], on_unmatched: str, restore_zeros: bool, overrides: object
+    ) -> ColumnLinks:
         from ontokit.linking.code_column import ColumnLinks
 
         return ColumnLinks(
-            self._poset, codes, on_unmatched=on_unmatched, restore_zeros=restore_zeros
+            self._poset,
+            codes,
+            on_unmatched=on_unmatched,
+            restore_zeros=restore_zeros,
+            overrides=overrides,
         )
 
     def convert(self, path: StrPath, to: str | None = None) -> None:

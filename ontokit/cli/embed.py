@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ontokit.cli.cluster import ClusterOptions
-from ontokit.cli.link import ON_UNMATCHED, RESTORE_ZEROS
+from ontokit.cli.link import ON_UNMATCHED, OVERRIDES, RESTORE_ZEROS
 from ontokit.cli.output import check_paths, output_option, say
 from ontokit.cli.scoring import MeasureOptions, ScoringOptions
 from ontokit.cli.source import SourceOptions, VersionOptions
@@ -42,6 +42,7 @@ class CellOptions(OptionGroup, heading="Input table"):
     )
     delimiter: str | None = rare("Delimiter between codes in one cell. Default: detect it.", "TEXT")
     restore_zeros: bool = RESTORE_ZEROS
+    overrides: str | None = OVERRIDES
 
 
 class FeatureOptions(OptionGroup, heading="Features"):
@@ -133,10 +134,12 @@ def embed(
         raise OptionError("The options for groups need --groups and a TABLE.")
     outputs = [save_encoder] if cluster.scheduler else [save_encoder, output, f"{output}.json"]
     inputs = [source.source, table, encoder, scoring.vectors, grouping.groups, *measure.files]
-    check_paths(inputs, outputs)
+    check_paths([*inputs, cells.overrides], outputs)
 
     from ontokit.batch.embed import TableLayout, embed_concepts, embed_table
+    from ontokit.embedding.base import linker_for
     from ontokit.embedding.encoder_files import write_encoder
+    from ontokit.embedding.overrides import read_overrides
     from ontokit.io.exports import export_format
 
     run: Any = embed_table
@@ -160,6 +163,9 @@ def embed(
     else:
         transformer = _new_encoder(source, features, measure, scoring, versions, table is None)
     transformer.set_params(**cells.given())
+    if cells.overrides:  # Read now, so that a resumed job notices a sheet that has been edited.
+        scorers = linker_for(transformer, is_fitted=bool(encoder)).sources
+        transformer.overrides = read_overrides(transformer, scorers).records()
 
     if table is None:
         if not hasattr(transformer, "method"):

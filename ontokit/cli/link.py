@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ontokit.cli.output import OutputOptions, say
+from ontokit.cli.output import OutputOptions, check_paths, say
 from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.util.declarations import argument, option, rare
 from ontokit.util.messages import plural, prefix_errors
@@ -10,6 +10,7 @@ from ontokit.util.messages import plural, prefix_errors
 # linking.cells has these, but is slow to import.
 ON_UNMATCHED = ("error", "ancestor", "ignore", "ancestor_or_ignore")
 RESTORE_ZEROS = rare("Repair dotted codes that were stored as numbers, such as 8.45 for 008.45.")
+OVERRIDES = option("Review sheet, or table of value and choice, to link by first.", "FILE")
 
 
 def link(
@@ -25,6 +26,8 @@ def link(
     min_score: float | None = option("Minimum score for --fuzzy, from 0 to 1. Default: 0.85."),
     ancestors: bool = option("Link an unknown code to its nearest ancestor."),
     restore_zeros: bool = RESTORE_ZEROS,
+    overrides: str | None = OVERRIDES,
+    review: str | None = option("Write the doubtful values to this xlsx or CSV sheet.", "FILE"),
 ) -> None:
     """Link a column of codes or titles to concepts.
 
@@ -40,7 +43,8 @@ def link(
     from ontokit.linking.versions import warn_of_versions
     from ontokit.mixed_versions import link_versions
 
-    out.check(source.source, table, dictionary)
+    out.check(source.source, table, dictionary, overrides)
+    check_paths([source.source, table, dictionary, out.output], [review])
     posets = versions.posets(source)
     ontology = None if posets else source.load()
     own_titles = [title_column] if title_column and not dictionary else []
@@ -57,6 +61,7 @@ def link(
     with prefix_errors(table):
         options: dict[str, Any] = {"ancestors": ancestors, "restore_zeros": restore_zeros, "by": by}
         options["fuzzy"] = fuzzy if min_score is None else min_score
+        options |= {"overrides": overrides, "review": review}
         if ontology:
             links = ontology.link(frame[column], titles, **options)
         else:
@@ -66,3 +71,5 @@ def link(
     out.send(joined(frame, links))
     methods = ", ".join(f"{n:,} {method}" for method, n in links["method"].value_counts().items())
     say(f"Linked {links['concept'].count():,} of {plural(len(links), 'row')} ({methods}).")
+    if review:
+        say(f"Wrote {review}. Fill in its column 'choice', and pass it back with --overrides.")

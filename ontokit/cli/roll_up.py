@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ontokit.cli.link import ON_UNMATCHED, RESTORE_ZEROS
+from ontokit.cli.link import ON_UNMATCHED, OVERRIDES, RESTORE_ZEROS
 from ontokit.cli.output import OutputOptions, say
 from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.errors import OptionError
@@ -32,6 +32,7 @@ def roll_up(
         "What to do with a code that matches no concept.", default="error", choices=ON_UNMATCHED
     ),
     restore_zeros: bool = RESTORE_ZEROS,
+    overrides: str | None = OVERRIDES,
 ) -> None:
     """Roll codes up to chapters or other branches, flag them, or count them.
 
@@ -60,7 +61,7 @@ def roll_up(
         raise OptionError("--count takes no --under or --several. Name branches with --branch.")
     if group_by and not count:
         raise OptionError("--group-by needs --count.")
-    out.check(source.source, table, branch_file)
+    out.check(source.source, table, branch_file, overrides)
     target: Any = int(to) if to and to.isdecimal() else to
     if has_list:
         target = [*branch, *(_branches_in(branch_file) if branch_file else ())]
@@ -84,6 +85,7 @@ def roll_up(
             map_to=versions.map_to,
             on_unmatched=on_unmatched,
             restore_zeros=restore_zeros,
+            overrides=overrides,
         )
     if count:
         out.send(codes.count(target, groups))

@@ -13,6 +13,7 @@ import pandas as pd
 from ontokit.code_sets.translation import Origin, at_or_above
 from ontokit.errors import FileError, LinkError
 from ontokit.io.columns import cell_text, positions_of
+from ontokit.io.spreadsheet_cells import check_format_cell, is_same_number
 from ontokit.io.tables import place_of
 from ontokit.linking.linker import Linker, is_missing
 from ontokit.linking.selection import at_or_below, nodes_under
@@ -20,7 +21,6 @@ from ontokit.poset import Poset
 from ontokit.poset.names import fold
 from ontokit.util.arrays import Mask
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
-from ontokit.util.state import check_format
 
 FORMAT = 1
 COLUMNS = ["concept", "label", "rule", *Origin._fields, "crosswalk", "format"]
@@ -92,13 +92,7 @@ def _rows(columns: dict[str, list[Any]], count: int) -> Iterator[dict[str, str]]
 
 def _rule(row: dict[str, str]) -> str:
     """A row's rule, once its format is known to be readable."""
-    if row["format"]:
-        # pandas writes 1.0 once a row has no format.
-        if not (number := re.fullmatch(r"(\d+)([.,]0*)?", row["format"])):
-            raise FileError(
-                f"the format {quote(row['format'])} is no whole number. Clear the cell."
-            )
-        check_format("code set", int(number[1]), FORMAT)
+    check_format_cell("code set", row["format"], FORMAT)
     if (rule := row["rule"].casefold() or "include") not in RULES:
         raise FileError(f"the rule {quote(row['rule'])} is not one of {listing(RULES)}.")
     return rule
@@ -121,7 +115,7 @@ class _CodeReader:
         names, text, label = self._linker.names, row["concept"], row["label"]
         node = self._linker.matcher.by_code(text).position
         titled = names.by_label.get(fold(label), ()) if label else ()
-        fitting = [n for n in titled if n == node or _is_same_number(text, names.codes[n])]
+        fitting = [n for n in titled if n == node or is_same_number(text, names.codes[n])]
         # 010 and 010.0 have the same label, and both become 10. Two such rows stand for the two.
         if len(fitting) > self._repeats[text, label, row["rule"]]:
             doubt = f"{quote(text)} could be {listing(names.ids_of(fitting))}, by its label."
@@ -154,12 +148,3 @@ class _CodeReader:
                 "spreadsheet has made numbers of codes. The label decided: read "
                 f"{listing(self._repairs, 3)}."
             )
-
-
-def _is_same_number(shown: str, code: str) -> bool:
-    """Whether a spreadsheet may show a code so: without its zeros, or with a comma or exponent."""
-    is_changed = len(shown) < len(code) or "," in shown or "+" in shown
-    try:
-        return is_changed and float(shown.replace(",", ".")) == float(code)
-    except ValueError:
-        return False

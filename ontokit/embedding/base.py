@@ -19,9 +19,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ontokit.backends.eager import EagerTable, as_table
 from ontokit.backends.table import Table
+from ontokit.embedding.overrides import fitted_overrides, read_overrides
 from ontokit.embedding.sources import HidesSecrets, scorers_of
 from ontokit.errors import LinkError, OptionError
 from ontokit.io.exports import Rows
+from ontokit.linking.review_sheet import Sheet
 from ontokit.linking.summary import LinkSummary
 from ontokit.linking.table_linker import EXTRA, LinkedTable, TableLinker, Version
 from ontokit.similarity import Similarity
@@ -144,6 +146,8 @@ class _Steps(HidesSecrets, Stored):
     def _link_and_fit(self, X: Any, extras: Mapping[str, Any]) -> None:
         """``extras`` has columns to carry along, each as its values or as a name in ``X``."""
         linker = linker_for(self, is_fitted=False)
+        sheet = read_overrides(self, linker.sources)
+        linker = _with_overrides(linker, sheet)
         table = _table(X, bool(self.pool))
         named = {role: name for role, name in extras.items() if isinstance(name, str)}
         for role in extras.keys() - named.keys():
@@ -161,6 +165,7 @@ class _Steps(HidesSecrets, Stored):
         validate_data(self, table.header, skip_check_array=True)
         self.features_, self.unmatched_ = self.model_.features(), summary.to_frame()
         self._named_extras = list(named.values())
+        self.sheet_ = getattr(self, "overrides", None), sheet
         if training:
             training.X, training.linked, training.model = X, linked, model
             training.has_codes = summary.linked > 0
@@ -219,7 +224,10 @@ def is_training(encoder: object) -> bool:
 
 
 def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
-    """The linker with an encoder's options: for its fit, or for new rows once it is fitted."""
+    """The linker with an encoder's options: for its fit, or for new rows once it is fitted.
+
+    The one for a fit has no overrides yet, as the fit reads them once and keeps them.
+    """
     options = ("on_unmatched", "delimiter", "restore_zeros", "version_column", "map_to")
     if not is_fitted:
         scorers = scorers_of(
@@ -229,7 +237,12 @@ def linker_for(encoder: Any, is_fitted: bool = True) -> TableLinker:
     model = encoder.model_
     linker = TableLinker(model.scorers, False, *(getattr(encoder, o) for o in options))
     lists = getattr(model, "lists", {})
-    return replace(linker, pool=len(model.names) == 1, fitted=model.versions, lists=lists)
+    linker = replace(linker, pool=len(model.names) == 1, fitted=model.versions, lists=lists)
+    return _with_overrides(linker, fitted_overrides(encoder))
+
+
+def _with_overrides(linker: TableLinker, sheet: Sheet) -> TableLinker:
+    return replace(linker, overrides={v: sheet.overrides(v) for v in linker.sources})
 
 
 def check_counts(counts: Any, header: pd.DataFrame, has_codes: bool) -> None:

@@ -99,6 +99,9 @@ class HierarchyEncoder(TableEncoder, format=3):
         whole is split at semicolons, bars, commas or spaces.
     restore_zeros
         Repair dotted codes that were read as numbers, such as ``8.45`` for ``008.45``.
+    overrides
+        A person's choices for some values, as in ``Ontology.link``: a review sheet's path, a
+        DataFrame or a dict. ``fit`` reads them, and the encoder then needs no file.
     version_column
         With sources by version, the column of ``X`` that gives each row's. Each version gets
         features of its own, such as ``dx_9_428.0``.
@@ -149,6 +152,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         compression: str = "random",
         delimiter: str | None = None,
         restore_zeros: bool = False,
+        overrides: object = None,
         version_column: str | None = None,
         map_to: str | None = None,
         random_state: Seed = 0,
@@ -170,6 +174,7 @@ class HierarchyEncoder(TableEncoder, format=3):
         self.compression = compression
         self.delimiter = delimiter
         self.restore_zeros = restore_zeros
+        self.overrides = overrides
         self.version_column = version_column
         self.map_to = map_to
         self.random_state = random_state
@@ -257,9 +262,9 @@ class HierarchyEncoder(TableEncoder, format=3):
         if len(versions := self.model_.versions) > 1:
             raise OptionError("With features for several versions, leave codes out.")
         one_source: dict[str, Any] = {"sources": {None: self.model_.scorers[versions[0]]}}
-        linker = replace(
-            linker_for(self), **one_source, version_column=None, map_to=None, fitted=[None]
-        )
+        linker = linker_for(self)
+        one_source["overrides"] = {None: linker.overrides[versions[0]]}
+        linker = replace(linker, **one_source, version_column=None, map_to=None, fitted=[None])
         linked = linker.link(as_table(codes, is_one_column=True).to_pandas().iloc[:, :1])
         linked.summary.warn()
         return linked.columns[0].keys(linked.columns[0].bags.items)

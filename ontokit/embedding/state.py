@@ -11,6 +11,7 @@ import numpy as np
 
 from ontokit.embedding.compressors import COMPRESSORS
 from ontokit.embedding.model import Block, FeatureModel, FeatureSettings, Variable
+from ontokit.embedding.overrides import overrides_state
 from ontokit.embedding.sources import SecretUrl
 from ontokit.linking.summary import LinkSummary
 from ontokit.poset import HasPoset, Poset, poset_of
@@ -18,7 +19,7 @@ from ontokit.similarity.scorer import is_scorer
 from ontokit.util.checks import stored_seed
 from ontokit.util.state import State, array_from, array_state, from_state, tagged_state
 
-_DERIVED = ("model_", "features_", "unmatched_", "feature_names_in_")
+_DERIVED = ("model_", "features_", "unmatched_", "feature_names_in_", "sheet_")
 
 
 def encoder_state(encoder: Any, derived: Sequence[str] = ()) -> dict[str, Any]:
@@ -28,6 +29,8 @@ def encoder_state(encoder: Any, derived: Sequence[str] = ()) -> dict[str, Any]:
     """
     scorers = encoder.model_.scorers if hasattr(encoder, "model_") else {}
     parameters = encoder.get_params(deep=False)
+    if "overrides" in parameters:
+        parameters["overrides"] = overrides_state(encoder)
     state: dict[str, Any] = {
         "parameters": {
             name: _parameter_state(name, value, list(scorers.values()))

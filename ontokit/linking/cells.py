@@ -15,6 +15,7 @@ from ontokit.errors import LinkError
 from ontokit.linking.entries import Entries, Links, flatten
 from ontokit.linking.linker import Linker
 from ontokit.linking.matcher import OUTSIDE
+from ontokit.linking.overrides import NO_CONCEPT, Overrides
 from ontokit.linking.summary import LISTED, LinkSummary
 from ontokit.poset import Poset
 from ontokit.poset.spellings import FAILURES, UNMATCHED, Match, code_key
@@ -77,6 +78,7 @@ def link_codes(
     is_batch: bool = False,
     skip_outside: bool = False,
     listed: CodeList | None = None,
+    overrides: Overrides | None = None,
 ) -> LinkedEntries:
     """Split the entries into codes, and link them. Each code is matched once.
 
@@ -88,7 +90,7 @@ def link_codes(
     """
     linker = Linker(poset, restore_zeros)
     linker.check_types(cells.values, lambda cell: cells.place(cells.which == cell), is_batch)
-    splitter = _Splitter(linker, delimiter, listed)
+    splitter = _Splitter(linker, delimiter, listed, overrides)
     entries = cells.split([splitter.split(cell) for cell in cells.values])
     values = entries.values
     matches = [splitter.match(value) for value in values]
@@ -166,14 +168,22 @@ class _Splitter:
     """
 
     def __init__(
-        self, linker: Linker, delimiter: str | None, listed: CodeList | None = None
+        self,
+        linker: Linker,
+        delimiter: str | None,
+        listed: CodeList | None = None,
+        overrides: Overrides | None = None,
     ) -> None:
         self.linker, self.delimiter, self.listed = linker, delimiter, listed
+        self.overrides = overrides
         self.known: dict[object, Match] = {}
+
+    def chosen(self, value: object) -> Match | None:
+        return self.overrides.match(value) if self.overrides else None
 
     def match(self, value: object) -> Match:
         if value not in self.known:
-            self.known[value] = self.linker.code_or_title(value)
+            self.known[value] = self.chosen(value) or self.linker.code_or_title(value)
         return self.known[value]
 
     def entry(self, value: object) -> int:
@@ -185,7 +195,7 @@ class _Splitter:
 
     def split(self, cell: object) -> Sequence[object]:
         """The codes in one cell."""
-        if not isinstance(cell, str):
+        if not isinstance(cell, str) or self.chosen(cell):
             return (cell,)
         printed = _printed_list(cell)
         if (printed or not self.delimiter) and self.match(cell) is not UNMATCHED:
@@ -212,7 +222,7 @@ class _Splitter:
             # Titles contain commas too, and part of an unknown title may match another title.
             has_code = any(self.linker.code(part).found for part in parts if _has_digit(part))
             has_code = has_code or all(self.entry(part) >= 0 for part in parts)
-            is_list = has_code or all(self.match(part).found for part in parts)
+            is_list = has_code or all(self.match(part) is not UNMATCHED for part in parts)
             return parts if is_list and not is_decimal_comma else [cell]
         return cell.split() if all(map(_has_digit, cell.split())) else [cell]
 
@@ -250,7 +260,7 @@ def _unmatched(poset: Poset, values: list[Any], matches: list[Match], counts: In
     """Count the values that name no concept, for ``LinkSummary.unmatched``."""
     found = Counter[Any]()
     for value, match, count in zip(values, matches, counts.tolist(), strict=True):
-        if match.method in (*FAILURES, "ancestor"):
+        if match.method in (*FAILURES, "ancestor", NO_CONCEPT.method):
             ancestor = poset.names.ids[match.position] if match.position >= 0 else None
             found[str(value), match.method, ancestor] += count
     return found

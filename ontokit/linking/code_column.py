@@ -19,6 +19,7 @@ from ontokit.linking.cells import ON_UNMATCHED, link_cells
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.link import as_column, distinct
 from ontokit.linking.linker import is_missing
+from ontokit.linking.review_sheet import read_sheet
 from ontokit.linking.selection import as_selectors, by_version, nodes_under
 from ontokit.linking.versions import row_versions, version_named
 from ontokit.poset import Poset
@@ -58,6 +59,7 @@ class ColumnLinks:
         map_to: str | int | None = None,
         on_unmatched: str = "error",
         restore_zeros: bool = False,
+        overrides: object = None,
     ) -> None:
         check_choice("on_unmatched", on_unmatched, ON_UNMATCHED)
         self._is_one = isinstance(codes, str)
@@ -74,11 +76,13 @@ class ColumnLinks:
         else:
             which = row_versions(self._beside("versions", versions), list(posets), columns)
 
+        sheet = read_sheet(overrides, {version or None: p for version, p in posets.items()})
         self._parts = {}
         for place, (version, poset) in enumerate(posets.items()):
             rows = np.flatnonzero(which == place)
             own = columns if len(rows) == len(column) else [each.iloc[rows] for each in columns]
             options = {"on_unmatched": on_unmatched, "restore_zeros": restore_zeros}
+            options["overrides"] = sheet.overrides(version)
             linked = link_cells(poset, own, groups=None, pool=self._is_wide, **options)
             linked.summary.warn()
             sizes = np.zeros(len(column), int)

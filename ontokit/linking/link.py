@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -14,6 +14,7 @@ from ontokit.io.columns import cell_text
 from ontokit.io.tables import as_text, place_of
 from ontokit.linking.linker import Linker, is_missing
 from ontokit.linking.matcher import MISSING
+from ontokit.linking.overrides import Overrides, text_of
 from ontokit.poset import Poset
 from ontokit.poset.spellings import FAILURES, UNMATCHED, Match, code_key
 from ontokit.util.arrays import Ints
@@ -32,8 +33,13 @@ def link(
     fuzzy: bool | float = False,
     ancestors: bool = False,
     restore_zeros: bool = False,
+    overrides: Overrides | None = None,
+    collect: Callable[..., None] | None = None,
 ) -> pd.DataFrame:
-    """Link one column of codes or titles, without splitting cells. See ``Ontology.link``."""
+    """Link one column of codes or titles, without splitting cells. See ``Ontology.link``.
+
+    ``overrides`` and ``collect`` come from ``Review.options``.
+    """
     check_choice("by", by, ("auto", "code", "title"))
     min_score = DEFAULT_FUZZY if fuzzy is True else fuzzy
     if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
@@ -55,6 +61,10 @@ def link(
     if titles is None:
         pairs = [(value, value if isinstance(value, str) else None) for value, _ in pairs]
     matches = [_match(linker, value, title, by, titles is None) for value, title in pairs]
+    reviewed = pairs if overrides or collect else ()
+    subjects = [(value, None if titles is None else text_of(title)) for value, title in reviewed]
+    if overrides:
+        matches = [overrides.match(*s) or m for s, m in zip(subjects, matches, strict=True)]
 
     if ancestors and by != "title":
         matches = [
@@ -68,6 +78,8 @@ def link(
             matches[i] = match
     if by != "title":
         linker.warn_of_doubts([value for value, _ in pairs], matches)
+    if collect:
+        collect(subjects, matches, np.bincount(which).tolist())
     return _report(poset, column, matches, which, scores=bool(min_score))
 
 

@@ -63,7 +63,7 @@ class Linker:
                 )
         if not others or not (example := self.names.leading_zero):
             return
-        has_points = any("." in _number_text(values[i]) for i in others)
+        has_points = any("." in number_text(values[i]) for i in others)
         has_points |= is_batch and not any(isinstance(values[i], Integral) for i in others)
         if not (has_points and self.restore_zeros):
             remedy = ", or pass restore_zeros=True" if has_points else ""
@@ -78,7 +78,7 @@ class Linker:
         if is_missing(value):
             return MISSING
         if not isinstance(value, str):
-            text = _number_text(value)
+            text = number_text(value)
             is_whole = not self.names.leading_zero and "." not in text
             is_integer = is_whole and isinstance(value, Integral)
             match = UNMATCHED if is_integer else self.matcher.by_value(text)
@@ -177,7 +177,7 @@ class Linker:
     def _also_aliases(self, ids: list[object]) -> list[str]:
         """The ids that are also another concept's alias, as an OMOP id may be an RxNorm code."""
         names = self.names
-        texts = (id_.strip() if isinstance(id_, str) else _number_text(id_) for id_ in ids)
+        texts = (id_.strip() if isinstance(id_, str) else number_text(id_) for id_ in ids)
         return [t for t in texts if set(names.by_alias.get(t, ())) - {names.by_id.get(t)}]
 
     def _labels_another(self, title: str) -> bool:
@@ -199,6 +199,7 @@ class Linker:
             warn(doubt)
 
 
-def _number_text(number: object) -> str:
+def number_text(number: object) -> str:
+    """A cell as text."""
     # A float32 prints as the decimal that was meant; widening it first would not.
     return cell_text(float(str(number)) if isinstance(number, np.floating) else number)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ontokit.linking.overrides import NO_CONCEPT
 from ontokit.util.messages import listing, plural, warn
 
 NO_EQUIVALENT = "no_equivalent"
@@ -39,7 +40,8 @@ class LinkSummary:
         actions = {"ancestor": "Took the nearest ancestor for", LISTED: "Grouped by their prefixes"}
         found = {action: Counter[str]() for action in (*actions.values(), "Ignored")}
         for (value, method, _), count in self.unmatched.most_common():
-            if method != NO_EQUIVALENT:  # Mapping between versions has already warned of those.
+            # Mapping between versions has already warned of the first, and the second was chosen.
+            if method not in (NO_EQUIVALENT, NO_CONCEPT.method):
                 found[actions.get(method, "Ignored")][value] += count
         for action, values in found.items():
             if values:

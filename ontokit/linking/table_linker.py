@@ -20,6 +20,7 @@ from ontokit.io.columns import place_of
 from ontokit.linking.cells import ON_UNMATCHED, LinkedEntries, link_codes
 from ontokit.linking.crosswalk import Equivalents
 from ontokit.linking.entries import Entries, Links, flatten
+from ontokit.linking.overrides import Overrides
 from ontokit.linking.summary import NO_EQUIVALENT, LinkSummary
 from ontokit.linking.terms import link_terms
 from ontokit.linking.versions import entry_versions, version_named
@@ -133,6 +134,7 @@ class TableLinker:
     map_to: str | None = None
     fitted: Sequence[Version] | None = None
     lists: Mapping[Version, CodeList] = field(default_factory=dict)
+    overrides: Mapping[Version, Overrides | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("on_unmatched", self.on_unmatched, ON_UNMATCHED)
@@ -201,6 +203,7 @@ class TableLinker:
         if not isinstance(source, Poset | Similarity):
             return link_terms(partial(key_in, source), cells, **options)
         options |= {"restore_zeros": self.restore_zeros, "is_batch": self.fitted is not None}
+        options["overrides"] = self.overrides.get(version)
         if version in self.targets and version in self.lists and self.lists[version].pattern:
             options["listed"] = self.lists[version]
         return link_codes(self._poset(version), cells, **options)

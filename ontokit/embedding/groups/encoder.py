@@ -51,7 +51,7 @@ class GroupEncoder(TableEncoder, format=1):
         A score leaves out a mild form beside the severe one, but both keep their flags.
     sparse_output
         Give a CSR matrix, which suits the hundreds of columns of ``"ccs"`` and ``"ccsr"``.
-    pool, on_unmatched, delimiter, restore_zeros, version_column, map_to
+    pool, on_unmatched, delimiter, restore_zeros, overrides, version_column, map_to
         How cells are linked, as in HierarchyEncoder. Mixed versions share their features.
 
     Attributes
@@ -86,6 +86,7 @@ class GroupEncoder(TableEncoder, format=1):
         on_unmatched: str = "error",
         delimiter: str | None = None,
         restore_zeros: bool = False,
+        overrides: object = None,
         version_column: str | None = None,
         map_to: str | None = None,
     ) -> None:
@@ -97,6 +98,7 @@ class GroupEncoder(TableEncoder, format=1):
         self.on_unmatched = on_unmatched
         self.delimiter = delimiter
         self.restore_zeros = restore_zeros
+        self.overrides = overrides
         self.version_column = version_column
         self.map_to = map_to
 

@@ -50,7 +50,7 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
     source
         An Ontology, a Poset, or anything that ``ontokit.load`` takes. Or a dict of sources by
         version, such as ``{"9": "icd9cm", "10": "icd10cm"}``, or ``"icd"`` for that.
-    pool, on_unmatched, delimiter, restore_zeros, version_column, map_to
+    pool, on_unmatched, delimiter, restore_zeros, overrides, version_column, map_to
         How cells are linked, as in HierarchyEncoder. Mixed versions share their features.
     target_type
         ``"continuous"``, ``"binary"`` or ``"multiclass"``. With ``"auto"``, text, categories, any
@@ -100,6 +100,7 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
         on_unmatched: str = "error",
         delimiter: str | None = None,
         restore_zeros: bool = False,
+        overrides: object = None,
         version_column: str | None = None,
         map_to: str | None = None,
         random_state: Seed = 0,
@@ -113,6 +114,7 @@ class HierarchyTargetEncoder(TableEncoder, format=1):
         self.on_unmatched = on_unmatched
         self.delimiter = delimiter
         self.restore_zeros = restore_zeros
+        self.overrides = overrides
         self.version_column = version_column
         self.map_to = map_to
         self.random_state = random_state

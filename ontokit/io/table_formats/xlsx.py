@@ -123,6 +123,7 @@ def _write(frame: DataFrame, stream: BinaryIO) -> None:
     import openpyxl
     import pandas as pd
     from openpyxl.cell.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
     from ontokit.io.columns import flatten
 
@@ -134,6 +135,9 @@ def _write(frame: DataFrame, stream: BinaryIO) -> None:
     _check_texts(flat)
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
+    for number, name in enumerate(frame.columns, 1):
+        if width := frame.attrs.get("widths", {}).get(name):
+            sheet.column_dimensions[get_column_letter(number)].width = width
 
     def cell(value: Any) -> object:
         if pd.isna(value):
