@@ -287,7 +287,7 @@ class Ontology(Immutable, format=1):
 
         The result has a row for each input, with ``value``, ``concept``, ``label``, ``method`` and
         ``candidates``. Where there is no concept, ``method`` is ``ambiguous``, ``conflicting``,
-        ``unmatched`` or ``missing``.
+        ``unmatched`` or ``missing``, and a title's ``candidates`` are the concepts most like it.
 
         Parameters
         ----------
@@ -299,8 +299,9 @@ class Ontology(Immutable, format=1):
         by
             ``"auto"`` matches codes and titles, ``"code"`` only codes, and ``"title"`` only titles.
         fuzzy
-            Also link to the most similar title, and add a ``score`` column. Give the minimum
-            score, or True for 0.85.
+            True also links a title whose words are a name's, but for their order, form or a typo.
+            A number links to the most similar name with at least that ``score``. Neither links
+            across a differing negation, number, side or opposite. Both add a ``score`` column.
         ancestors
             Link an unknown code to its nearest ancestor: its longest prefix that is a known code.
         restore_zeros

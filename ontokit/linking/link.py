@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from typing import Any
@@ -21,7 +22,8 @@ from ontokit.util.arrays import Ints
 from ontokit.util.checks import check_choice
 from ontokit.util.messages import quote, warn
 
-DEFAULT_FUZZY = 0.85
+# A title has a word. A code, a list of codes, a CURIE or an IRI is not worth a search.
+_WORDY = re.compile(r"(?!\S+://|\S+[:_]\d+$).*?((?<![^\W_])[a-zA-Z]{3,}(?![^\W_])|[^\W -~])", re.S)
 
 
 def link(
@@ -41,14 +43,13 @@ def link(
     ``overrides`` and ``collect`` come from ``Review.options``.
     """
     check_choice("by", by, ("auto", "code", "title"))
-    min_score = DEFAULT_FUZZY if fuzzy is True else fuzzy
-    if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
+    if not isinstance(fuzzy, Real) or not 0 <= fuzzy <= 1:
         raise OptionError(f"fuzzy must be True or a score from 0 to 1, not {quote(fuzzy)}.")
     for name, flag in (("ancestors", ancestors), ("restore_zeros", restore_zeros)):
         if isinstance(flag, str):
             raise OptionError(f"{name} must be True or False, not {quote(flag)}.")
     linker = Linker(poset, restore_zeros)
-    _warn_of_unused(poset, by, bool(min_score), ancestors, restore_zeros)
+    _warn_of_unused(poset, by, bool(fuzzy), ancestors, restore_zeros)
     column = as_column("codes", codes)
     which_value, values = distinct(column)
     if by != "title" or titles is None or isinstance(titles, Mapping):
@@ -71,16 +72,31 @@ def link(
             linker.ancestor(value) if match is UNMATCHED else match
             for (value, _), match in zip(pairs, matches, strict=True)
         ]
-    if min_score and by != "code":
-        left = [i for i, (_, title) in enumerate(pairs) if title and matches[i] is UNMATCHED]
-        near = linker.matcher.by_fuzzy_title([str(pairs[i][1]) for i in left], float(min_score))
-        for i, match in zip(left, near, strict=True):
-            matches[i] = match
+    failed = (i for i, match in enumerate(matches) if match is UNMATCHED and by != "code")
+    left = {i: str(pairs[i][1]) for i in failed if not is_missing(pairs[i][1])}
+    near = dict(zip(left, _near_matches(linker, list(left.values()), fuzzy), strict=True))
+    matches = [near.get(i, match) for i, match in enumerate(matches)]
     if by != "title":
         linker.warn_of_doubts([value for value, _ in pairs], matches)
+    for doubt in linker.language_doubts([title for _, title in pairs], matches):
+        warn(doubt)
     if collect:
         collect(subjects, matches, np.bincount(which).tolist())
-    return _report(poset, column, matches, which, scores=bool(min_score))
+    return _report(poset, column, matches, which, scores=bool(fuzzy))
+
+
+def _near_matches(linker: Linker, texts: list[str], fuzzy: bool | float) -> list[Match]:
+    """For titles with no exact match: a fuzzy one if that is asked for, or else candidates."""
+    found: dict[str, Match] = {}
+    distinct_texts = list(dict.fromkeys(texts))
+    if texts and fuzzy and fuzzy is not True:
+        similar = linker.matcher.near.by_characters(distinct_texts, float(fuzzy))
+        found = {t: match for t, match in zip(distinct_texts, similar, strict=True) if match.found}
+    if wordy := [text for text in distinct_texts if text not in found and _WORDY.match(text)]:
+        near = linker.matcher.near
+        look_up = near.by_words if fuzzy is True else near.candidates
+        found.update(zip(wordy, look_up(wordy), strict=True))
+    return [found.get(text, UNMATCHED) for text in texts]
 
 
 def _warn_of_unused(

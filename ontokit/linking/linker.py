@@ -168,6 +168,16 @@ class Linker:
                 )
         return doubts
 
+    def language_doubts(self, titles: Sequence[object], matches: Sequence[Match]) -> list[str]:
+        """A warning of the titles that matched only in another language than the chosen one."""
+        pairs = zip(titles, matches, strict=True)
+        if not (foreign := dict.fromkeys(t for t, m in pairs if m.method == "translation")):
+            return []
+        return [
+            f"{listing(foreign, 3)}: linked by a name in another language, as none in "
+            f"{quote(self.names.language)} matches. To choose the language, load with language=."
+        ]
+
     def _better_fit(self, linked: list[object], failed: list[object]) -> str:
         unknown = [v for v in failed if isinstance(v, str) and not self.names.is_outside(v)]
         # A value that only its title contradicts is known here, and is no sign of another system.
@@ -188,7 +198,7 @@ class Linker:
     def warn_of_doubts(self, values: Sequence[object], matches: Sequence[Match]) -> None:
         """Warn of values that look like lists of codes, and of each of ``doubts``."""
         pairs = zip(values, matches, strict=True)
-        texts = dict.fromkeys(v for v, m in pairs if m is UNMATCHED and isinstance(v, str))
+        texts = dict.fromkeys(v for v, m in pairs if m.method == "unmatched" and isinstance(v, str))
         firsts = {text: re.split("[,;|]", text)[0] for text in texts}
         if lists := [v for v, first in firsts.items() if first != v and self.code(first).found]:
             warn(

@@ -5,12 +5,17 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 from numbers import Real
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from ontokit.poset import Poset
+from ontokit.poset.dag import Dag
 from ontokit.poset.names import NameIndex, Names, fold, index
 from ontokit.poset.spellings import UNMATCHED, Match, code_key, one_of
 from ontokit.util.lazy import lazy
+
+if TYPE_CHECKING:
+    from ontokit.linking.fuzzy import NearTitles
 
 MISSING = Match("missing")
 OUTSIDE = Match("outside")
@@ -32,8 +37,8 @@ class Matcher:
     handling of numbers, nulls and suspect columns, and TableLinker that of whole tables.
     """
 
-    def __init__(self, names: Names) -> None:
-        self.names, self._spellings = names, names.spellings
+    def __init__(self, names: Names, dag: Dag) -> None:
+        self.names, self._spellings, self._dag = names, names.spellings, dag
         self.by_code, self.by_title = self._spellings.by_code, self._spellings.by_title
 
     @lazy
@@ -72,6 +77,9 @@ class Matcher:
         titled = [p for match in self._spellings.title_matches(title) for p in match.found]
         if not titled:
             return code
+        # The title may be the code's own in another language, and another concept's in this one.
+        if set(titled).isdisjoint(code.found):
+            titled += [p for p in self.names.by_translation.get(fold(title), ()) if p in code.found]
         agreed = tuple(p for p in code.found if p in titled)
         if agreed:
             return one_of("code" if code.method == "ambiguous" else code.method, agreed)
@@ -95,21 +103,12 @@ class Matcher:
                 return one_of("ancestor", found)
         return UNMATCHED
 
-    def by_fuzzy_title(self, texts: list[str], min_score: float) -> list[Match]:
-        """For each text, the most similar title, by the share of characters in common."""
-        from rapidfuzz import fuzz, process
+    @lazy
+    def near(self) -> NearTitles:
+        """The look-ups for titles that have no exact match."""
+        from ontokit.linking.fuzzy import NearTitles
 
-        titles = (entry for _, by_title in self._spellings.titles for entry in by_title.items())
-        nodes = index((p, key) for key, ps in titles for p in ps)
-        choices = list(nodes)
-        matches = []
-        for text in texts:
-            near = process.extract(
-                fold(text), choices, scorer=fuzz.ratio, score_cutoff=100 * min_score, limit=None
-            )
-            found = {p for key, score, _ in near if score == near[0][1] for p in nodes[key]}
-            matches.append(one_of("fuzzy", tuple(sorted(found)), near[0][1] / 100 if near else 0))
-        return matches
+        return NearTitles(self.names, self._dag)
 
 
 def _value_key(decimal: str) -> str:
@@ -122,4 +121,4 @@ _MATCHERS: WeakKeyDictionary[Poset, Matcher] = WeakKeyDictionary()
 
 def matcher_for(poset: Poset) -> Matcher:
     """The poset's Matcher, cached while the poset lives so that its indexes are built once."""
-    return _MATCHERS.setdefault(poset, Matcher(poset.names))
+    return _MATCHERS.setdefault(poset, Matcher(poset.names, poset.dag))

@@ -16,7 +16,8 @@ from ontokit.linking.opposites import ABSENCES, COUNTS, NEGATIONS, RELATIONS
 from ontokit.search.words import plain, stem
 
 _TOKEN = re.compile(
-    r"\d+(?:\.\d+)?|[^\W\d_]+|[<>\u2264\u2265]=?|\+|(?<=\w)-(?=$|[,)])|(?<!\S)-(?=\d)|[,;:()]"
+    r"\d+(?:\.\d+)?|(?:[^\W\d_]|[\u0900-\u0eff])+"
+    r"|[<>\u2264\u2265]=?|\+|(?<=\w)-(?=$|[,)])|(?<!\S)-(?=\d)|[,;:()]"
 )
 _REWRITES = [
     (re.compile(pattern), new)

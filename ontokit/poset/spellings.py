@@ -103,18 +103,21 @@ class Spellings:
 
     @lazy
     def _by_spaceless(self) -> list[tuple[str, NameIndex]]:
-        return [
-            (method, index((p, key.replace(" ", "")) for key, ps in titles.items() for p in ps))
-            for method, titles in self.titles
-        ]
+        return [(method, _without_spaces(titles)) for method, titles in self.titles]
+
+    @lazy
+    def _by_spaceless_translation(self) -> NameIndex:
+        return _without_spaces(self._names.by_translation)
 
     @lazy
     def titles(self) -> list[tuple[str, NameIndex]]:
-        """The index of each kind of title, with its method, best first."""
-        names = self._names
+        """The index of each kind of title in the chosen language, with its method, best first."""
+        names, labels = self._names, self._names.by_label
+        if foreign := {p for p, text in names.further("translation") if text == names.labels[p]}:
+            labels = index((p, key) for key, ps in labels.items() for p in ps if p not in foreign)
         return [
             ("short_title", names.by_short_title),
-            ("title", names.by_label),
+            ("title", labels),
             ("synonym", names.by_synonym),
             ("related_synonym", names.by_related_synonym),
         ]
@@ -231,7 +234,7 @@ class Spellings:
         return next(filter(None, map(self._absent.get, (key, *self._other_keys(key)))), "")
 
     def by_title(self, text: str) -> Match:
-        """Match by short title, then by label, then by synonym, then as a path."""
+        """Match by short title, label or synonym, then in another language, then as a path."""
         return next(iter(self.title_matches(text)), UNMATCHED)
 
     def title_matches(self, text: str) -> list[Match]:
@@ -243,8 +246,10 @@ class Spellings:
             if len(exact) == 1 and key not in self._names.by_short_title:
                 found.insert(0, Match("title", exact))  # Case tells "Turkey" from "turkey".
             return found
-        key = key.replace(" ", "")
-        found = [one_of(kind, titles[key]) for kind, titles in self._by_spaceless if key in titles]
+        bare = _spaceless(key)
+        found = [one_of(kind, each[bare]) for kind, each in self._by_spaceless if bare in each]
+        if not found and (foreign := self._translated(text)):
+            return [one_of("translation", foreign)]
         if (
             not found
             and ("/" in text or _PATH_STEP.search(text))
@@ -252,6 +257,12 @@ class Spellings:
         ):
             return [one_of("title", ends)]
         return found
+
+    def _translated(self, text: str) -> tuple[int, ...]:
+        """The nodes that have this name in another language than the chosen one."""
+        names, key = self._names, fold(text)
+        found = names.by_translation.get(key) or self._by_spaceless_translation.get(_spaceless(key))
+        return tuple(p for p in found or () if names.labels[p] == text) or found or ()
 
     def _path_ends(self, text: str) -> tuple[int, ...]:
         """The nodes that a path such as "Sports > Tennis" leads to, from parent to child.
@@ -274,8 +285,17 @@ class Spellings:
 
     def _step(self, text: str) -> set[int]:
         """All the nodes that one step of a path may name."""
-        titled = (node for _, titles in self.titles for node in titles.get(fold(text), ()))
-        return {*self.by_code(text.strip()).found, *titled}
+        key = _spaceless(fold(text))
+        titled = (node for _, titles in self._by_spaceless for node in titles.get(key, ()))
+        return {*self.by_code(text.strip()).found, *titled, *self._translated(text)}
+
+
+def _spaceless(key: str) -> str:
+    return key.replace(" ", "").replace("_", "")
+
+
+def _without_spaces(titles: NameIndex) -> NameIndex:
+    return index((p, _spaceless(key)) for key, ps in titles.items() for p in ps)
 
 
 def _forms(code: str) -> tuple[str, str]:

@@ -1,0 +1,156 @@
+"""Pairs each word of a text with a word of a name, and says how far apart they are."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise, permutations
+
+from rapidfuzz.distance import OSA
+
+from ontokit.linking.usage import Usage
+from ontokit.linking.vetoes import read, rivals_of, word_veto
+from ontokit.search.words import primary, stem
+
+# What each difference costs. Several of one kind are better than one of the next.
+INFLECTION, UNSPECIFIED, DERIVATION, TYPO = 1, 10, 100, 1_000
+
+_FILLERS = frozenset(["the", "an", "of", "in"])
+_UNSPECIFIED = frozenset(["unspecified", "nos"])
+
+
+def _endings(text: str) -> list[tuple[str, str]]:
+    """Both orders of each pair. "ic:ia,y" pairs -ic with -ia and with -y."""
+    entries = (entry.split(":") for entry in text.split())
+    pairs = [(one, other) for one, others in entries for other in others.split(",")]
+    return pairs + [(other, one) for one, other in pairs]
+
+
+_INFLECTIONS = _endings("""
+    s: ses:s,sis xes:x zes:z hes:h oes:o ies:y ae:a,as i:us a:um mata:ma
+    ices:ex,ix ves:f,fe men:man ren: eet:oot eeth:ooth
+    re:er res:er,ers re:ers mme:m mmes:m,ms ogue:og ogues:og,ogs
+""")
+# An adjective or participle with its noun. A stemmer would also join "police" and "policy".
+_DERIVATIONS = _endings("""
+    ic:ia,y,ism,es,us,a,ical ics:ia,es tic:sis,sia,sy,sm,x al:,a,um,e,us ive:ion ous:a,us,e,y
+    ed:,e,ion,ation,ment,ing ing:,e,ion,ation,ment ness: ity:,e,ous ivity:ive ility:le ent:ence,ency
+    ant:ance,ancy ence:ency ance:ancy ly: ia:y,ism ular:le ar:a,us
+""")
+# The letters in which British spelling may differ. The stemmer decides if it does.
+_BRITISH = re.compile(
+    r"[ao](?=e)|(?<=o)u|(?<=l)l|(?<=[iyn])[szc](?=[aei])|ph|f|(?<=eu)[ck]|(?<=gr)[ae]"
+)
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+# Letters that are typed for each other: neighbours on a keyboard, and those that sound alike.
+_SLIPS = {
+    *(pair for row in _KEYBOARD for keys in pairwise(row) for pair in permutations(keys)),
+    *(pair for alike in ("aeiouy", "cks", "sz") for pair in permutations(alike, 2)),
+}
+
+
+def distance(text: str, name: str, usage: Usage, language: str = "") -> int | None:
+    """The cost of giving every word of each a counterpart in the other. None if one has none."""
+    ours, theirs = _content(text), _content(name)
+    cost = UNSPECIFIED * (_is_unspecified(text) != _is_unspecified(name))
+    if not ours or len(ours) > 2 * len(theirs) or len(theirs) > 2 * len(ours):
+        return None
+    ours, theirs = _joined(ours, theirs), _joined(theirs, ours)
+    if len(ours) != len(theirs):
+        return None
+    left = list(theirs)
+    differing = []
+    for word in ours:
+        if word in left:
+            left.remove(word)
+        else:
+            differing.append(word)
+    for word in differing:
+        costs = [(c, other) for other in left if (c := _cost(word, other, usage, language))]
+        if not costs:
+            return None
+        least, other = min(costs)
+        if least == TYPO and len(ours) == 1 and len(other) < 6:
+            return None  # No other word confirms it, and it may be an abbreviation.
+        cost += least
+        left.remove(other)
+    return cost
+
+
+@lru_cache(1 << 16)
+def _content(name: str) -> tuple[str, ...]:
+    """The words that need a counterpart. A last word is no filler, as in "check in"."""
+    found = [word for word in read(name).words if word not in _UNSPECIFIED]
+    last = found[-1:] if found[-1:] != ["the"] else []
+    return (*(word for word in found[:-1] if word not in _FILLERS), *last)
+
+
+def _is_unspecified(name: str) -> bool:
+    return not _UNSPECIFIED.isdisjoint(read(name).words)
+
+
+def _joined(words: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The words, with two as one where the other name writes them so: "heart beat"."""
+    joined: list[str] = []
+    compounds = {word.removesuffix("s") for word in others}
+    for word in words:
+        if joined and word.isalpha() and (joined[-1] + word).removesuffix("s") in compounds:
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return joined
+
+
+def _cost(word: str, other: str, usage: Usage, language: str) -> int:
+    """The cost of reading a text's word as a name's other word, or 0 if it cannot be."""
+    cost = _form_cost(word, other, primary(language))
+    if cost == INFLECTION:
+        return cost
+    if not cost and _is_typo(word, other) and not usage.knows(word):
+        cost = TYPO
+    return cost if cost and not word_veto(word, other) else 0
+
+
+@lru_cache(1 << 16)
+def _form_cost(word: str, other: str, language: str) -> int:
+    if language not in ("", "en"):
+        is_near = OSA.distance(word, other) <= 2
+        return INFLECTION * (is_near and stem(word, language) == stem(other, language))
+    if word[0] != other[0] and word[0] not in "aoe":
+        return 0
+    forms = _forms(word, _INFLECTIONS, 1) if min(len(word), len(other)) > 2 else iter(())
+    if any(_is_spelling(form, other) for form in (word, *forms)):
+        return INFLECTION
+    ours, theirs = ({w, w.removesuffix("s")} for w in (word, other))
+    forms = (form for each in ours for form in _forms(each, _DERIVATIONS, 4))
+    return DERIVATION * any(_is_spelling(form, each) for form in forms for each in theirs)
+
+
+def _forms(word: str, endings: list[tuple[str, str]], min_root: int) -> Iterator[str]:
+    for old, new in endings:
+        if word.endswith(old) and len(word) - len(old) >= min_root:
+            yield word.removesuffix(old) + new
+
+
+def _is_spelling(x: str, y: str) -> bool:
+    """Whether two words are the same, perhaps in British and American spelling."""
+    return x == y or (_BRITISH.sub("", x) == _BRITISH.sub("", y) and stem(x) == stem(y))
+
+
+def _is_typo(word: str, other: str) -> bool:
+    """Whether a word may be a slip for another. The shorter they are, the less may differ."""
+    length = max(len(word), len(other))
+    if length < 5 or word[0] != other[0] or not word.isalpha() or max(word) > "\u052f":
+        return False
+    # Two more letters are often a syllable, as in "myelopathy" and "myopathy".
+    if (edits := OSA.distance(word, other)) > 1 + (
+        length >= 12 and abs(len(word) - len(other)) < 2
+    ):
+        return False
+    changed = [pair for pair in zip(word, other, strict=False) if pair[0] != pair[1]]
+    is_replaced = len(word) == len(other) and len(changed) == 1
+    if is_replaced and length < 10 and (length < 7 or changed[0] not in _SLIPS):
+        return False
+    # "hypetension" is as near to hypotension as to hypertension.
+    return all(OSA.distance(word, rival) > edits for rival in rivals_of(other))
