@@ -28,6 +28,8 @@ LINES = {
     "embed icd9cm deaths.parquet -c code --scheduler local -o parts": "",
     "link icd9cm diagnoses.csv -c icd9_code -o linked.xlsx": "",
     "link icd9cm linked.xlsx -c icd9_code": "427.31",
+    "link icd9cm diagnoses.csv -c icd9_code --review review.xlsx": "",
+    "link icd9cm diagnoses.csv -c icd9_code --overrides review.xlsx": "427.31",
     "roll-up icd9cm diagnoses.csv -c icd9_code --to chapter": "390-459.99",
     "roll-up icd9cm diagnoses.csv -c icd9_code --to 2 --count --group-by stay": "groups",
     "sim icd9cm 428.0 413.9": "0.343",

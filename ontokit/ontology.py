@@ -326,7 +326,7 @@ class Ontology(Immutable, format=1):
         from ontokit.linking.review import Review
 
         sheet = Review({None: self._poset}, overrides, review)
-        options = {"ancestors": ancestors, "restore_zeros": restore_zeros} | sheet.options()
+        options = dict(sheet.options(), ancestors=ancestors, restore_zeros=restore_zeros)
         links = link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
         sheet.write()
         return links

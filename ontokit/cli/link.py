@@ -5,7 +5,7 @@ from typing import Any
 from ontokit.cli.output import OutputOptions, check_paths, say
 from ontokit.cli.source import SourceOptions, VersionOptions
 from ontokit.util.declarations import argument, option, rare
-from ontokit.util.messages import plural, prefix_errors
+from ontokit.util.messages import collect_warnings, plural, prefix_errors
 
 # linking.cells has these, but is slow to import.
 ON_UNMATCHED = ("error", "ancestor", "ignore", "ancestor_or_ignore")
@@ -40,6 +40,7 @@ def link(
     from ontokit.io.columns import joined
     from ontokit.io.tables import find_column, read_table
     from ontokit.linking.dictionary import titles_from
+    from ontokit.linking.review import Review
     from ontokit.linking.versions import warn_of_versions
     from ontokit.mixed_versions import link_versions
 
@@ -47,6 +48,9 @@ def link(
     check_paths([source.source, table, dictionary, out.output], [review])
     posets = versions.posets(source)
     ontology = None if posets else source.load()
+    with collect_warnings():  # Check the sheets now, so that their errors do not name TABLE.
+        hierarchies: Any = {None: ontology.poset} if ontology else posets
+        Review(hierarchies, overrides, review)
     own_titles = [title_column] if title_column and not dictionary else []
     frame = read_table(table, [column, *own_titles, *([versions.column] if posets else [])])
     if not posets:

@@ -47,6 +47,7 @@ def roll_up(
     """
     from ontokit.io.columns import find_columns, joined, keys_of
     from ontokit.io.tables import find_column, read_table
+    from ontokit.linking.review_sheet import read_sheet
     from ontokit.linking.versions import warn_of_versions
     from ontokit.mixed_versions import CodeColumn
 
@@ -67,7 +68,9 @@ def roll_up(
         target = [*branch, *(_branches_in(branch_file) if branch_file else ())]
 
     posets = versions.posets(source)
-    hierarchy = posets or source.load()
+    hierarchy: Any = posets or source.load()
+    hierarchies: Any = posets or {None: hierarchy.poset}
+    choices = read_sheet(overrides, hierarchies).records()
     needed = [*column, *([group_by] if group_by else []), *([versions.column] if posets else [])]
     frame = read_table(table, needed)
     with prefix_errors(table):
@@ -85,7 +88,7 @@ def roll_up(
             map_to=versions.map_to,
             on_unmatched=on_unmatched,
             restore_zeros=restore_zeros,
-            overrides=overrides,
+            overrides=choices,
         )
     if count:
         out.send(codes.count(target, groups))

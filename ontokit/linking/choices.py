@@ -77,7 +77,7 @@ class ChoiceReader:
             raise LinkError(
                 f"a spreadsheet drops the zeros of a number, so the choice {quote(text)} could be "
                 f"{listing(labelled(self._names, node) for node in found)}. "
-                f"Write the id in brackets, as in [{self._names.ids[found[0]]}]."
+                "Write the id that you mean with its brackets."
             )
         if found and found[0] != written:
             self.repairs.append(f"{text} as {self._names.ids[found[0]]}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -31,6 +32,8 @@ from ontokit.util.messages import collect_warnings, plural, quote
 DOUBTFUL = (*FAILURES, "fuzzy", "translation", "ancestor")
 OFFERED = 5  # Candidates are filled up to this number. An ambiguous value may have more.
 WIDTHS = {"value": 36, "title": 36, "method": 14, "choice": 24} | dict.fromkeys(CANDIDATES, 44)
+
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 class Review:
@@ -94,17 +97,24 @@ class Review:
         write_table(_table(records), self._path)
 
     def _offer(self, rows: dict[Subject, dict[str, Any]]) -> None:
-        """Fill in candidates: those of the match, a code's ancestor, and what a search finds."""
+        """Fill in candidates: a code's ancestor, those of the match, and what a search finds."""
         for version, poset in self._earlier.posets.items():
             linker, own = Linker(poset), [s for s in self._doubts if s.version == (version or "")]
-            texts = [subject.title or subject.value for subject in own]
-            found = poset.names.search.top(texts, OFFERED) if texts else []
-            for subject, hits in zip(own, found, strict=True):
+            # The link has searched for the rows that it left unmatched with candidates.
+            wanted = [s for s in own if not self._doubts[s].found or not self._is_unmatched(s)]
+            texts = {s: s.title or s.value for s in wanted if _WORD.search(s.title or s.value)}
+            found = poset.names.search.top(list(texts.values()), OFFERED) if texts else []
+            hits = dict(zip(texts, found, strict=True))
+            for subject in own:
                 first = self._doubts[subject].found
-                more = [*linker.ancestor(subject.value).found, *(hit.node for hit in hits)]
-                nodes = list(dict.fromkeys([*first, *more]))[: max(OFFERED, len(first))]
+                above = linker.ancestor(subject.value).found if self._is_unmatched(subject) else ()
+                nodes = [*above, *first, *(hit.node for hit in hits.get(subject, ()))]
+                nodes = list(dict.fromkeys(nodes))[: max(OFFERED, len(first))]
                 offers = (labelled(poset.names, node) for node in nodes)
                 rows[subject].update(zip(CANDIDATES, offers, strict=False))
+
+    def _is_unmatched(self, subject: Subject) -> bool:
+        return self._doubts[subject].method == "unmatched"
 
     def _replaced(self, path: StrPath) -> Sheet:
         """The sheet that is at the path now. Refuses a file from which anything would be lost."""
