@@ -17,6 +17,7 @@ from ontokit.linking.code_column import ColumnLinks
 from ontokit.linking.selection import nodes_under
 from ontokit.ontology import as_poset
 from ontokit.poset import Poset
+from ontokit.poset.poset import lean_state
 from ontokit.util.messages import listing, plural, prefix_errors, warn
 from ontokit.util.state import Immutable, State, from_state
 
@@ -158,7 +159,7 @@ class CodeSet(Immutable, format=1):
     def _state(self) -> dict[str, Any]:
         members, excluded, origins, unmapped, crosswalk = self._contents
         return {
-            "poset": self._poset.__getstate__(),
+            "poset": lean_state(self._poset),
             "members": np.flatnonzero(members).tolist(),
             "excluded": np.flatnonzero(excluded).tolist(),
             "origins": {node: tuple(origin) for node, origin in origins.items()},

@@ -15,6 +15,7 @@ from ontokit.embedding.overrides import overrides_state
 from ontokit.embedding.sources import SecretUrl
 from ontokit.linking.summary import LinkSummary
 from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.poset import lean_state
 from ontokit.similarity.scorer import is_scorer
 from ontokit.util.checks import stored_seed
 from ontokit.util.state import State, array_from, array_state, from_state, tagged_state
@@ -153,7 +154,7 @@ def _parameter_state(name: str, value: Any, scorers: Sequence[Any]) -> tuple[str
     if isinstance(value, Poset | HasPoset):
         poset = poset_of(value)
         same = [n for n, scorer in enumerate(scorers) if getattr(scorer, "poset", None) is poset]
-        return ("fitted poset", same[0]) if same else ("poset", poset.__getstate__())
+        return ("fitted poset", same[0]) if same else ("poset", lean_state(poset))
     if name == "source" and isinstance(value, Mapping):
         return "mapping", {_plain(k): _parameter_state("", v, scorers) for k, v in value.items()}
     is_loaded = bool(scorers) and hasattr(scorers[0], "poset") and name == "source"

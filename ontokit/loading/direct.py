@@ -10,6 +10,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from ontokit.loading.extraction import Extraction
+from ontokit.loading.labelling import choose_language
 from ontokit.loading.obsolescence import mark_obsolete
 from ontokit.loading.options import Options
 from ontokit.loading.triple_sink import TripleSink
@@ -40,9 +41,9 @@ def needs_rdf(draft: Draft, options: Options) -> bool:
 
 
 def _texts(draft: Draft) -> Iterator[str]:
-    names = map(itemgetter(1), chain(*draft.further.values(), draft.senses))
+    names = map(itemgetter(1), chain(*draft.further.values(), *draft.facts.values(), draft.senses))
     by_concept = (each.values() for each in (draft.notations, draft.labels, draft.level_names))
-    return _joined(chain(*by_concept, names, chain.from_iterable(draft.obsolete.values())))
+    return _joined(chain(*by_concept, names, *draft.obsolete.values(), draft.scheme or ()))
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:
@@ -94,6 +95,7 @@ class DirectExtraction(Extraction):
         senses, draft.senses = draft.senses, []
         draft.pos = draft.pos if senses else ""
         self._add_senses((concept, word, "", max(number, 0)) for concept, word, number in senses)
+        draft.language = draft.language or choose_language(draft, self.options.language)
         return draft
 
 

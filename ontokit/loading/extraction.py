@@ -8,6 +8,7 @@ from typing import Any
 
 from ontokit.errors import FileError, OptionError
 from ontokit.loading.conjuncts import conjunct_queries
+from ontokit.loading.labelling import choose_labels, choose_language
 from ontokit.loading.obsolescence import mark_obsolete, named
 from ontokit.loading.options import Options
 from ontokit.loading.vocabulary import (
@@ -19,17 +20,15 @@ from ontokit.loading.vocabulary import (
     properties_called,
 )
 from ontokit.poset.draft import IS_A, Draft, relation_iri, relation_named
+from ontokit.poset.facts import Scheme
 from ontokit.poset.names import Kind
 from ontokit.sparql import templates
+from ontokit.util.languages import language_rank, main_language, normal_tag
 from ontokit.util.messages import listing, quote
 
-TEXT_QUERIES: dict[Kind, str] = {
-    "alias": "aliases",
-    "replaced": "former-ids",
-    "short_title": "short-titles",
-    "synonym": "synonyms",
-    "related_synonym": "related-synonyms",
-}
+TEXT_QUERIES: dict[Kind, str] = {"alias": "aliases", "replaced": "former-ids"}
+MAX_ABOUT_ROWS = 1_000
+_UNNAMED = templates.PREFIXES["obo"] + "ontology.owl"  # An OBO file with no "ontology:" line.
 
 
 def edge_queries(
@@ -98,7 +97,9 @@ class Extraction:
         mark_obsolete(draft, marked, self.pairs("replacements"), self.notes)
         self._read_schemes(schemes)
         self._read_labels()
+        self._read_facts()
         self._read_senses()
+        self._read_about({scheme for _, scheme in schemes})
         self._note_unread_links()
         return draft
 
@@ -175,26 +176,40 @@ class Extraction:
                 aliases.append((concept, max(text, other)))
 
     def _read_labels(self) -> None:
-        """Choose the best label of each concept. Its others, in any language, become synonyms."""
-        labels, others = self.draft.labels, list[tuple[str, str]]()
-        ranks: dict[str, tuple[tuple[int, str], str]] = {}
-        language_ranks: dict[str | None, tuple[int, str]] = {}
-        for subject, literal, rank in self.rows("labels"):
-            concept, text, language = subject.value, literal.value.strip(), literal.language
-            if not text:
-                continue
-            if language not in language_ranks:
-                language_ranks[language] = self._language_rank(language or "")
-            merit = language_ranks[language], rank.value
-            if concept in labels and text != labels[concept]:
-                is_better = (merit, text) < (ranks[concept], labels[concept])
-                others.append((concept, labels[concept] if is_better else text))
-                if not is_better:
-                    continue
-            elif concept in labels:
-                merit = min(merit, ranks[concept])
-            labels[concept], ranks[concept] = text, merit
-        self.draft.further["synonym"] += [each for each in others if each[1] != labels[each[0]]]
+        rows = (
+            (concept.value, text.value.strip(), text.language or "", rank.value)
+            for concept, text, rank in self.rows("labels")
+        )
+        choose_labels(self.draft, rows, self.options.language)
+
+    def _read_facts(self) -> None:
+        add = self.draft.add_fact
+        for concept, text, kind in self.rows("synonyms"):
+            add(kind.value, concept.value, text.value, text.language or "")
+        for concept, text in self.rows("definitions"):
+            add("definition", concept.value, text.value, text.language or "")
+        for concept, target, kind in self.rows("references"):
+            add(kind.value, concept.value, target.value)
+
+    def _read_about(self, schemes: set[str]) -> None:
+        """Read the hierarchy's scheme and language. ``schemes`` are those that have a concept."""
+        draft, wanted = self.draft, self.options.language
+        subjects, titles = defaultdict[str, set[str]](set), defaultdict(list)
+        for subject, text, kind in self.source.first(common_query("about"), MAX_ABOUT_ROWS):
+            subjects[kind.value].add(text.value if kind.value == "language" else subject.value)
+            if text and text.value.strip():
+                rank = language_rank(text.language or "", wanted)
+                titles[subject.value].append((rank, text.value.strip()))
+        if self.options.scheme:
+            schemes = {iri for iri in schemes if is_called(iri, self.options.scheme)}
+        declared = [subjects["owl"] - {_UNNAMED}, subjects["skos"]]
+        if self.vocabulary.name == "skos":
+            declared.reverse()
+        if len(found := schemes or declared[0] or declared[1]) == 1:
+            (iri,) = found
+            draft.scheme = Scheme(iri, min(titles[iri])[1] if titles[iri] else "")
+        stated = subjects["language"]
+        draft.language = normal_tag(*stated) if len(stated) == 1 else choose_language(draft, wanted)
 
     def _read_senses(self) -> None:
         words = []
@@ -215,17 +230,12 @@ class Extraction:
             by_language[language].append((concept, text.strip().replace("_", " "), number))
         if self.options.pos and self.vocabulary.name != "wordnet" and draft.pos != self.options.pos:
             raise OptionError(f"pos= is for WordNets, and this is {self.vocabulary.name}.")
-        best = min(by_language, key=self._language_rank, default="").lower().partition("-")[0]
-        for tag in sorted(by_language, key=self._language_rank):
-            if tag.lower().partition("-")[0] in (best, ""):
+        tags = sorted(by_language, key=lambda tag: language_rank(tag, self.options.language))
+        for tag in tags:
+            if main_language(tag) in (main_language(tags[0]), ""):
                 draft.senses += by_language[tag]
             for concept, word, _ in sorted(by_language[tag]):
+                if tag and concept not in draft.labels:
+                    draft.add_fact("preferred", concept, word, tag)
                 if draft.labels.setdefault(concept, word) != word:
-                    draft.further["synonym"].append((concept, word))
-
-    def _language_rank(self, tag: str) -> tuple[int, str]:
-        """Sort key of a language tag: as asked for, its other regions, none, English, the rest."""
-        tag, wanted = (text.lower().replace("_", "-") for text in (tag, self.options.language))
-        main = tag.partition("-")[0]
-        tests = [tag == wanted, main == wanted.partition("-")[0], not tag, main == "en", True]
-        return tests.index(True), tag
+                    draft.add_fact("synonym", concept, word, tag)

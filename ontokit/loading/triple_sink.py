@@ -20,8 +20,8 @@ BASE_IRI = "http://ontokit.invalid/"
 class TripleSink:
     """A store that is being filled, with the options of the load and the notes for its report.
 
-    If ``hierarchy_only``, a parser may skip comments and cross-references, which the hierarchy
-    does not depend on. It then sets ``has_skipped``.
+    If ``hierarchy_only``, a parser may skip comments and other metadata that the poset does not
+    keep. It then sets ``has_skipped``.
 
     While one draft is all that was added, it waits in ``only_draft``. It becomes triples when
     ``store`` is first used. A parser that has itself applied the option ``language`` or ``scheme``

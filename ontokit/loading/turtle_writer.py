@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ontokit.poset import Poset
 from ontokit.poset.draft import IS_A, Draft, relation_iri
-from ontokit.poset.names import KINDS, Kind
+from ontokit.poset.facts import FACT_KINDS, LOOSE_KINDS, REFERENCE_KINDS, FactKind
+from ontokit.poset.names import Kind
 from ontokit.sparql.templates import PREFIXES, iri, literal
 
 _HEADER = "".join(f"@prefix {prefix}: <{namespace}> .\n" for prefix, namespace in PREFIXES.items())
@@ -19,7 +20,17 @@ _PREDICATES: dict[Kind, str] = {
     "short_title": "ok:shortTitle",
     "synonym": "skos:altLabel",
     "related_synonym": "oio:hasRelatedSynonym",
-    "translation": "ok:translation",
+}
+_FACT_PREDICATES: dict[FactKind, str] = {
+    "preferred": "ok:preferredName",
+    "synonym": "skos:altLabel",
+    "short_title": "ok:shortTitle",
+    "hidden": "skos:hiddenLabel",
+    **{kind: f"oio:has{kind.title()}Synonym" for kind in ("exact", *LOOSE_KINDS)},
+    **{kind: f"skos:{kind}" for kind in REFERENCE_KINDS},
+    "xref": "oio:hasDbXref",
+    "definition": "skos:definition",
+    "consider": "oio:consider",
 }
 
 
@@ -56,6 +67,18 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
     texts.append(("ok:level", draft.level_names.items()))
     for predicate, entries in (*texts, *((_PREDICATES[k], v) for k, v in draft.further.items())):
         yield from (f"{iri(concept)} {predicate} {literal(text)} .\n" for concept, text in entries)
+    for fact, rows in draft.facts.items():
+        predicate = _FACT_PREDICATES[fact]
+        for concept, text, tag in rows:
+            value = iri(text) if fact.endswith("Match") and "://" in text else literal(text)
+            yield f"{iri(concept)} {predicate} {value}{tag and '@'}{tag} .\n"
+    if draft.language:
+        yield f"ok:poset ok:language {literal(draft.language)} .\n"
+    if draft.scheme:
+        subject, title = iri(draft.scheme.iri), draft.scheme.title
+        yield f"{subject} a {'owl:Ontology' if kind == 'owl:Class' else 'skos:ConceptScheme'} .\n"
+        if title:
+            yield f"{subject} <http://purl.org/dc/terms/title> {literal(title)} .\n"
     for concept, word, number in draft.senses:
         sense = f"ok:word {literal(word)} ; ok:senseNumber {number}"
         yield f"{iri(concept)} ok:sense [ {sense} ; ok:partOfSpeech {literal(draft.pos)} ] .\n"
@@ -81,5 +104,10 @@ def draft_of(poset: Poset, iris: Sequence[str] = ()) -> Draft:
         notations=dict(zip(iris, names.ids, strict=True)),
         labels={concept: label for concept, label in zip(iris, names.labels, strict=True) if label},
         level_names={c: name for c, name in zip(iris, names.level_names, strict=True) if name},
-        further={kind: [(iris[p], text) for p, text in names.further(kind)] for kind in KINDS},
+        further={
+            kind: [(iris[p], text) for p, text in names.plain_names(kind)] for kind in _PREDICATES
+        },
+        facts={k: [(iris[p], text, tag) for p, text, tag in names.facts(k)] for k in FACT_KINDS},
+        language=names.language,
+        scheme=names.scheme,
     )

@@ -13,7 +13,9 @@ import numpy as np
 
 from ontokit.errors import FileError, OptionError
 from ontokit.poset.dag import Dag, FullHierarchy, longest_paths
-from ontokit.poset.draft import IS_A, Draft, choose_ids
+from ontokit.poset.draft import IS_A, Draft, choose_ids, curie
+from ontokit.poset.fact_sections import Fact, Table, add_names, fact_sections, on_nodes
+from ontokit.poset.facts import FactKind
 from ontokit.poset.names import KINDS, Kind, Names
 from ontokit.poset.report import Report
 from ontokit.util.arrays import Ints, Mask
@@ -21,6 +23,7 @@ from ontokit.util.messages import listing, prefix_errors, quote
 from ontokit.util.texts import Reordered, sorted_order, take, values_at
 
 MAX_CLASH_NOTES = 10
+MAX_OFFERS = 10
 
 
 def build(
@@ -213,6 +216,10 @@ class _Builder:
             for child, parent, relation in orphans.tolist()
             for above in _follow(parent, parents) - {child}
         ]
+        self.report.obsolete_parents = [[self.ids[c], self.ids[p]] for c, p, _ in orphans.tolist()]
+        asserted = self.edges[np.isin(self.edges[:, 0], orphans[:, 0]), :2].tolist()
+        made = {edge[:2] for edge in moved}.difference(map(tuple, asserted))
+        self.report.moved_up = [[self.ids[c], self.ids[p]] for c, p in sorted(made)]
         self._leave_out(obsolete, "obsolete")
         edges = np.concatenate([self.edges, np.array(moved, np.int64).reshape(-1, 3)])
         self._set_edges(_distinct(edges), "moved up")
@@ -319,20 +326,28 @@ class _Builder:
         draft = self.draft
         added: dict[Kind, list[tuple[int, str]]] = {kind: [] for kind in KINDS}
         added["alias"] += self.aliases
-        for node in np.flatnonzero(self.merged_into != np.arange(len(self.ids))).tolist():
+        merged = np.flatnonzero(self.merged_into != np.arange(len(self.ids))).tolist()
+        stated = {row[:2] for row in draft.facts.get("preferred", ())} if merged else set()
+        for node in merged:
             added["alias"] += [(node, self.ids[node]), (node, self.iris[node])]
-            if self.labels[node]:
+            if self.labels[node] and (self.iris[node], self.labels[node]) not in stated:
                 added["synonym"].append((node, self.labels[node]))
         gone = self.successors.keys() | self.absent.keys()
         old = [(node, text) for node in gone for text in (self.ids[node], self.iris[node])]
         old += [(node, text) for node, text in self.aliases if node in gone]
         for node, text in old:
             added["replaced"] += [(new, text) for new in self.successors.get(node, ())]
-        absent = {text: self.absent[node] for node, text in old if node in self.absent}
+        considered = self._considered()
+        reasons = self.absent | {
+            node: f"{self.absent[node]}. Consider {_offer(terms)}"
+            for node, terms in considered.items()
+            if node in self.absent and node in self.successors
+        }
+        absent = {text: reasons[node] for node, text in old if node in reasons}
 
         renumbered = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into]
         new_node = np.append(renumbered, -1)
-        further = {}
+        further: dict[Kind, Table] = {}
         for kind, entries in added.items():
             given = [] if kind == "alias" else draft.further.get(kind, [])
             own = np.fromiter(map(itemgetter(0), entries), np.int64)
@@ -352,7 +367,63 @@ class _Builder:
         if draft.level_names:
             levels = take(values_at(draft.level_names, list(self.place)), kept)
         words = draft.pos, senses
-        return Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
+        facts = self._facts(new_node, merged)
+        facts["consider"] = [
+            (int(new_node[node]), id_, "")
+            for node, terms in considered.items()
+            for id_ in (terms if new_node[node] >= 0 else ())
+        ]
+        add_names(further, facts, labels, draft.language)
+        obsolete = self._obsolete(considered)
+        more = fact_sections(facts, language=draft.language, scheme=draft.scheme, obsolete=obsolete)
+        names = Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
+        return Names(names.sections | more)
+
+    def _facts(self, new_node: Ints, merged: list[int]) -> dict[FactKind, list[Fact]]:
+        """The facts of the kept nodes. A merged concept's preferred names become synonyms."""
+        given = dict(self.draft.facts)
+        if members := {self.iris[node] for node in merged}:
+            rows = given.get("preferred", [])
+            given["preferred"] = [row for row in rows if row[0] not in members]
+            given["synonym"] = given.get("synonym", []) + [r for r in rows if r[0] in members]
+        return {
+            kind: on_nodes(new_node[self._nodes(map(itemgetter(0), rows))], rows)
+            for kind, rows in given.items()
+        }
+
+    def _considered(self) -> dict[int, dict[str, str]]:
+        """The terms to consider in place of each node, as ids with their labels."""
+        entries = self._on_nodes([row[:2] for row in self.draft.facts.get("consider", ())])
+        known = self._nodes_called(set(map(itemgetter(1), entries)))
+        found: dict[int, dict[str, str]] = defaultdict(dict)
+        for node, text in entries:
+            if text not in known:
+                found[node].setdefault(curie(text) or text, "")
+            else:  # An obsolete term is of less use than what replaces it.
+                for other in self.successors.get(known[text]) or [known[text]]:
+                    found[node][self.ids[other]] = self.labels[other]
+        return found
+
+    def _obsolete(self, considered: dict[int, dict[str, str]]) -> list[tuple[object, ...]]:
+        """The fields of ``Obsolete`` for each obsolete node."""
+        nodes = sorted(self.successors)
+        places = self.order[nodes]
+        ids, iris, labels = (
+            map(each.texts.__getitem__, places.tolist())
+            for each in (self.ids, self.iris, self.labels)
+        )
+        successors = (
+            sorted(
+                {
+                    self.ids[new]
+                    for old in self.successors[n]
+                    if self.live[new := self.merged_into[old]]
+                }
+            )
+            for n in nodes
+        )
+        others = (sorted(considered.get(node, ())) for node in nodes)
+        return list(zip(ids, iris, labels, successors, others, strict=True))
 
     def finish_report(self, dag: Dag) -> Report:
         report = self.report
@@ -367,6 +438,16 @@ class _Builder:
         unlabelled = np.fromiter(map(not_, self.labels.texts), bool, len(self.labels))
         report.missing_labels = self._named(unlabelled[self.order] & self.live)
         return report
+
+
+def _offer(terms: dict[str, str]) -> str:
+    """Ids with their labels, for a message."""
+    offers = [
+        quote(id_) + (f" ({quote(label)[1:-1]})" if label else "")
+        for id_, label in sorted(terms.items())
+    ]
+    rest = [f"{len(offers) - MAX_OFFERS} more"] if len(offers) > MAX_OFFERS else []
+    return " or ".join(offers[:MAX_OFFERS] + rest)
 
 
 def _distinct(edges: Ints) -> Ints:

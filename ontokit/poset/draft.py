@@ -13,7 +13,9 @@ from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
 from ontokit.errors import OptionError
+from ontokit.poset.facts import FactKind, Scheme
 from ontokit.poset.names import Kind
+from ontokit.util.languages import normal_tag
 from ontokit.util.messages import quote
 from ontokit.util.texts import values_at
 
@@ -32,7 +34,9 @@ class Draft:
     """The concepts, edges and names that a parser read, unchecked and perhaps with cycles.
 
     Every key and every end of an edge is an IRI. ``notations`` are the ids that the source gives,
-    and ``further`` holds synonyms and other names, by kind.
+    and ``further`` holds synonyms and other names, by kind. ``facts`` holds (IRI, text, language)
+    rows: the names of which more is known, definitions and references. A name needs only one of
+    the two, but a label is in ``labels`` even if a "preferred" fact gives its language.
     """
 
     declared: set[str] = field(default_factory=set)
@@ -47,6 +51,9 @@ class Draft:
     labels: dict[str, str] = field(default_factory=dict)
     level_names: dict[str, str] = field(default_factory=dict)  # such as "chapter" or "genus"
     further: dict[Kind, list[tuple[str, str]]] = field(default_factory=dict)
+    facts: dict[FactKind, list[tuple[str, str, str]]] = field(default_factory=dict)
+    language: str = ""  # Names in any other language are translations.
+    scheme: Scheme | None = None
     senses: list[tuple[str, str, int]] = field(default_factory=list)  # concept, word, number or 0
     pos: str = ""  # The part of speech of those words.
     notes: list[str] = field(default_factory=list)  # For the report: how a table was interpreted.
@@ -57,6 +64,11 @@ class Draft:
         self.declared.add(iri)
         self.notations[iri] = concept
         return iri
+
+    def add_fact(self, kind: FactKind, iri: str, text: str, language: str = "") -> None:
+        """Add a name, a definition or a reference to a concept, unless its text is blank."""
+        if text := text.strip():
+            self.facts.setdefault(kind, []).append((iri, text, normal_tag(language)))
 
     @classmethod
     def from_ids(

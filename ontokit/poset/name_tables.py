@@ -14,6 +14,7 @@ import numpy as np
 
 from ontokit.poset.facts import (
     FACT_KINDS,
+    LOOSE_KINDS,
     NAME_KINDS,
     REFERENCE_KINDS,
     EveryName,
@@ -42,13 +43,14 @@ SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS[:-1])
 # These describe concepts, and no look-up needs them.
 FACT_SECTIONS = ("obsolete", "scheme", *(f"facts.{kind}" for kind in FACT_KINDS))
 OPTIONAL_SECTIONS = ("senses", "level_names", "translation", "language", *FACT_SECTIONS)
-# The kind of a name of which the source says no more.
+# The kind of a name in each table, if the source says no more; and the table of each kind.
 PLAIN_KINDS: dict[Kind, NameKind] = {
     "synonym": "synonym",
     "short_title": "short_title",
     "related_synonym": "related",
-    "translation": "synonym",
 }
+TABLE_OF: dict[NameKind, Kind] = dict.fromkeys(NAME_KINDS, "synonym")
+TABLE_OF |= {"short_title": "short_title", **dict.fromkeys(LOOSE_KINDS, "related_synonym")}
 PARTS_OF_SPEECH = {"noun": "n", "verb": "v"}  # Adjectives and adverbs have no hierarchy.
 
 _TYPOGRAPHY = str.maketrans(
@@ -216,15 +218,27 @@ class NameTables:
             best[node] = best[node] or text
         return tuple(best)
 
+    def plain_names(self, table: Kind) -> list[tuple[int, str]]:
+        """The names in one table of which ``facts`` says nothing."""
+        entries = list(self.further(table))
+        kinds = [kind for kind in NAME_KINDS if TABLE_OF[kind] == table]
+        stated = {row[:2] for kind in kinds for row in self.facts(kind)}
+        if table == "synonym" and not any(f"facts.{kind}" in self.sections for kind in NAME_KINDS):
+            # An encoder's poset has no facts, and so no other record of its translations.
+            entries += [
+                (n, text) for n, text in self.further("translation") if text != self.labels[n]
+            ]
+        return [entry for entry in entries if entry not in stated]
+
     @lazy
     def every_name(self) -> EveryName:
         """All names of all concepts, with their languages and kinds."""
         rows = [(n, text, tag, kind) for kind in NAME_KINDS for n, text, tag in self.facts(kind)]
-        stated, labels = {row[:2] for row in rows}, self.labels
-        plain: list[tuple[NameKind, Iterable[tuple[int, str]]]] = [("preferred", enumerate(labels))]
-        plain += [(kind, self.further(section)) for section, kind in PLAIN_KINDS.items()]
-        for kind, entries in plain:
-            rows += [(*each, "", kind) for each in entries if each[1] and each not in stated]
+        labels = self.labels
+        preferred = {row[:2] for row in rows if row[3] == "preferred"}
+        rows += [(*e, "", "preferred") for e in enumerate(labels) if e[1] and e not in preferred]
+        for table, kind in PLAIN_KINDS.items():
+            rows += [(node, text, "", kind) for node, text in self.plain_names(table)]
         ranks = {tag: language_rank(tag, self.language) for tag in {row[2] for row in rows}}
         rows.sort(key=lambda row: (row[0], row[1] != labels[row[0]], ranks[row[2]]))
         nodes, texts, tags, kinds = (list(map(operator.itemgetter(i), rows)) for i in range(4))

@@ -13,6 +13,7 @@ from ontokit.errors import OptionError
 from ontokit.poset.build import build
 from ontokit.poset.dag import Dag, FullHierarchy, distances
 from ontokit.poset.draft import Draft, relation_named
+from ontokit.poset.name_tables import FACT_SECTIONS
 from ontokit.poset.names import Names, Section
 from ontokit.util.arrays import Ints, Ragged, frozen
 from ontokit.util.checks import check_choice
@@ -224,6 +225,11 @@ def poset_of(source: object) -> Poset:
     raise OptionError(
         f"Expected an Ontology or a Poset, not {quote(source)}. Call ontokit.load on it first."
     )
+
+
+def lean_state(poset: Poset) -> dict[str, Any]:
+    """The state of a poset inside a scorer or an encoder: without the facts that only describe."""
+    return {name: part for name, part in poset.__getstate__().items() if name not in FACT_SECTIONS}
 
 
 def to_sections(poset: Poset) -> dict[str, Section]:

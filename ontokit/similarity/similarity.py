@@ -12,6 +12,7 @@ import numpy as np
 from ontokit.errors import OptionError
 from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.poset import lean_state
 from ontokit.similarity import information_content
 from ontokit.similarity.engine import Engine
 from ontokit.similarity.explanation import Explanation, explain
@@ -325,7 +326,7 @@ class Similarity(Immutable, format=1):
     def _state(self) -> dict[str, Any]:
         ic = self.engine.context.ic_source
         stored = str(ic) if isinstance(ic, str) else ic.astype("<f8").tobytes()
-        return {"poset": self.poset.__getstate__(), "ic": stored, **vars(self.engine.settings)}
+        return {"poset": lean_state(self.poset), "ic": stored, **vars(self.engine.settings)}
 
     def _restore(self, state: State) -> None:
         ic = state["ic"] if isinstance(state["ic"], str) else np.frombuffer(state["ic"], "<f8")

@@ -34,7 +34,8 @@ class Annotator:
 
     Case, plurals, hyphens and accents do not matter, and "heart failure" finds the term "Failure,
     Heart". An acronym must have its capitals, so "aids" is not AIDS. An abbreviation that the
-    document defines has that meaning throughout it. Negation is not detected.
+    document defines has that meaning throughout it. Negation is not detected. Only names in the
+    hierarchy's language count, so for French text, load it with ``language="fr"``.
 
     Parameters
     ----------

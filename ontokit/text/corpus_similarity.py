@@ -18,6 +18,7 @@ from ontokit.io.compression import unpack
 from ontokit.io.corpus import CorpusLike
 from ontokit.io.files import StrPath, atomic_write, open_file, reason_of
 from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.poset import lean_state
 from ontokit.text.baselines import BASELINES
 from ontokit.text.model_files import check_stamp, stamp
 from ontokit.text.sequences import Sequences
@@ -150,7 +151,7 @@ class CorpusSimilarity(TokenScorer, format=1):
 
     def _state(self) -> dict[str, Any]:
         arrays = {name: values.tobytes() for name, values in self._arrays().items()}
-        poset = self._poset and self._poset.__getstate__()
+        poset = self._poset and lean_state(self._poset)
         return {"poset": poset, **self._about(), **arrays}
 
     def _restore(self, state: State) -> None:

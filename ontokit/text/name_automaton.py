@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from ontokit.poset import Poset
@@ -94,7 +95,8 @@ def _names(poset: Poset) -> Iterator[tuple[int, int, str]]:
             yield number, node, written.get((node, word), word)
         return
     labels = ((node, label or names.codes[node]) for node, label in enumerate(names.labels))
-    ranks = dict.fromkeys(names.further("synonym"), 2) | dict.fromkeys(labels, 1)
+    own = filterfalse(set(names.further("translation")).__contains__, labels)
+    ranks = dict.fromkeys(names.further("synonym"), 2) | dict.fromkeys(own, 1)
     for (node, text), rank in list(ranks.items()):
         if 1 < len(pieces := text.split(", ")) < 5:
             for reordered in (pieces[::-1], [*pieces[1:], pieces[0]]):

@@ -15,6 +15,7 @@ from ontokit.errors import OptionError
 from ontokit.io.corpus import CorpusLike
 from ontokit.io.files import StrPath
 from ontokit.poset import HasPoset, Poset, poset_of
+from ontokit.poset.poset import lean_state
 from ontokit.similarity.partial_scorer import as_list
 from ontokit.text.model_files import read_model, write_model
 from ontokit.text.sequences import Sequences
@@ -216,7 +217,7 @@ class ConceptVectors(TokenScorer, format=1):
             "names": self._tokens,
             "dim": self._values.shape[1],
             "values": self._values.astype("<f4").tobytes(),
-            "poset": self._poset and self._poset.__getstate__(),
+            "poset": self._poset and lean_state(self._poset),
             "metadata": self._metadata,
         }
 

@@ -51,7 +51,8 @@ class Lexicon:
                 # Where there are no labels, as in a table of categories, the ids are the words.
                 numbers.setdefault((spelling(text or names.codes[node]), node), number)
         known = {word for word, _ in numbers}
-        related = ((spelling(text), node) for node, text in names.further("related_synonym"))
+        others = (*names.further("related_synonym"), *names.further("translation"))
+        related = ((spelling(text), node) for node, text in others)
         numbers |= {entry: 3 for entry in related if entry[0] not in known}
         rows = sorted((word, number, node) for (word, node), number in numbers.items())
         words, ranks, nodes = zip(*rows, strict=True)

@@ -8,6 +8,7 @@ from typing import Any
 from ontokit.code_sets.code_set import CodeSet
 from ontokit.linking.selection import as_selectors
 from ontokit.poset import Poset
+from ontokit.poset.poset import lean_state
 from ontokit.util.state import State, from_state
 
 
@@ -32,12 +33,12 @@ def selectors_state(groups: Mapping[Any, Any], fitted: Sequence[Poset]) -> dict[
         return given if selectors and selectors[0] is given else list(map(plain, selectors))
 
     stored = plain(groups)
-    return {"groups": stored, "posets": [poset.__getstate__() for poset in posets[len(fitted) :]]}
+    return {"groups": stored, "posets": [lean_state(poset) for poset in posets[len(fitted) :]]}
 
 
 def selectors_from(state: State, fitted: Sequence[Poset]) -> Any:
     """Undo ``selectors_state``."""
-    posets = [*(poset.__getstate__() for poset in fitted), *state["posets"]]
+    posets = [*(lean_state(poset) for poset in fitted), *state["posets"]]
 
     def restored(given: Any) -> Any:
         if isinstance(given, tuple):

@@ -102,3 +102,5 @@ def _drop_outsiders(draft: Draft) -> None:
     draft.senses = [sense for sense in draft.senses if sense[0] in kept]
     for entries in draft.further.values():
         entries[:] = [entry for entry in entries if entry[0] in kept]
+    for rows in draft.facts.values():
+        rows[:] = [row for row in rows if row[0] in kept]

@@ -3,22 +3,13 @@
 from collections.abc import Iterable
 
 from ontokit.loading.options import Options
+from ontokit.util.languages import language_rank, main_language
 from ontokit.util.messages import listing, quote
-
-
-def main_language(tag: str) -> str:
-    """A tag without its region: "pt" for "pt-BR"."""
-    return tag.lower().replace("_", "-").partition("-")[0]
 
 
 def best_language(tags: Iterable[str], wanted: str) -> str:
     """The tag asked for, or else its other regions, no tag, English, or the first."""
-
-    def demerit(tag: str) -> tuple[bool, ...]:
-        main, is_exact = main_language(tag), tag.lower() == wanted.lower().replace("_", "-")
-        return not is_exact, main != main_language(wanted), bool(tag), main != "en"
-
-    return min(tags, key=demerit, default="")
+    return min(tags, key=lambda tag: language_rank(tag, wanted)[0], default="")
 
 
 def language_notes(tags: set[str], wanted: str) -> list[str]:

@@ -66,8 +66,8 @@ _TAG = re.compile(r"[\w-]+")
 _QUOTED = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*(\w*)')
 _DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?|\d\d:\d\d:\d{4} \d\d:\d\d"
 _VALID_METADATA = re.compile(
-    r"\n(?:(?:comment|xref|subset|namespace|created_by|consider): \S.*"
-    r'|(?:def:|property_value: \S+) "[^"\\\n]*".*|property_value: \S+ \w.*'
+    r"\n(?:(?:comment|subset|namespace|created_by): \S.*"
+    r'|property_value: (?!\S*(?:Match|definition|IAO.000011[58]) )\S+ (?:"[^"\\\n]*"|\w).*'
     rf"|creation_date: (?:{_DATE}))(?=\n)"
 )
 _PLAIN_LINK = re.compile(r"(\w+:\w+)(?: !.*)?")

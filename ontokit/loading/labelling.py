@@ -1,0 +1,66 @@
+"""Choosing each concept's label, and the language of a hierarchy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from operator import itemgetter
+
+from ontokit.loading.options import Options
+from ontokit.poset.draft import Draft
+from ontokit.poset.facts import NAME_KINDS
+from ontokit.util.languages import language_rank, main_language, normal_tag
+
+# With fewer of its labels in English, a hierarchy that is loaded with the default is not English.
+MIN_DEFAULT_SHARE = 0.1
+
+
+def choose_labels(draft: Draft, rows: Iterable[tuple[str, str, str, str]], wanted: str) -> None:
+    """Give each concept the best of its (concept, text, language, rank) rows as its label.
+
+    In each language, the best is a preferred name, as is all of rank 1. The rest are synonyms.
+    """
+    rank_of = cache(lambda tag: language_rank(tag, wanted))
+    by_concept = defaultdict(list)
+    for concept, text, tag, rank in rows:
+        if text:
+            by_concept[concept].append((rank_of(tag), rank, text))
+    for concept, own in by_concept.items():
+        own.sort()
+        (_, best_tag), _, label = own[0]
+        draft.labels[concept] = label
+        if len(own) == 1 and not best_tag:
+            continue
+        preferred: dict[str, set[str]] = {}
+        for (_, tag), rank, text in own:
+            if tag not in preferred or rank == "1":
+                preferred.setdefault(tag, set()).add(text)
+                draft.add_fact("preferred", concept, text, tag)
+            elif text not in preferred[tag]:
+                draft.add_fact("synonym", concept, text, tag)
+
+
+def choose_language(draft: Draft, wanted: str) -> str:
+    """The wanted language if the labels have it or have none, else their commonest.
+
+    It is "" if no name or definition has a language.
+    """
+    kinds = (*NAME_KINDS, "definition")
+    tagged = [rows for k, rows in draft.facts.items() if k in kinds and any(r[2] for r in rows)]
+    if not tagged:
+        return ""
+    concepts = draft.declared.union(*chain(*draft.edges.values()))
+    if concepts.isdisjoint(row[0] for rows in tagged for row in rows if row[2]):
+        return ""
+    labels, counts = draft.labels, Counter[str]()
+    rows = draft.facts.get("preferred", [])
+    rows = [row for row in rows if row[0] in concepts and labels.get(row[0]) == row[1]]
+    for tag, count in Counter(map(itemgetter(2), set(rows))).items():
+        counts[main_language(tag)] += count
+    total = len(concepts.intersection(labels))
+    counts[""] += total - len(set(map(itemgetter(0), rows)))
+    is_default = wanted == Options().language
+    if counts[main_language(wanted)] > is_default * MIN_DEFAULT_SHARE * total:
+        return normal_tag(wanted)
+    commonest = min(counts, key=lambda tag: (-counts[tag], language_rank(tag, wanted)))
+    return commonest if commonest not in ("", main_language(wanted)) else normal_tag(wanted)
