@@ -179,7 +179,8 @@ class Ontology(Immutable, format=1):
         """A table of all concepts, sorted by id, with the fields that ``ontology[name]`` has.
 
         These are ``id``, ``label``, ``level`` (its name, if it has one), ``depth``, ``parents``,
-        ``children``, ``synonyms`` and ``iri``.
+        ``children``, ``synonyms``, ``iri``, ``definition``, ``names`` (each with its language and
+        kind) and ``cross_references``.
         """
         return self._concepts.to_frame()
 

@@ -14,8 +14,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class Name(NamedTuple):
+    """One name of a concept. ``language`` is "" if the source gives none."""
+
+    text: str
+    language: str
+    kind: str
+
+
 class Concept(NamedTuple):
-    """One concept, as ``ontology[name]`` gives it. ``depth`` is None if a part hides it."""
+    """One concept, as ``ontology[name]`` gives it. ``depth`` is None if a part hides it.
+
+    ``synonyms`` are the exact ones in the hierarchy's language, and ``names`` has all names.
+    ``cross_references`` are by kind: "xref", or a SKOS mapping such as "exactMatch".
+    """
 
     id: str
     label: str
@@ -25,6 +37,9 @@ class Concept(NamedTuple):
     children: list[str]
     synonyms: list[str]
     iri: str
+    definition: str | None
+    names: list[Name]
+    cross_references: dict[str, list[str]]
 
 
 class ConceptTable:
@@ -39,9 +54,18 @@ class ConceptTable:
         self._synonyms = defaultdict(list)
         for node, text in poset.names.further("synonym"):
             self._synonyms[node].append(text)
+        self._references = defaultdict[int, list[tuple[str, str]]](list)
+        for node, target, kind in poset.names.cross_references():
+            self._references[node].append((kind, target))
+        nodes = poset.names.every_name.nodes
+        self._name_starts = nodes.searchsorted(range(poset.dag.size + 1)).tolist()
 
     def concept(self, node: int) -> Concept:
         dag, names = self._dag, self._names
+        every, own = names.every_name, slice(*self._name_starts[node : node + 2])
+        references: dict[str, list[str]] = {}
+        for kind, target in self._references.get(node, ()):
+            references.setdefault(kind, []).append(target)
         return Concept(
             names.ids[node],
             names.label(node),
@@ -51,6 +75,9 @@ class ConceptTable:
             names.ids_of(dag.children.row(node).tolist()),
             list(self._synonyms.get(node, ())),
             names.iris[node],
+            names.definitions[node] or None,
+            list(map(Name, every.texts[own], every.languages[own], every.kinds[own])),
+            references,
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -1,14 +1,13 @@
 """Choosing each concept's label, and the language of a hierarchy."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from operator import itemgetter
 
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
-from ontokit.poset.facts import NAME_KINDS
 from ontokit.util.languages import language_rank, main_language, normal_tag
 
 # With fewer of its labels in English, a hierarchy that is loaded with the default is not English.
@@ -40,18 +39,27 @@ def choose_labels(draft: Draft, rows: Iterable[tuple[str, str, str, str]], wante
                 draft.add_fact("synonym", concept, text, tag)
 
 
+def add_ranked_names(draft: Draft, concept: str, names: Sequence[tuple[str, str]]) -> None:
+    """Add (text, language) names, best first: the label, and the preferred one of each language."""
+    preferred: dict[str, str] = {}
+    for text, tag in names:
+        draft.labels.setdefault(concept, text)
+        if tag not in preferred:
+            preferred[tag] = text
+            if tag or len({each[1] for each in names}) > 1:
+                draft.add_fact("preferred", concept, text, tag)
+        elif text != preferred[tag]:
+            draft.add_fact("synonym", concept, text, tag)
+
+
 def choose_language(draft: Draft, wanted: str) -> str:
     """The wanted language if the labels have it or have none, else their commonest.
 
     It is "" if no name or definition has a language.
     """
-    kinds = (*NAME_KINDS, "definition")
-    tagged = [rows for k, rows in draft.facts.items() if k in kinds and any(r[2] for r in rows)]
-    if not tagged:
+    if not any(map(itemgetter(2), chain(*draft.facts.values()))):
         return ""
     concepts = draft.declared.union(*chain(*draft.edges.values()))
-    if concepts.isdisjoint(row[0] for rows in tagged for row in rows if row[2]):
-        return ""
     labels, counts = draft.labels, Counter[str]()
     rows = draft.facts.get("preferred", [])
     rows = [row for row in rows if row[0] in concepts and labels.get(row[0]) == row[1]]

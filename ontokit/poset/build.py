@@ -52,6 +52,7 @@ def build(
         builder.keep_below(root)
     if concepts:
         builder.keep_above(concepts)
+    builder.is_part = bool(root or concepts)
     if reduce:
         builder.drop_redundant()
     dag = builder.dag(whole)
@@ -112,6 +113,7 @@ class _Builder:
         self.merged_into = np.arange(len(ids))
         self.successors: dict[int, list[int]] = {}
         self.absent: dict[int, str] = {}
+        self.is_part = False
         self.report = Report(concepts_read=len(ids), edges_read=len(self.edges))
 
     def _nodes(self, iris: Iterable[str]) -> Ints:
@@ -375,7 +377,9 @@ class _Builder:
         ]
         add_names(further, facts, labels, draft.language)
         obsolete = self._obsolete(considered)
-        more = fact_sections(facts, language=draft.language, scheme=draft.scheme, obsolete=obsolete)
+        is_tagged = any(map(itemgetter(2), chain(*facts.values())))
+        language = draft.language if is_tagged else ""
+        more = fact_sections(facts, language=language, scheme=draft.scheme, obsolete=obsolete)
         names = Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
         return Names(names.sections | more)
 
@@ -405,25 +409,17 @@ class _Builder:
         return found
 
     def _obsolete(self, considered: dict[int, dict[str, str]]) -> list[tuple[object, ...]]:
-        """The fields of ``Obsolete`` for each obsolete node."""
+        """The fields of each ``Obsolete``. A chosen part has only those that lead into it."""
+        rows: list[tuple[object, ...]] = []
+        ids, iris, labels = self.ids.texts, self.iris.texts, self.labels.texts
         nodes = sorted(self.successors)
-        places = self.order[nodes]
-        ids, iris, labels = (
-            map(each.texts.__getitem__, places.tolist())
-            for each in (self.ids, self.iris, self.labels)
-        )
-        successors = (
-            sorted(
-                {
-                    self.ids[new]
-                    for old in self.successors[n]
-                    if self.live[new := self.merged_into[old]]
-                }
-            )
-            for n in nodes
-        )
-        others = (sorted(considered.get(node, ())) for node in nodes)
-        return list(zip(ids, iris, labels, successors, others, strict=True))
+        for node, place in zip(nodes, self.order[nodes].tolist(), strict=True):
+            kept = {self.merged_into[other] for other in self.successors[node]}
+            new = sorted(self.ids[other] for other in kept if self.live[other])
+            if new or not self.is_part:
+                others = sorted(considered.get(node, ()))
+                rows.append((ids[place], iris[place], labels[place], new, others))
+        return rows
 
     def finish_report(self, dag: Dag) -> Report:
         report = self.report

@@ -162,7 +162,7 @@ def test_the_language_picks_the_labels(table, header):
     assert table(text).poset.label("1") == "Bread"
     french = table(text, language="fr").poset
     assert (french.label("1"), french.label("11")) == ("Pain", "Roll")
-    assert [text for _, text in french.names.further("synonym")] == ["Bread"]
+    assert [text for _, text in french.names.further("translation")] == ["Bread"]
 
 
 def test_a_language_with_levels_with_parents_by_label_and_with_no_column(table):

@@ -13,6 +13,7 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
+from ontokit.loading.layouts.fact_columns import fact_column
 from ontokit.loading.layouts.languages import language_rank, main_tag, split_language
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
@@ -352,15 +353,13 @@ class ColumnRoles:
                 id_ = quote(draft.notations.get(iri, iri))
                 raise self.error(row, self.label, f"{id_} is {both}. {remedy}")
         draft.labels |= first
-        for kind, name in LIST_COLUMNS.items():
+        for kind in ("alias", "replaced"):
+            name = LIST_COLUMNS[kind]
             if (column := self.named(name, name[:-1])) and column != self.label:
                 rows = zip(iris, self.cells(column), strict=True)
                 draft.further[kind] = [(i, t) for i, c in rows if i and c for t in split_list(c)]
                 read.append(column)
-        for column in self.translations:
-            rows = zip(iris, self.cells(column), strict=True)
-            names = [(i, text) for i, text in rows if i and text and text != draft.labels[i]]
-            draft.further.setdefault("synonym", []).extend(names)
+        read += self._add_facts(draft, iris, read)
         read.append(column := self.named("obsolete", "deprecated", "is_obsolete"))
         if column:
             flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
@@ -369,6 +368,26 @@ class ColumnRoles:
                 warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
         read.append(self._add_level_names(draft, iris))
         self._note_omissions(draft, iris, read)
+
+    def _add_facts(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> list[str]:
+        """Add the labels' languages, and the columns of other facts. Returns the latter."""
+        wanted = self.options.language
+        if self.label and (self.translations or self.label in self._translated):
+            for column in (self.label, *self.translations):
+                tag = split_language(column, wanted)[1]
+                for iri, text in zip(iris, self.cells(column), strict=True):
+                    if iri and text:
+                        draft.add_fact("preferred", iri, text, tag)
+        found = {
+            c: fact for c in self.unclaimed if c not in read and (fact := fact_column(c, wanted))
+        }
+        for column, (kind, tag) in found.items():
+            is_prose = kind == "definition" and "definitions" not in header_key(column)
+            for iri, cell in zip(iris, self.cells(column), strict=True):
+                if iri and cell:
+                    for text in [cell] if is_prose else split_list(cell):
+                        draft.add_fact(kind, iri, text, tag)
+        return list(found)
 
     def _add_level_names(self, draft: Draft, iris: list[str | None]) -> str | None:
         """Name each row's level from a column such as "rank", unless that holds numbers."""

@@ -4,20 +4,19 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from ontokit.errors import FileError
+from ontokit.loading.labelling import add_ranked_names
 from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.loading.parsers.claml_modifiers import modified_codes
-from ontokit.loading.parsers.language_choice import best_language, language_notes
+from ontokit.loading.parsers.language_choice import language_notes
 from ontokit.loading.parsers.xml_files import documents, holds_xml
 from ontokit.loading.xml_check import xml_tree
 from ontokit.poset.draft import IS_A, Draft, iri_for
-from ontokit.poset.names import Kind
+from ontokit.poset.facts import FactKind
+from ontokit.util.languages import language_rank
 from ontokit.util.messages import listing, plural, prefix_errors, quote
 
-_NAMES: dict[str, Kind] = {
-    "preferred": "synonym",
-    "preferredLong": "synonym",
-    "inclusion": "related_synonym",
-}
+_TITLES = ("preferred", "preferredLong")
+_FACTS: dict[str, FactKind] = {"inclusion": "related", "definition": "definition"}
 _CODED = {"Class", "SuperClass", "SubClass", "Modifier", "ModifierClass", "ModifiedBy"}
 _CODED |= {"ExcludeModifier", "ValidModifierClass"}
 _GAP = "\0"  # Stands for a space that a tag implies. XML cannot hold this character.
@@ -46,10 +45,9 @@ def _draft(root: Element, language: str) -> Draft:
     kinds = {code: element.get("kind", "") for code, element in classes.items()}
     titles = {}
 
-    def add(code: str, title: str) -> str:
-        iri, titles[code] = draft.declare(code), title
-        if title:
-            draft.labels[iri] = title
+    def add(code: str, names: list[tuple[str, str]]) -> str:
+        iri, titles[code] = draft.declare(code), names[0][0] if names else ""
+        add_ranked_names(draft, iri, names)
         # ICD-10 calls both E11 and E11.9 a category, but the level of that name is E11's.
         is_below = kinds[code] == "category" and "category" in map(kinds.get, parents[code])
         if kinds[code]:
@@ -58,23 +56,25 @@ def _draft(root: Element, language: str) -> Draft:
         return iri
 
     for code, element in classes.items():
-        iri = add(code, _title(element, language))
+        iri = add(code, _titles(element, language))
         for rubric in element.findall("Rubric"):
-            if kind := _NAMES.get(rubric.get("kind", "")):
-                texts = set(map(_text, rubric.findall("Label"))) - {"", titles[code]}
-                draft.further.setdefault(kind, []).extend((iri, text) for text in sorted(texts))
+            if kind := _FACTS.get(rubric.get("kind", "")):
+                for label in rubric.findall("Label"):
+                    if (text := _text(label)) != titles[code]:
+                        draft.add_fact(kind, iri, text, label.get("xml:lang", ""))
     for made in list(modified_codes(root, classes, parents, draft.notes)):
         if made.code not in titles:  # A class of its own wins.
             parents[made.code], kinds[made.code] = [made.parent], kinds[made.parent]
-            title = ": ".join(filter(None, [titles[made.parent], _title(made.value, language)]))
-            iri = add(made.code, title)
+            ending, tag = next(iter(_titles(made.value, language)), ("", ""))
+            title = ": ".join(filter(None, [titles[made.parent], ending]))
+            iri = add(made.code, [(title, tag)] if title else [])
             if made.alias:
                 draft.further.setdefault("alias", []).append((iri, made.alias))
     if added := len(titles) - len(classes):
         draft.notes.append(
             f"Modifiers add {plural(added, 'code')} to its {len(classes):,} classes."
         )
-    if unread := {rubric.get("kind", "") for rubric in root.iter("Rubric")} - _NAMES.keys():
+    if unread := {rubric.get("kind", "") for rubric in root.iter("Rubric")} - {*_TITLES, *_FACTS}:
         draft.notes.append(f"Left out the rubrics of the kinds {listing(sorted(unread), 20)}.")
     tags = {label.get("xml:lang", "") for label in root.iter("Label")}
     draft.notes += language_notes(tags, language)
@@ -109,15 +109,12 @@ def _parents(classes: dict[str, Element], notes: list[str]) -> dict[str, list[st
     return {code: parents[code] for code in classes}
 
 
-def _title(element: Element, language: str) -> str:
-    """The preferred label of a class or a modifier's class, in the best language."""
+def _titles(element: Element, language: str) -> list[tuple[str, str]]:
+    """The preferred labels of a class or a modifier's class, with their languages, best first."""
     rubrics = sorted(element.findall("Rubric"), key=lambda r: r.get("kind") == "preferredLong")
-    texts: dict[str, str] = {}
-    for rubric in rubrics:
-        for label in rubric.findall("Label"):
-            if _NAMES.get(rubric.get("kind", "")) == "synonym" and (text := _text(label)):
-                texts.setdefault(label.get("xml:lang", ""), text)
-    return texts[best_language(texts, language)] if texts else ""
+    labels = (each for r in rubrics if r.get("kind") in _TITLES for each in r.findall("Label"))
+    names = [(text, label.get("xml:lang", "")) for label in labels if (text := _text(label))]
+    return sorted(names, key=lambda name: language_rank(name[1], language)[0])
 
 
 def _text(label: Element) -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from urllib.parse import quote as percent_encode
 
 from ontokit.errors import FileError, OptionError
+from ontokit.loading.labelling import add_ranked_names
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
 from ontokit.loading.xml_check import xml_tree
 from ontokit.poset.draft import IS_A, Draft, iri_for, local_name
@@ -211,21 +212,19 @@ class _SystemReader:
     def _add_names(self, iri: str, concept: _Element) -> None:
         own = _text(self.system, "language")
         names = [(own, 0, _text(concept, "display"))]
+        self.draft.add_fact("definition", iri, _text(concept, "definition"), own)
         for designation in _children(concept, "designation"):
             uses = _children(designation, "use") + _children(designation, "additionalUse")
             codes = {_text(use, "code") for use in uses}
+            tag, text = _text(designation, "language") or own, _text(designation, "value")
             if codes.isdisjoint(_DEFINITION_USES):
                 is_main = not codes or not codes.isdisjoint(["display", "preferredForLanguage"])
-                rank = 1 if is_main else 2 if _SYNONYM_USE in codes else 3
-                names.append(
-                    (_text(designation, "language") or own, rank, _text(designation, "value"))
-                )
-        synonyms = self.draft.further.setdefault("synonym", [])
-        for tag, _, text in sorted(names, key=lambda name: self._rank(*name[:2])):
-            if text:
-                self.languages.add(_main(tag))
-                if self.draft.labels.setdefault(iri, text) != text:
-                    synonyms.append((iri, text))
+                names.append((tag, 1 if is_main else 2 if _SYNONYM_USE in codes else 3, text))
+            else:
+                self.draft.add_fact("definition", iri, text, tag)
+        names = sorted((name for name in names if name[2]), key=lambda name: self._rank(*name[:2]))
+        self.languages.update(_main(tag) for tag, _, _ in names)
+        add_ranked_names(self.draft, iri, [(text, tag) for tag, _, text in names])
 
     def _rank(self, tag: str, rank: int) -> tuple[bool | int, ...]:
         """Sort key of a name. One with no language counts as English."""

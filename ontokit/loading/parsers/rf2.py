@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ontokit.errors import FileError
 from ontokit.io.files import Stream
+from ontokit.loading.labelling import add_ranked_names
 from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.loading.release_tables import (
     TEXT,
@@ -20,6 +22,7 @@ from ontokit.loading.release_tables import (
     rows_among,
 )
 from ontokit.poset.draft import IS_A, Draft
+from ontokit.util.languages import normal_tag
 from ontokit.util.messages import listing, plural, quote, warn
 
 if TYPE_CHECKING:
@@ -31,6 +34,8 @@ FILE_NAME = r"[xz]?(sct2|der2)_.*\.(txt|tsv|csv)"
 _IS_A_TYPE, _INFERRED, _STATED = 116680003, 900000000000011006, 900000000000010007
 _FULL_NAME, _SYNONYM, _PREFERRED = 900000000000003001, 900000000000013009, 900000000000548007
 _REPLACEMENTS = [900000000000526001, 900000000000527005]  # REPLACED BY and SAME AS.
+# POSSIBLY EQUIVALENT TO, ALTERNATIVE, POSSIBLY REPLACED BY and PARTIALLY EQUIVALENT TO.
+_CANDIDATES = [900000000000523009, 900000000000530003, 1186921001, 1186924009]
 _US, _GB = 900000000000509007, 900000000000508004
 # The language reference sets of a tag, best first. Other languages go by a term's languageCode.
 _DIALECTS = {
@@ -67,6 +72,7 @@ _TABLES = {
     "Language": _MEMBER | {"acceptabilityId": _ID},
     "Association": _MEMBER | {"targetComponentId": _ID},
 }
+_TABLES["TextDefinition"] = _TABLES["Description"]
 _REQUIRED = ("Concept", "Description", "Relationship")
 _SIGNATURES = {kind: {name.lower() for name in columns} for kind, columns in _TABLES.items()}
 _NAMED = re.compile(rf"sct2_({'|'.join(_REQUIRED)})_|der2_cRefset_(Language|Association)")
@@ -75,8 +81,8 @@ _RELEASE_TYPE = re.compile("Snapshot|Full|Delta")
 
 def _kind(name: str, stream: Stream) -> str:
     """Which table a file is, by its header or else by its name; "" for any other file."""
-    if re.search("_(StatedRelationship|TextDefinition)_", Path(name).name):
-        return ""  # They have the headers of other tables.
+    if twin := re.search("_(StatedRelationship|TextDefinition)_", Path(name).name):
+        return twin[1] if twin[1] in _TABLES else ""  # They have the headers of other tables.
     header, named = set(header_of(stream, _SIGNATURES.values())), _NAMED.search(Path(name).name)
     kinds = (kind for kind, signature in _SIGNATURES.items() if signature <= header)
     return next(kinds, (named[1] or named[2]) if named else "")
@@ -153,6 +159,7 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
     iris = {id_: draft.declare(str(id_), f"{NAMESPACE}{id_}") for id_ in ids.tolist()}
     terms = rows_among(ids, active["Description"], ["conceptId"], "descriptions", draft.notes)
     _add_names(draft, iris, _ranked(terms, active["Language"], sink.options.language, draft.notes))
+    _add_definitions(draft, iris, active["TextDefinition"])
     _add_edges(draft, iris, ids, active["Relationship"], sink)
     _add_inactive(draft, iris, ids, ids[concepts["active"] == 0], active["Association"])
     sink.applied.add("language")
@@ -189,10 +196,19 @@ def _ranked(terms: DataFrame, members: DataFrame, language: str, notes: list[str
 
 
 def _add_names(draft: Draft, iris: dict[int, str], terms: DataFrame) -> None:
-    synonyms = draft.further.setdefault("synonym", [])
-    for id_, term in zip(terms["conceptId"].tolist(), terms["term"].tolist(), strict=True):
-        if draft.labels.setdefault(iris[id_], term) != term:
-            synonyms.append((iris[id_], term))
+    names = defaultdict(list)
+    columns = (terms[column].tolist() for column in ("conceptId", "term", "languageCode"))
+    for id_, term, tag in zip(*columns, strict=True):
+        names[id_].append((term, tag))
+    for id_, ranked in names.items():
+        add_ranked_names(draft, iris[id_], ranked)
+    draft.language = normal_tag("".join(terms["languageCode"].head(1)))
+
+
+def _add_definitions(draft: Draft, iris: dict[int, str], rows: DataFrame) -> None:
+    for id_, text, tag in rows[["conceptId", "term", "languageCode"]].to_numpy(object).tolist():
+        if id_ in iris:
+            draft.add_fact("definition", iris[id_], text, tag)
 
 
 def _inferred(rows: DataFrame, notes: list[str]) -> DataFrame:
@@ -239,10 +255,15 @@ def _add_inactive(
     rows = rows_among(ids, members[is_certain], ends, "replacements", draft.notes)
     for old, new in rows[rows[ends[0]].isin(inactive)][ends].to_numpy().tolist():
         draft.obsolete[iris[old]].append(iris[new])
-    if others := int((~is_certain & members[ends[0]].isin(inactive)).sum()):
+    is_candidate = members["refsetId"].isin(_CANDIDATES)
+    for old, new in (
+        members[is_candidate & members[ends[0]].isin(inactive)][ends].to_numpy().tolist()
+    ):
+        draft.add_fact("consider", iris[old], str(new))
+    if others := int((~is_certain & ~is_candidate & members[ends[0]].isin(inactive)).sum()):
         draft.notes.append(
-            f"Left out {plural(others, 'association')}, such as POSSIBLY EQUIVALENT TO: only "
-            "SAME AS and REPLACED BY give replacements."
+            f"Left out {plural(others, 'association')}, such as WAS A: they give no replacement, "
+            "and no term to consider."
         )
 
 

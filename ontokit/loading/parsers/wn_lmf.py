@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ontokit.errors import FileError, OptionError
+from ontokit.loading.labelling import add_ranked_names
 from ontokit.loading.options import Options
 from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
-from ontokit.loading.parsers.language_choice import best_language, language_notes, main_language
+from ontokit.loading.parsers.language_choice import best_language, language_notes
 from ontokit.loading.parsers.xml_files import documents, holds_xml
 from ontokit.loading.xml_check import visit_tags
 from ontokit.poset.draft import IS_A, Draft, relation_named
 from ontokit.poset.names import PARTS_OF_SPEECH
+from ontokit.util.languages import main_language, normal_tag
 from ontokit.util.messages import listing, plural, prefix_errors, quote
 
 _ROOT = "LexicalResource"
@@ -156,7 +158,7 @@ def _add_words(draft: Draft, resource: _Resource, iris: dict[str, str], language
     """The words of the best language are senses, in the file's order unless they have numbers."""
     best = main_language(best_language(resource.languages, language))
     counts, absent = Counter[str](), set[str]()
-    words = defaultdict[str, list[tuple[bool, bool, int, str]]](list)
+    words = defaultdict[str, list[tuple[bool, bool, int, str, str]]](list)
     # The senses that an extension adds to a word come last, whichever file was read first.
     for sense in sorted(resource.senses, key=lambda sense: sense.is_added):
         if not (word := resource.lemmas.get(sense.entry, ("", ""))[0]):
@@ -168,12 +170,11 @@ def _add_words(draft: Draft, resource: _Resource, iris: dict[str, str], language
                 draft.senses.append((iri, word, sense.number or counts[word.lower()]))
             members = resource.synsets[sense.synset].members  # Some files list entries here.
             places = (i for i, member in enumerate(members) if member in (sense.id, sense.entry))
-            words[iri].append((own != best, own != "en", next(places, len(members)), word))
-    synonyms = draft.further.setdefault("synonym", [])
+            place = next(places, len(members))
+            words[iri].append((own != best, own != "en", place, word, sense.language))
     for iri, ranked in words.items():
-        label, *others = dict.fromkeys(each[3] for each in sorted(ranked, key=lambda w: w[:3]))
-        draft.labels[iri] = label
-        synonyms += [(iri, word) for word in others]
+        add_ranked_names(draft, iri, [each[3:] for each in sorted(ranked, key=lambda w: w[:3])])
+    draft.language = normal_tag(best)
     if absent:
         draft.notes.append(f"Left out the senses of absent entries: {listing(sorted(absent))}.")
     draft.notes += language_notes(set(resource.languages), language)
