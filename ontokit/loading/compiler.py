@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from itertools import chain
 
 import pyoxigraph as ox
 
@@ -27,6 +26,8 @@ from ontokit.loading.vocabulary import (
 from ontokit.poset import Poset
 from ontokit.poset.build import build
 from ontokit.poset.dag import FullHierarchy
+from ontokit.poset.facts import NAME_KINDS
+from ontokit.util.languages import main_language
 from ontokit.util.messages import collect_warnings, listing, prefix_errors, quote, warn
 
 
@@ -119,17 +120,15 @@ def _warn_of_lost_edges(name: str, extraction: Extraction) -> None:
 
 
 def _check_language(name: str, extraction: Extraction) -> None:
-    def main(tag: str | None) -> str:
-        return (tag or "").lower().replace("_", "-").partition("-")[0]
-
     language = extraction.options.language
-    if main(language) == Options().language:
+    if main_language(language) == Options().language:
         return
-    rows = chain.from_iterable(map(extraction.rows, ("labels", "senses")))
-    tags = {main(row[1].language) for row in rows}
+    facts = extraction.draft.facts
+    tags = {main_language(tag) for kind in NAME_KINDS for _, _, tag in facts.get(kind, ())}
+    tags |= {main_language(row[1].language or "") for row in extraction.rows("senses")}
     if not any(tags):
         warn(f"{name}: language={quote(language)} has no effect, as no label has a language tag.")
-    elif main(language) not in tags:
+    elif main_language(language) not in tags:
         found = listing(sorted(tags - {""}), 20)
         extraction.notes.append(f"No label is in {quote(language)}. They are in {found}.")
 

@@ -102,16 +102,19 @@ def xml_tree(data: bytes) -> Element:
     return builder.close()
 
 
-def visit_tags(data: bytes, visit: Callable[[str, dict[str, str]], None]) -> None:
+def visit_tags(
+    data: bytes, visit: Callable[[str, dict[str, str]], Callable[[str], None] | None]
+) -> None:
     """Call ``visit`` with each start tag's name and attributes, without building a tree.
 
+    If it returns a function, that gets the text up to the next start tag, perhaps in pieces.
     A KeyError from ``visit`` is reported as an attribute that the tag lacks.
     """
     parser = expat.ParserCreate("utf-8")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         try:
-            visit(tag, attributes)
+            parser.CharacterDataHandler = visit(tag, attributes)
         except KeyError as error:
             raise FileError(f"line {parser.CurrentLineNumber}: <{tag}> has no {error}.") from None
 

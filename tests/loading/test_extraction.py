@@ -75,7 +75,8 @@ def test_labels_follow_the_language(turtle, language, label):
     )
     ontology = turtle(text, language=language)
     assert ontology.poset.label("a") == label
-    assert ontology.link(["dog", "hound", "Hund"]).concept.tolist() == ["a"] * 3
+    with pytest.warns(ontokit.OntokitWarning, match="in another language"):
+        assert ontology.link(["dog", "hound", "Hund"]).concept.tolist() == ["a"] * 3
 
 
 def test_root_keeps_subtrees(turtle):

@@ -200,9 +200,11 @@ def test_only_certain_associations_give_replacements(tmp_path):
     concepts = [row(id_, OTHER, active=0) for id_ in (100006, 100007)]
     history = [row("h", SAME_AS, 100006, OLD), row("i", POSSIBLY, 100007, TOP)]
     history.append(row("j", SAME_AS, 100007, SITE, active=0))
-    report = load(release(concepts=concepts, history=history), tmp_path).report
-    assert report.obsolete == {OLD: [GROWTH], "100006": [GROWTH], "100007": []}
-    assert "Left out 1 association" in str(report)
+    history.append(row("k", "900000000000528000", 100007, SITE))  # WAS A
+    loaded = load(release(concepts=concepts, history=history), tmp_path)
+    assert loaded.report.obsolete == {OLD: [GROWTH], "100006": [GROWTH], "100007": []}
+    assert "Left out 1 association" in str(loaded.report)
+    assert loaded.poset.names.obsolete["100007"].consider == [TOP]
 
 
 def test_relations_follows_an_attribute_by_name_or_id(tmp_path):

@@ -40,6 +40,8 @@ def _read(content: Content, sink: TripleSink) -> None:
     try:
         for number, graph in enumerate(content.json["graphs"]):
             location = f"graphs[{number}]"
+            if not number and isinstance(name := graph.get("id"), str) and _is_iri(name):
+                statements.append(f"{iri(name)} a owl:Ontology .\n")
             for key, write in _WRITERS.items():
                 for index, item in enumerate(graph.get(key) or ()):
                     location = f"graphs[{number}].{key}[{index}]"

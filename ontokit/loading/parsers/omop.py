@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ontokit.errors import FileError, OptionError
 from ontokit.io.files import Stream
+from ontokit.loading.layouts.languages import split_language
 from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.loading.release_tables import (
     TEXT,
@@ -38,6 +39,8 @@ _ID = Cell(r"-?\d{1,18}(\.0)?", "a whole number", "int64")
 _LEVELS = Cell(r"\d{1,4}(\.0)?", "a whole number", "int16")
 _NAME = Cell(".+", "a name")
 _INVALID = {"invalid_reason": Cell(r'(?i)[DU]|NULL|NA|\\N|""|', "D, U or empty")}
+_LANGUAGE = {"language_concept_id": TEXT}
+_ENGLISH = "4180186"
 _ENDS, _LINEAGE = ["concept_id_1", "concept_id_2"], ["descendant_concept_id", "ancestor_concept_id"]
 _TABLES = {
     "CONCEPT": {"concept_id": _ID}
@@ -91,6 +94,7 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
     links = rows_among(ids, tables.pop("CONCEPT_RELATIONSHIP"), _ENDS, "relationships", draft.notes)
     lineage = rows_among(ids, tables.pop("CONCEPT_ANCESTOR"), _LINEAGE, "ancestors", draft.notes)
     synonyms = rows_among(ids, tables["CONCEPT_SYNONYM"], ["concept_id"], "synonyms", draft.notes)
+    languages = _languages(concepts, synonyms)
     if sink.options.scheme:
         concepts = _in_vocabulary(concepts, sink.options.scheme, draft.notes)
         sink.applied.add("scheme")
@@ -98,7 +102,7 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
         found = f"{len(vocabularies)} vocabularies, read as one: {listing(vocabularies)}"
         draft.notes.append(f"It has {found}. scheme= keeps one.")
     iris = {id_: draft.declare(str(id_)) for id_ in concepts["concept_id"].tolist()}
-    _add_names(draft, iris, concepts, synonyms)
+    _add_names(draft, iris, concepts, synonyms, languages)
     _add_codes(draft, iris, concepts, ids)
     mappings = _add_links(draft, iris, concepts, links, relations)
     ranked = _pairs(iris, _nearest_ancestors(lineage, concepts["concept_id"]))
@@ -116,8 +120,11 @@ def _read_tables(
     used = {*_REVERSES, *_REVERSES.values()}
     asked = {relation_key(name) for name in sink.options.relations}
     for name, stream, kind in _members(files):
-        has_validity = "invalid_reason" in header_of(stream, [_TABLES[kind]])
-        for part in read_columns(name, stream, _TABLES[kind] | (_INVALID if has_validity else {})):
+        header = header_of(stream, [_TABLES[kind]])
+        has_validity = "invalid_reason" in header
+        columns = _TABLES[kind] | (_INVALID if has_validity else {})
+        columns |= _LANGUAGE if _LANGUAGE.keys() <= set(header) else {}
+        for part in read_columns(name, stream, columns):
             rows = part
             if kind in ("CONCEPT", "CONCEPT_RELATIONSHIP"):
                 is_invalid = has_validity and part.pop("invalid_reason").isin(list("DUdu"))
@@ -176,10 +183,34 @@ def _texts(iris: dict[int, str], ids: Any, texts: Any) -> Iterator[tuple[str, st
     return ((iris[id_], text) for id_, text in pairs if text and id_ in iris)
 
 
+def _languages(concepts: DataFrame, synonyms: DataFrame) -> dict[str, str]:
+    """The tag of each language_concept_id but English's, the language of OMOP's own names.
+
+    CONCEPT names a language as "Spanish language". One that it lacks gets a tag for private use.
+    """
+    tags = {}
+    for cell in set(synonyms.get("language_concept_id", ())):
+        id_ = str(cell).removesuffix(".0")
+        if re.fullmatch(r"[1-9][0-9]{0,17}", id_) and id_ != _ENGLISH:
+            name = "".join(concepts["concept_name"][concepts["concept_id"] == int(id_)])
+            if not name or name.endswith(" language"):  # Not so "Genetic nomenclature".
+                tags[cell] = split_language(name, "en")[1] or f"x-{id_}"
+    return tags
+
+
 def _add_names(
-    draft: Draft, iris: dict[int, str], concepts: DataFrame, synonyms: DataFrame
+    draft: Draft,
+    iris: dict[int, str],
+    concepts: DataFrame,
+    synonyms: DataFrame,
+    languages: dict[str, str],
 ) -> None:
     draft.labels = dict(_texts(iris, concepts["concept_id"], concepts["concept_name"]))
+    for id_, tag in languages.items():
+        is_in = synonyms["language_concept_id"] == id_
+        rows, synonyms = synonyms[is_in], synonyms[~is_in]
+        for iri, text in _texts(iris, rows["concept_id"], rows["concept_synonym_name"]):
+            draft.add_fact("synonym", iri, text, tag)
     names = _texts(iris, synonyms["concept_id"], synonyms["concept_synonym_name"])
     draft.further["synonym"] = [(iri, text) for iri, text in names if text != draft.labels.get(iri)]
 

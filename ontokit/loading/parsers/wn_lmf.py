@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,11 +47,12 @@ class _Resource:
     senses: list[_Sense] = field(default_factory=list)
     synsets: dict[str, _Synset] = field(default_factory=dict)
     links: list[tuple[str, str, str]] = field(default_factory=list)  # source, type, target
+    definitions: list[tuple[str, str, list[str]]] = field(default_factory=list)
     _entry: str = ""
     _in_extension: bool = False
     _synset: str = ""
 
-    def visit(self, tag: str, given: dict[str, str]) -> None:
+    def visit(self, tag: str, given: dict[str, str]) -> Callable[[str], None] | None:
         if tag in ("Lexicon", "LexiconExtension"):
             self.languages.append(given.get("language", ""))
             self._in_extension = tag == "LexiconExtension"
@@ -74,6 +76,11 @@ class _Resource:
             self.synsets[self._synset] = _Synset(len(self.languages), pos, ili, members)
         elif tag == "SynsetRelation":
             self.links.append((self._synset, given["relType"], given["target"]))
+        elif tag == "Definition":
+            language = given.get("language") or "".join(self.languages[-1:])
+            self.definitions.append((self._synset, language, pieces := []))
+            return pieces.append
+        return None
 
 
 def _read(files: list[SourceFile], sink: TripleSink) -> None:
@@ -85,7 +92,10 @@ def _read(files: list[SourceFile], sink: TripleSink) -> None:
         iris = _add_synsets(draft, resource)
         _add_links(draft, resource, iris, sink.options)
     _add_words(draft, resource, iris, sink.options.language)
-    draft.notes.append("Left out any definitions, examples, inflected forms and links of senses.")
+    for synset, language, pieces in resource.definitions:
+        if synset in iris:
+            draft.add_fact("definition", iris[synset], " ".join("".join(pieces).split()), language)
+    draft.notes.append("Left out any examples, inflected forms and links of senses.")
     sink.applied.add("language")
     sink.add_draft(draft)
 
