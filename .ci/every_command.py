@@ -27,6 +27,7 @@ LINES = {
     "embed icd9cm deaths.csv -c code --target died -o effects.csv": "",
     "embed icd9cm deaths.parquet -c code --scheduler local -o parts": "",
     "link icd9cm diagnoses.csv -c icd9_code -o linked.xlsx": "",
+    "search icd9cm pnuemonia": "486",
     "link icd9cm linked.xlsx -c icd9_code": "427.31",
     "link icd9cm diagnoses.csv -c icd9_code --review review.xlsx": "",
     "link icd9cm diagnoses.csv -c icd9_code --overrides review.xlsx": "427.31",

@@ -332,6 +332,40 @@ class Ontology(Immutable, format=1):
         sheet.write()
         return links
 
+    def search(
+        self, texts: Iterable[Any], k: int = 5, *, model: StrPath | None = None
+    ) -> pd.DataFrame:
+        """The ``k`` concepts whose names or codes are most like each text, best first.
+
+        Word order, inflection, accents, punctuation and British spelling do not matter, and a
+        typo or the start of a word or code still matches. A candidate may mean the opposite of the
+        text: to accept matches unseen, use ``link``.
+
+        The result has ``value``, ``rank`` (from 1), ``concept``, ``label``, ``matched`` (the name
+        or code that matched) and ``score`` (from 0 to 1). Its index is that of the text in
+        ``texts``. A text that is missing or matches nothing has no row.
+
+        Parameters
+        ----------
+        texts
+            One text, or a list or Series of them.
+        k
+            The greatest number of candidates for a text.
+        model
+            A sentence model that also ranks by meaning: its name on Hugging Face, such as
+            ``"Xenova/all-MiniLM-L6-v2"``, or its directory. Needs the extra ``sentences``.
+
+        Examples
+        --------
+        >>> load("icd9cm").search(["PNEUMONIA", "anaemias"], k=1)[["value", "concept", "label"]]
+               value concept                            label
+        0  PNEUMONIA     486  Pneumonia, organism unspecified
+        1   anaemias   285.9              Anemia, unspecified
+        """
+        from ontokit.linking.candidates import search
+
+        return search(self._poset, texts, k, model)
+
     def roll_up(
         self,
         codes: Iterable[Any],

@@ -21,7 +21,12 @@ from ontokit.errors import OntokitError, OntokitWarning
 
 # {heading in --help: {module: its commands}}. A module with SUBCOMMANDS is a command itself.
 COMMANDS = {
-    "Features": {"embed": ["embed"], "link": ["link"], "roll_up": ["roll-up"]},
+    "Features": {
+        "embed": ["embed"],
+        "link": ["link"],
+        "search": ["search"],
+        "roll_up": ["roll-up"],
+    },
     "Similarity": {"similarity": ["sim", "nearest", "measures"], "sets": ["nearest-sets"]},
     "Hierarchies": {"ontology": ["info", "convert", "query"], "serve": ["serve"]},
     "Text": {"text": ["annotate", "train"]},

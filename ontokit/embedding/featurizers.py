@@ -276,7 +276,7 @@ class LabelVectors(DenseFeaturizer, name="label-vectors", is_method=False):
         return Feature(f"label_dim{key}")
 
     def _embed(self, labels: list[str]) -> Floats:
-        from ontokit.embedding.sentence_model import sentence_vectors
+        from ontokit.search.sentence_model import sentence_vectors
 
         return sentence_vectors(self.model, labels)
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from ontokit.errors import RemoteError
+from ontokit.io import cache_files
 from ontokit.io.http import Address
-from ontokit.loading import cache
 from ontokit.loading.options import Access
 from ontokit.loading.source_file import SourceFile
 from ontokit.util.messages import prefix_errors
@@ -19,12 +19,12 @@ def cached_fetch(max_age: float | None, fetch: Callable[[], Sections], *key: obj
     """Call ``fetch``, unless the cache has a result for ``key`` that is under ``max_age`` old."""
     if max_age is None:
         return fetch()
-    name = cache.key_for("fetched", *key)
-    found = cache.read_sections(name)
+    name = cache_files.key_for("fetched", *key)
+    found = cache_files.read_sections(name)
     if found and time.time() - float(bytes(found.pop("time"))) < max_age:
         return {title: bytes(section) for title, section in found.items()}
     sections = fetch()
-    cache.write_sections(name, {**sections, "time": str(time.time()).encode()})
+    cache_files.write_sections(name, {**sections, "time": str(time.time()).encode()})
     return sections
 
 

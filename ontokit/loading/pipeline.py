@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from ontokit.io.cache_files import key_for
 from ontokit.loading import cache
 from ontokit.loading.imports import ImportResolver
 from ontokit.loading.origin import LoadedSource
@@ -11,7 +12,7 @@ from ontokit.util.memory import gc_paused
 
 def load_or_compile(origin: LoadedSource, use_cache: bool) -> tuple[cache.Entry, Any]:
     """The hierarchy, and the RDF store if all triples were read. Adds imports to ``origin``."""
-    key = cache.key_for(origin.digests, asdict(origin.options), origin.vocabulary, origin.notes)
+    key = key_for(origin.digests, asdict(origin.options), origin.vocabulary, origin.notes)
     if use_cache and (entry := cache.read(key)):
         resolver = ImportResolver(origin.files)
         found = {iri: resolver.resolve(iri) for iri in entry.imports}

@@ -1,20 +1,41 @@
-"""NameSearch: the concepts whose names are most like a text."""
+"""NameSearch: the concepts whose names or codes are most like a text."""
 
 from __future__ import annotations
 
+import hashlib
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ontokit.io.cache_files import key_for
 from ontokit.poset.dag import Dag
-from ontokit.poset.name_tables import NameTables
-from ontokit.search.words import stems
+from ontokit.poset.facts import NAME_KINDS, EveryName
+from ontokit.poset.name_tables import NameTables, fold
+from ontokit.poset.search_entries import code_parts, every_code, name_parts, search_key
+from ontokit.search.stored_parts import Parts, cached_parts
+from ontokit.search.text_index import TextIndex
+from ontokit.search.vocabulary import starting_with
+from ontokit.search.words import words
 from ontokit.util.arrays import spans
+from ontokit.util.memory import gc_paused
+from ontokit.util.progress import with_progress
+
+VOTERS = 40  # So many of the best candidates support their parents.
+VOTE_POWER, SUPPORT_POWER = 3, 0.7
+MAX_CHARACTERS = 2000
+BATCH_TEXTS = 5000
+# The greatest score of the start of a code, of one with no digit yet, and of a misspelt code.
+CODE_START, CODE_LETTERS, CODE_TYPO = 0.95, 0.5, 0.7
 
 
 class Hit(NamedTuple):
-    """A concept that a search found, with its name that matched best and a score from 0 to 1."""
+    """A concept that a search found, with its name that matched best and a score from 0 to 1.
+
+    ``kind`` is "code" or one of ``facts.NAME_KINDS``.
+    """
 
     node: int
     name: str
@@ -23,31 +44,168 @@ class Hit(NamedTuple):
     language: str
 
 
-def _grams(text: str) -> list[str]:
-    return [f" {word} "[at : at + 3] for word in stems(text) for at in range(len(word))]
+def is_code_like(text: str) -> bool:
+    """Whether a text has a digit and no space."""
+    return len(text.split()) == 1 and any(map(str.isdigit, text))
 
 
 class NameSearch:
-    """Searches a poset's names. It is ``poset.names.search``."""
+    """Searches a poset's names and codes. It is ``poset.names.search``."""
 
-    def __init__(self, names: NameTables, dag: Dag | None) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+    def __init__(self, parts: Parts, dag: Dag | None) -> None:
+        self._parts, self._dag = parts, dag
+        self._indexes = []
+        for language in parts["languages"]:
+            own = {n.split("/")[1]: p for n, p in parts.items() if n.startswith(f"{language}/")}
+            self._indexes.append((TextIndex(own, language), own["names"]))
 
-        self._entries = [(n, names.label(n), "label") for n in range(len(names.ids))]
-        for kind in ("synonym", "short_title", "related_synonym"):
-            self._entries += [(n, text, kind) for n, text in names.further(kind)]
-        self._vectorizer = TfidfVectorizer(analyzer=_grams, dtype=np.float32)
-        self._vectors = self._vectorizer.fit_transform([e[1] for e in self._entries]).T.tocsr()
+    @classmethod
+    def of(cls, names: NameTables, dag: Dag | None, use_cache: bool) -> Self:
+        """The search over all names. With ``use_cache``, its index is kept on disk."""
+
+        def build() -> Parts:
+            with gc_paused():
+                return _parts(names, dag, names.every_name, every_code(names))
+
+        return cls(cached_parts(_cache_key(names, dag), build) if use_cache else build(), dag)
+
+    @classmethod
+    def among(
+        cls, names: NameTables, dag: Dag | None, some: EveryName, codes: list[tuple[int, str]]
+    ) -> Self:
+        """The search over only these names and codes."""
+        return cls(_parts(names, dag, some, codes), dag)
+
+    def prepare(self) -> None:
+        """Load the stemmers and the compiled code now, so that no later search waits for them."""
+        for index, _ in self._indexes:
+            index.top([["unprepared"]], 1, compiled=True)
 
     def top(self, texts: Sequence[str], k: int) -> list[list[Hit]]:
         """For each text, up to ``k`` concepts, best first."""
+        texts = [text[:MAX_CHARACTERS] for text in texts]
+        batches = spans(len(texts), min(BATCH_TEXTS, 100 * BATCH_TEXTS // k))
         found = []
-        for span in spans(len(texts), 64):
-            for row in (self._vectorizer.transform(texts[span]) @ self._vectors).toarray():
-                hits: dict[int, Hit] = {}
-                best = np.argpartition(-row, min(10 * k, len(row) - 1))[: 10 * k]
-                for at in sorted(best[row[best] > 0], key=lambda at: (-row[at], at)):
-                    node, name, kind = self._entries[at]
-                    hits.setdefault(node, Hit(node, name, min(float(row[at]), 1), kind, ""))
-                found.append(list(hits.values())[:k])
+        for span in with_progress(batches, len(batches), "Searching" if batches[1:] else ""):
+            for text, scores in zip(texts[span], self._by_words(texts[span], k), strict=True):
+                hits = self._ranked(text, self._supported(scores), k)
+                if codes := self._by_code(text, k):
+                    best: dict[int, Hit] = {}
+                    for hit in sorted(codes + hits, key=lambda hit: -hit.score):
+                        best.setdefault(hit.node, hit)
+                    hits = list(best.values())
+                found.append(hits[:k])
         return found
+
+    def _by_words(self, texts: Sequence[str], k: int) -> list[dict[int, tuple[float, int]]]:
+        """For each text, the best nodes in any language, in order, each with (score, name)."""
+        queries, count = list(map(words, texts)), max(k, VOTERS)
+        found: list[dict[int, tuple[float, int]]] = [{} for _ in texts]
+        if not self._indexes:
+            return found
+        tops = [(names, *index.top(queries, count)) for index, names in self._indexes]
+        names = np.hstack([names[at] for names, at, _ in tops])
+        scores = np.hstack([scores for _, _, scores in tops])
+        order = np.lexsort((names, -scores))
+        names, scores = (np.take_along_axis(each, order, 1) for each in (names, scores))
+        for best, *row in zip(found, self._parts["nodes"][names], scores, names, strict=True):
+            for node, score, name in zip(*(each.tolist() for each in row), strict=True):
+                if not score or len(best) == count:
+                    break
+                best.setdefault(node, (score, name))
+        return found
+
+    def _supported(self, found: dict[int, tuple[float, int]]) -> list[tuple[float, int]]:
+        """Raise the odds of each parent of close candidates. Returns (-score, name) in order.
+
+        A text that fits several children about equally well is likely to mean their parent.
+        """
+        voters, votes = list(found)[:VOTERS], Counter[int]()
+        if self._dag and voters:
+            parents, top = self._dag.parents.take(np.array(voters)), found[voters[0]][0]
+            for child, parent in zip(parents.owners.tolist(), parents.items.tolist(), strict=True):
+                if parent in found and parent in voters:
+                    votes[parent] += (found[voters[child]][0] / top) ** VOTE_POWER  # type: ignore[assignment]
+        for node, support in votes.items():
+            score, name = found[node]
+            raised = score * (1 + support) ** SUPPORT_POWER
+            found[node] = round(raised / (raised + 1 - score), 5), name
+        return sorted((-score, name) for score, name in found.values())
+
+    def _ranked(self, text: str, candidates: list[tuple[float, int]], k: int) -> list[Hit]:
+        """The best ``k`` as hits. A tie goes to the name that is spelt most like the text."""
+        parts, hits = self._parts, list[Hit]()
+        for score, group in groupby(candidates, key=lambda each: -each[0]):
+            if len(hits) >= k:
+                break
+            tied = [name for _, name in group]
+            if tied[1:]:
+                tied.sort(key=lambda name: _distance(text, parts["texts"][name]))
+            for name in tied[: k - len(hits)]:
+                node, kind = int(parts["nodes"][name]), NAME_KINDS[parts["kinds"][name]]
+                tag = parts["tags"][parts["tag_numbers"][name]]
+                hits.append(Hit(node, parts["texts"][name], score, kind, tag))
+        return hits
+
+    def _by_code(self, text: str, k: int) -> list[Hit]:
+        """The codes that start with the text, short ones first; or else those nearly like it."""
+        key, keys = search_key(text), self._parts["keys"]
+        if not key:
+            return []
+        span, is_code = starting_with(keys, key), is_code_like(key)
+        scored = []
+        if span.start < span.stop:
+            lengths = self._parts["key_lengths"][span]
+            for at in np.argsort(lengths, kind="stable")[: 4 * k].tolist():
+                share = len(key) / int(lengths[at])
+                score = (CODE_START if is_code else CODE_LETTERS) * (0.8 + 0.2 * share)
+                scored.append((span.start + at, 1.0 if share == 1 else score))
+        elif is_code:
+            from rapidfuzz import process
+            from rapidfuzz.distance import OSA
+
+            scorer = OSA.normalized_similarity
+            near = process.extract(key, keys, scorer=scorer, score_cutoff=0.7, limit=None)
+            # Codes go from general to specific, so a shared start counts for more.
+            scored = [(at, CODE_TYPO * s * _start_share(key, keys[at])) for _, s, at in near]
+        nodes, codes = self._parts["key_nodes"], self._parts["key_codes"]
+        # As when linking, a code as it is written comes before one that has lost its point.
+        scored.sort(key=lambda each: (-each[1], search_key(codes[each[0]]) != key, each[0]))
+        return [Hit(int(nodes[at]), codes[at], round(s, 5), "code", "") for at, s in scored]
+
+
+def _start_share(text: str, code: str) -> float:
+    from rapidfuzz.distance import Prefix
+
+    return 0.8 + 0.2 * Prefix.normalized_similarity(text, code)
+
+
+def _distance(text: str, name: str) -> tuple[bool, bool, bool]:
+    ours, theirs = words(text), words(name)
+    return fold(text) != fold(name), ours != theirs, sorted(ours) != sorted(theirs)
+
+
+def _parts(
+    names: NameTables, dag: Dag | None, every: EveryName, codes: list[tuple[int, str]]
+) -> dict[str, Any]:
+    depths = dag.levels if dag else np.zeros(len(names.ids), int)
+    # Where a concept has no label, an id such as "heart_failure" is its name.
+    bare = [(n, code) for n, code in codes if not names.labels[n] and code == names.codes[n]]
+    if bare := [(n, code) for n, code in bare if not is_code_like(code) or "_" in code]:
+        every = EveryName(
+            np.append(every.nodes, [node for node, _ in bare]),
+            [*every.texts, *(code for _, code in bare)],
+            [*every.languages, *[""] * len(bare)],
+            [*every.kinds, *[NAME_KINDS[0]] * len(bare)],
+            np.append(every.is_foreign, [False] * len(bare)),
+        )
+    return name_parts(names, every, depths) | code_parts(codes)
+
+
+def _cache_key(names: NameTables, dag: Dag | None) -> str:
+    """A key from all that the index is made of, the stemmers included."""
+    from importlib.metadata import version
+
+    digests = {name: hashlib.sha256(part).hexdigest() for name, part in names.sections.items()}
+    depths = hashlib.sha256(dag.levels.tobytes()).hexdigest() if dag else None
+    return key_for("search", sorted(digests.items()), depths, version("nltk"))

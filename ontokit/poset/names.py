@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from numbers import Integral
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ontokit.errors import AmbiguousConceptError, OptionError, UnknownConceptError
 from ontokit.poset.dag import Dag
-from ontokit.poset.name_search import NameSearch
 from ontokit.poset.name_tables import (
     KINDS,
     PARTS_OF_SPEECH,
@@ -30,6 +28,9 @@ from ontokit.util.arrays import Ints, spans
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, quote
 from ontokit.util.threads import map_in_threads
+
+if TYPE_CHECKING:
+    from ontokit.poset.name_search import NameSearch
 
 __all__ = [
     "KINDS",
@@ -59,6 +60,7 @@ class Names(NameTables):
     def __init__(self, sections: Mapping[str, Section], dag: Dag | None = None) -> None:
         super().__init__(sections)
         self._dag = dag
+        self.is_cached = False  # Whether the poset is in the cache, so that its index may be too.
 
     @lazy
     def spellings(self) -> Spellings:
@@ -68,7 +70,9 @@ class Names(NameTables):
     @lazy
     def search(self) -> NameSearch:
         """The search for the concepts whose names are most like a text."""
-        return NameSearch(self, self._dag)
+        from ontokit.poset.name_search import NameSearch
+
+        return NameSearch.of(self, self._dag, self.is_cached)
 
     def is_outside(self, name: object) -> bool:
         """Whether this is a concept of the source that ``root=`` or ``scheme=`` left out."""
@@ -171,13 +175,10 @@ class Names(NameTables):
             return f" It is {reason}."
         if advice := synset_advice(self, name):
             return advice
-        from rapidfuzz import fuzz, process
+        from ontokit.poset.near_names import near_nodes
 
-        texts = [text.casefold() for text in chain(self.codes, self.labels)]
-        near = process.extract(fold(name)[:200], texts, scorer=fuzz.ratio, limit=3, score_cutoff=70)
-        found = [i % len(self.ids) for _, _, i in near]
         offers = [
             quote(self.ids[n]) + (f" ({quote(self.labels[n])[1:-1]})" if self.labels[n] else "")
-            for n in list(dict.fromkeys(found))[:3]
+            for n in near_nodes(self, self._dag, name)
         ]
         return f" Did you mean {' or '.join(offers)}?" if offers else ""

@@ -26,6 +26,8 @@ STEMMERS = {
     "ru": "russian",
     "sv": "swedish",
 }
+# English words that say little in a name. "a" is not one, as in "hepatitis A".
+FILLERS = frozenset(["an", "and", "at", "by", "for", "in", "of", "on", "or", "the", "to"])
 MAX_STEMMED = 64  # No longer run of letters is a word.
 
 # Accents, Hebrew and Arabic vowel points, and invisible marks. The breve of Cyrillic's short i

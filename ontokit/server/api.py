@@ -22,7 +22,7 @@ from ontokit.util.messages import quote, suggestion
 Name = Annotated[str, Query(description="An id, IRI, code or label.", max_length=MAX_TEXT)]
 MeasureName = Annotated[str | None, Query(description="A measure in /api/info.", max_length=100)]
 Count = Annotated[int, Query(description="Number of results.", ge=1, le=MAX_ROWS)]
-Prefix = Annotated[str, Query(description="The start of a code or of words.", max_length=MAX_TEXT)]
+Prefix = Annotated[str, Query(description="A name or code, or its start.", max_length=MAX_TEXT)]
 Code = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
@@ -81,7 +81,7 @@ def routes(service: ApiService) -> APIRouter:
         return Response(status_code=204)
 
     @router.get("/search")
-    async def search(q: Prefix, k: Count = 10) -> Response:
+    def search(q: Prefix, k: Count = 10) -> Response:
         """Concepts whose code, label or synonym matches, best first."""
         return JSONResponse(service.search(q, k))
 

@@ -17,7 +17,6 @@ from ontokit.linking.matcher import matcher_for
 from ontokit.ontology import Ontology
 from ontokit.poset.draft import local_name
 from ontokit.server import limits
-from ontokit.server.search import PrefixSearch
 from ontokit.similarity import Similarity
 from ontokit.similarity.clustering import clustered
 from ontokit.similarity.measures import MEASURES
@@ -47,7 +46,8 @@ class ApiService:
                 sim.pairs(some, some)
                 self.scorers[name] = sim
         self.default = next(iter(self.scorers))
-        self._search, matcher = PrefixSearch(self.poset), matcher_for(self.poset)
+        matcher = matcher_for(self.poset)
+        self._names.search.prepare()
         self._synonyms: dict[int, list[str]] = {}
         for node, text in (*self._names.further("synonym"), *self._names.further("short_title")):
             self._synonyms.setdefault(node, []).append(text)
@@ -88,7 +88,7 @@ class ApiService:
 
     def search(self, text: str, k: int) -> list[Json]:
         found = []
-        for node, match in self._search(text, k).items():
+        for node, match, *_ in self._names.search.top([text], k)[0]:
             within = next(map(self._names.label, self._parents(node)), None)
             found.append(self._brief(node) | {"match": match, "within": within})
         return found

@@ -8,8 +8,9 @@ import pytest
 from scipy.sparse import issparse
 
 from ontokit import HierarchyEncoder, OptionError, read_embedding
-from ontokit.embedding import featurizers, sentence_model
+from ontokit.embedding import featurizers
 from ontokit.embedding.labels import labelled_names, words_of
+from ontokit.search import sentence_model
 
 TRAIN = pd.DataFrame({"dx": ["42821", "42821;5849", "486", None]})
 CELLS = [{"42821": 0.5, "5849": 3, "4280": 1.25}, {}, {"51881": 2}, {"486": 1, "4280": 1}]

@@ -12,9 +12,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ontokit
-from ontokit.embedding import sentence_model
-from ontokit.embedding.sentence_model import sentence_vectors
 from ontokit.errors import FileError, MissingExtraError, RemoteError
+from ontokit.search import sentence_model
+from ontokit.search.sentence_model import sentence_vectors
 from tests.embedding.make_sentence_model import TOKENS, WEIGHTS, WORDS
 
 TEXTS = ["Acute heart failure", "lung", "", "chronic disease of lung and heart", "lung"]

@@ -136,14 +136,14 @@ def test_a_damaged_file_loads_or_gives_our_error(tmp_path, text, edits):
 
 LOAD = "import sys, ontokit; print(ontokit.load(sys.argv[1]).poset.fingerprint)"
 KILLED = f"""
-import os, signal, types, zlib, ontokit.loading.cache
+import os, signal, types, zlib, ontokit.io.cache_files
 real, calls = zlib.crc32, []
 def crc32(*arguments):
     calls.append(1)
     if len(calls) == 12:
         os.kill(os.getpid(), signal.SIGKILL)
     return real(*arguments)
-ontokit.loading.cache.zlib = types.SimpleNamespace(crc32=crc32)
+ontokit.io.cache_files.zlib = types.SimpleNamespace(crc32=crc32)
 {LOAD}
 """
 

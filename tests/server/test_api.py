@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from ontokit import ConceptVectors, HierarchyEncoder, Similarity, WordSimilarity
-from ontokit.server.search import PrefixSearch
 from ontokit.server.service import ApiService
 
 
@@ -33,7 +32,7 @@ def test_search(api, text, first):
 
 
 def test_search_finds_all_that_a_scan_does(icd):
-    found = PrefixSearch(icd.poset)("acute bron", 1000)
+    found = [hit.node for hit in icd.poset.names.search.top(["acute bron"], 1000)[0]]
     words = [
         label.lower().replace("(", " ").replace("-", " ").split()
         for label in icd.poset.names.labels
@@ -44,11 +43,11 @@ def test_search_finds_all_that_a_scan_does(icd):
         if all(any(w.startswith(p) for w in row) for p in ("acute", "bron"))
     }
     assert set(found) >= expected != set()
-    assert list(PrefixSearch(icd.poset)("acute bron", 3)) == list(found)[:3]
+    assert [hit.node for hit in icd.poset.names.search.top(["acute bron"], 3)[0]] == found[:3]
 
 
 def test_search_gives_wordnets_senses_in_order(small_wordnet):
-    found = PrefixSearch(small_wordnet.poset)("dog", 5)
+    found = [hit.node for hit in small_wordnet.poset.names.search.top(["dog"], 5)[0]]
     assert [small_wordnet.poset.concepts[node] for node in found] == ["dog.n.01", "hot_dog.n.01"]
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from ontokit.embedding.labels import words_of
-from ontokit.embedding.sentence_model import sentence_vectors
 from ontokit.embedding.target.forest import Forest
+from ontokit.search.sentence_model import sentence_vectors
 from ontokit.util.arrays import Floats, Ints
 
 WORDS, COMPONENTS, ROOTS = range(3)  # The groups that share a variance. Depth d is ROOTS + d.

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ontokit.errors import FileError, OntokitError, RemoteError
-from ontokit.loading import cache
+from ontokit.io import cache_files
 from ontokit.util.arrays import Floats, spans
 from ontokit.util.checks import require_extra
 from ontokit.util.lazy import lazy
@@ -106,9 +106,9 @@ class SentenceModel:
 
     def __init__(self, directory: Path, graph: str, version: object) -> None:
         self._directory, self._graph = directory, directory / graph
-        self._key = cache.key_for("sentences", str(directory), version)
+        self._key = cache_files.key_for("sentences", str(directory), version)
         self._known: dict[str, Floats] = {}
-        if stored := cache.read_sections(self._key):
+        if stored := cache_files.read_sections(self._key):
             texts = json.loads(bytes(stored["texts"]))
             vectors = np.frombuffer(bytes(stored["vectors"]), np.float32).reshape(len(texts), -1)
             self._known.update(zip(texts, vectors, strict=True))
@@ -122,7 +122,7 @@ class SentenceModel:
         if len(self._known) > 1.1 * self._stored:  # A few new texts are not worth a rewrite.
             known = self._known.copy()
             names, rows = json.dumps(list(known)).encode(), np.array(list(known.values()))
-            cache.write_sections(self._key, {"texts": names, "vectors": rows.tobytes()})
+            cache_files.write_sections(self._key, {"texts": names, "vectors": rows.tobytes()})
             self._stored = len(known)
         return np.array([self._known[text] for text in texts])
 

@@ -1,0 +1,95 @@
+"""TextIndex: an inverted index over short texts in one language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ontokit.search.scoring import SCALE, best_texts, compiled_best_texts
+from ontokit.search.substitutes import substitutes
+from ontokit.search.vocabulary import Vocabulary, numbered, vocabulary_parts
+from ontokit.search.words import FILLERS, stem, words
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen
+
+MAX_WORDS = 64  # Of a query.
+MAX_INTERPRETED = 20_000  # The postings that are read without compiled code.
+
+
+def index_parts(
+    texts: Sequence[str], owners: Ints, factors: Floats, language: str
+) -> dict[str, Any]:
+    """The arrays and lists of strings from which a TextIndex is made.
+
+    An owner is what a text names, as a number. A text's score is multiplied by its factor.
+    """
+    distinct, by_text = numbered(list(map(words, texts)))
+    terms, word_terms = numbered([[stem(word, language) for word in distinct]])
+    postings = Ragged.from_pairs(word_terms.items[by_text.items], by_text.owners, len(terms))
+    pair_terms, pair_texts = postings.owners, postings.items
+    support = Ragged.from_pairs(pair_terms, owners[pair_texts], len(terms)).sizes
+    parts = vocabulary_parts(terms, support, np.count_nonzero(np.bincount(owners)))
+    matter = np.array([term not in FILLERS for term in terms], bool)[pair_terms]
+    swaps, strengths = substitutes(pair_terms[matter], pair_texts[matter], owners, support)
+    return parts | {
+        "words": distinct,
+        "word_terms": word_terms.items,
+        "posting_starts": postings.starts,
+        "postings": postings.items,
+        "substitute_starts": swaps.starts,
+        "substitutes": swaps.items,
+        "substitute_strengths": strengths,
+        "text_weights": np.bincount(pair_texts, parts["term_weights"][pair_terms], len(texts)),
+        "factors": factors,
+        "owners": owners,
+    }
+
+
+class TextIndex:
+    """Finds the owners whose texts are most like a query.
+
+    Each word of the query matches some terms, with strengths up to 1 (see ``Vocabulary``), and rare
+    words weigh more. If a text matches the share q of the query's weight, and the query the share
+    t of the text's, the score is ``q * sqrt(t)``: a word that the text lacks costs the most.
+    """
+
+    def __init__(self, parts: Mapping[str, Any], language: str) -> None:
+        self.vocabulary = Vocabulary(parts, language)
+        self._postings = Ragged(parts["posting_starts"], parts["postings"])
+        weights = [frozen(parts[n], float) for n in ("term_weights", "text_weights", "factors")]
+        self._arrays = (*self._postings, *weights, frozen(parts["owners"], np.int32))
+
+    def top(
+        self, queries: Sequence[Sequence[str]], k: int, compiled: bool = False
+    ) -> tuple[Ints, Floats]:
+        """For each list of words, the best text of each of the ``k`` best owners, and its score.
+
+        Rows are filled up with scores of 0. ``compiled`` uses the kernel even for a small job.
+        """
+        keys, by_query = numbered([self._in_context(query[:MAX_WORDS]) for query in queries])
+        if not keys:
+            return np.zeros((len(queries), 0), int), np.zeros((len(queries), 0))
+        weights, terms, strengths = zip(
+            *(self.vocabulary.matches(*key) for key in keys), strict=True
+        )
+        matches = Ragged.from_sizes(list(map(len, terms)), np.concatenate(terms))
+        shares = np.array(weights)[by_query.items]
+        shares /= np.bincount(by_query.owners, shares)[by_query.owners]
+        read = matches.take(by_query.items).items
+        starts = self._postings.starts
+        work = int((starts[read + 1] - starts[read]).sum())
+        score = compiled_best_texts() if compiled or work > MAX_INTERPRETED else best_texts
+        found, scores = score(
+            *self._arrays, *by_query, shares, *matches, np.concatenate(strengths), min(k, work + 1)
+        )
+        return found, scores / SCALE
+
+    def _in_context(self, query: Sequence[str]) -> list[tuple[str, tuple[int, ...], bool]]:
+        """The distinct words, as arguments for ``Vocabulary.matches``."""
+        compounds: dict[str, tuple[int, ...]] = dict.fromkeys(query, ())
+        for pair in pairwise(query):
+            if not pair[0][0].isdigit() and (term := self.vocabulary.term_of("".join(pair))) >= 0:
+                compounds |= {word: (*compounds[word], term) for word in pair}
+        return [(w, terms, w in FILLERS and w == query[-1]) for w, terms in compounds.items()]
