@@ -1,5 +1,7 @@
 """The command ``search``."""
 
+from collections.abc import Sequence
+
 from ontokit.cli.output import OutputOptions, say
 from ontokit.cli.source import SourceOptions
 from ontokit.errors import OptionError
@@ -12,7 +14,7 @@ TEXTS = argument("Texts to search for, or with --column a table.", "TEXT...")
 def search(
     source: SourceOptions,
     out: OutputOptions,
-    texts: list[str] = TEXTS,
+    texts: Sequence[str] = TEXTS,
     column: str | None = option("Search for each distinct text in this column of the table."),
     k: int = option("Number of candidates for each text.", default=5),
     model: str | None = option("Sentence model to rank by meaning too: a name or directory."),
@@ -31,6 +33,8 @@ def search(
     from ontokit.io.columns import as_text
     from ontokit.io.tables import find_column, read_table
 
+    if not texts:
+        raise OptionError("Give a text to search for, or a table and --column.")
     out.check(source.source, *(texts if column else ()))
     if column:
         if len(texts) > 1:
