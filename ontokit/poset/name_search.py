@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +28,8 @@ MAX_CHARACTERS = 2000
 BATCH_TEXTS = 5000
 # The greatest score of the start of a code, of one with no digit yet, and of a misspelt code.
 CODE_START, CODE_LETTERS, CODE_TYPO = 0.95, 0.5, 0.7
+
+_Candidate = tuple[float, int, float]  # A score, the number of the name, and its coverage.
 
 
 class Hit(NamedTuple):
@@ -97,40 +98,46 @@ class NameSearch:
                 found.append(hits[:k])
         return found
 
-    def _by_words(self, texts: Sequence[str], k: int) -> list[dict[int, tuple[float, int]]]:
-        """For each text, the best nodes in any language, in order, each with (score, name)."""
+    def _by_words(self, texts: Sequence[str], k: int) -> Iterator[dict[int, _Candidate]]:
+        """For each text, the best nodes in any language, in order."""
         queries, count = list(map(words, texts)), max(k, VOTERS)
-        found: list[dict[int, tuple[float, int]]] = [{} for _ in texts]
-        if not self._indexes:
-            return found
-        tops = [(names, *index.top(queries, count)) for index, names in self._indexes]
-        names = np.hstack([names[at] for names, at, _ in tops])
-        scores = np.hstack([scores for _, _, scores in tops])
+        tops = [(names, index.top(queries, count)) for index, names in self._indexes]
+        nothing = np.zeros((len(texts), 0), int)
+        names = np.hstack([nothing, *(names[top.texts] for names, top in tops)])
+        scores = np.hstack([nothing, *(top.scores for _, top in tops)])
+        coverages = np.hstack([nothing, *(top.coverages for _, top in tops)])
         order = np.lexsort((names, -scores))
-        names, scores = (np.take_along_axis(each, order, 1) for each in (names, scores))
-        for best, *row in zip(found, self._parts["nodes"][names], scores, names, strict=True):
-            for node, score, name in zip(*(each.tolist() for each in row), strict=True):
+        columns = (self._parts["nodes"][names], scores, names, coverages)
+        for rows in zip(*(np.take_along_axis(c, order, 1).tolist() for c in columns), strict=True):
+            best: dict[int, _Candidate] = {}
+            for node, score, name, coverage in zip(*rows, strict=True):
                 if not score or len(best) == count:
                     break
-                best.setdefault(node, (score, name))
-        return found
+                best.setdefault(node, (score, name, coverage))
+            yield best
 
-    def _supported(self, found: dict[int, tuple[float, int]]) -> list[tuple[float, int]]:
+    def _supported(self, found: dict[int, _Candidate]) -> list[tuple[float, int]]:
         """Raise the odds of each parent of close candidates. Returns (-score, name) in order.
 
-        A text that fits several children about equally well is likely to mean their parent.
+        A text that fits several children about equally well is likely to mean their parent. But
+        a parent that matches less of the text than the best candidate does never passes it.
         """
-        voters, votes = list(found)[:VOTERS], Counter[int]()
+        voters = list(found)[:VOTERS]
         if self._dag and voters:
-            parents, top = self._dag.parents.take(np.array(voters)), found[voters[0]][0]
+            votes = dict.fromkeys(voters, 0.0)
+            parents = self._dag.parents.take(np.array(voters))
+            top, _, top_coverage = found[voters[0]]
             for child, parent in zip(parents.owners.tolist(), parents.items.tolist(), strict=True):
-                if parent in found and parent in voters:
-                    votes[parent] += (found[voters[child]][0] / top) ** VOTE_POWER  # type: ignore[assignment]
-        for node, support in votes.items():
-            score, name = found[node]
-            raised = score * (1 + support) ** SUPPORT_POWER
-            found[node] = round(raised / (raised + 1 - score), 5), name
-        return sorted((-score, name) for score, name in found.values())
+                if parent in votes:
+                    votes[parent] += (found[voters[child]][0] / top) ** VOTE_POWER
+            for node in filter(votes.get, voters):
+                score, name, coverage = found[node]
+                raised = score * (1 + votes[node]) ** SUPPORT_POWER
+                raised /= raised + 1 - score
+                if coverage < top_coverage - 1e-9:
+                    raised = min(raised, max(score, 0.99 * top))
+                found[node] = round(raised, 5), name, coverage
+        return sorted((-score, name) for score, name, _ in found.values())
 
     def _ranked(self, text: str, candidates: list[tuple[float, int]], k: int) -> list[Hit]:
         """The best ``k`` as hits. A tie goes to the name that is spelt most like the text."""

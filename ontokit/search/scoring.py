@@ -25,14 +25,14 @@ def best_texts(
     match_terms: Ints,
     strengths: Floats,
     k: int,
-) -> tuple[Ints, Ints]:
-    """For each query, the best texts of the ``k`` best owners, and their scores, or else zeros.
+) -> tuple[Ints, Ints, Floats]:
+    """For each query, the best texts of the ``k`` best owners, their scores, and their coverages.
 
     ``TextIndex`` gives the formula. A word's matches come strongest first. ``word_shares`` has the
     share of its query's weight beside each of ``query_words``. A tie goes to the earlier text.
     """
     found = np.zeros((len(query_starts) - 1, k), np.int32)
-    scores = np.zeros_like(found)
+    scores, coverages = np.zeros_like(found), np.zeros(found.shape)
     of_query, of_text = np.zeros(len(owners)), np.zeros(len(owners))
     last_word = np.full(len(owners), -1, np.int32)  # As a place in ``query_words``.
     touched = np.empty(len(owners), np.int32)
@@ -76,11 +76,12 @@ def best_texts(
         for at in range(k - 1, -1, -1):
             entry = heapq.heappop(heap)
             scores[query, at], found[query, at] = entry[0], -entry[1]
-    return found, scores
+            coverages[query, at] = of_query[-entry[1]]
+    return found, scores, coverages
 
 
 @cache
-def compiled_best_texts() -> Callable[..., tuple[Ints, Ints]]:
+def compiled_best_texts() -> Callable[..., tuple[Ints, Ints, Floats]]:
     """``best_texts`` as a kernel. Loading it takes longer than a small search does without it."""
     from ontokit.util.jit import kernel
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,14 @@ from ontokit.util.arrays import Floats, Ints, Ragged, frozen
 
 MAX_WORDS = 64  # Of a query.
 MAX_INTERPRETED = 20_000  # The postings that are read without compiled code.
+
+
+class Found(NamedTuple):
+    """A row for each query, best first, and filled up with scores of 0."""
+
+    texts: Ints
+    scores: Floats
+    coverages: Floats  # The share of the query's weight that the text matches.
 
 
 def index_parts(
@@ -61,16 +69,14 @@ class TextIndex:
         weights = [frozen(parts[n], float) for n in ("term_weights", "text_weights", "factors")]
         self._arrays = (*self._postings, *weights, frozen(parts["owners"], np.int32))
 
-    def top(
-        self, queries: Sequence[Sequence[str]], k: int, compiled: bool = False
-    ) -> tuple[Ints, Floats]:
-        """For each list of words, the best text of each of the ``k`` best owners, and its score.
+    def top(self, queries: Sequence[Sequence[str]], k: int, compiled: bool = False) -> Found:
+        """For each list of words, the best text of each of the ``k`` best owners.
 
-        Rows are filled up with scores of 0. ``compiled`` uses the kernel even for a small job.
+        ``compiled`` uses the kernel even for a small job.
         """
         keys, by_query = numbered([self._in_context(query[:MAX_WORDS]) for query in queries])
         if not keys:
-            return np.zeros((len(queries), 0), int), np.zeros((len(queries), 0))
+            return Found(np.zeros((len(queries), 0), int), *np.zeros((2, len(queries), 0)))
         weights, terms, strengths = zip(
             *(self.vocabulary.matches(*key) for key in keys), strict=True
         )
@@ -81,10 +87,10 @@ class TextIndex:
         starts = self._postings.starts
         work = int((starts[read + 1] - starts[read]).sum())
         score = compiled_best_texts() if compiled or work > MAX_INTERPRETED else best_texts
-        found, scores = score(
+        found, scores, coverages = score(
             *self._arrays, *by_query, shares, *matches, np.concatenate(strengths), min(k, work + 1)
         )
-        return found, scores / SCALE
+        return Found(found, scores / SCALE, coverages)
 
     def _in_context(self, query: Sequence[str]) -> list[tuple[str, tuple[int, ...], bool]]:
         """The distinct words, as arguments for ``Vocabulary.matches``."""

@@ -15,8 +15,8 @@ from ontokit.util.lazy import lazy
 RARITY_POWER = 0.8
 FILLER_WEIGHT = 0.2
 # The greatest strength of each kind of match. The same stem has 1.
-JOINED, OVERLAP, TYPO, START = 0.98, 0.95, 0.97, 0.9
-WHOLE_WORD_START = 0.7  # A word that the texts have is less likely to be the start of another.
+JOINED, OVERLAP, TYPO, START = 0.98, 0.95, 0.97, 0.95
+WHOLE_WORD_START = 0.65  # A word that the texts have is less likely to be the start of another.
 MIN_OVERLAP = 0.35
 MAX_SIMILAR = 20
 
@@ -98,7 +98,7 @@ class Vocabulary:
     def _starting(self, word: str, factor: float) -> tuple[Ints, Floats]:
         span = starting_with(self._words, word)
         missing = 1 - len(word) / self._lengths[span]
-        return self._word_terms[span], factor * (START - 0.4 * missing)
+        return self._word_terms[span], factor * (START - 0.3 * missing)
 
     def _overlapping(self, root: str) -> tuple[Ints, Floats]:
         """The terms that share rare runs of characters with a stem, by their cosine."""
