@@ -112,7 +112,8 @@ class CodeSet(Immutable, format=1):
             An Ontology, or anything that ``load`` takes.
         crosswalk
             A table (file or DataFrame) with a column of codes for each hierarchy, or with SSSOM's
-            columns. Default: CMS's General Equivalence Mappings of 2018, between ICD-9 and ICD-10.
+            columns, as ``align`` gives; or SKOS mappings in a ``.ttl`` file. Default: CMS's General
+            Equivalence Mappings of 2018, between ICD-9 and ICD-10.
         columns
             The crosswalk's columns for this set's codes and for the target's. Default: detect them.
         """

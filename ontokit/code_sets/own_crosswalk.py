@@ -1,4 +1,4 @@
-"""A user's crosswalk: a table with a column of codes for each hierarchy, or an SSSOM table."""
+"""A user's crosswalk: a table with a column of codes for each hierarchy, SSSOM, or SKOS."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ontokit.code_sets.mapping_files import ID_COLUMNS, read_mappings, with_ids
 from ontokit.code_sets.translation import APPROXIMATE, COMBINATION, EXACT, Mappings, Pair
 from ontokit.errors import FileError, LinkError, OptionError
 from ontokit.io.columns import positions_of
-from ontokit.io.tables import as_text, find_column, place_of, read_table
+from ontokit.io.tables import as_text, find_column, place_of
 from ontokit.linking.link import distinct
 from ontokit.linking.linker import Linker, is_missing
 from ontokit.poset import Poset
+from ontokit.poset.names import fold
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 # SSSOM's predicates, by their local names.
@@ -42,15 +45,16 @@ def own_mappings(
         )
     wanted = [] if columns is None else list(map(str, columns))
     if isinstance(crosswalk, str | os.PathLike):
-        name, table = Path(crosswalk).name, read_table(crosswalk, wanted, empty_rows="skip")
+        name, (table, curie_map) = Path(crosswalk).name, read_mappings(crosswalk, wanted)
     else:
-        name = "crosswalk"
+        name, curie_map = "crosswalk", {}
         table = crosswalk.to_pandas() if hasattr(crosswalk, "to_pandas") else crosswalk
         if not isinstance(table, pd.DataFrame):
             kind = type(crosswalk).__name__
             raise OptionError(f"crosswalk must be a file or a DataFrame, not a {kind}.")
         table = table.rename(columns=str)
     with prefix_errors(name):
+        table = with_ids(table, curie_map, source, target)
         wanted = wanted or _find_columns(source, target, table)
         sources, targets = (
             _nodes(name, poset, table[find_column(table.columns, column)])
@@ -73,7 +77,7 @@ def _optional(table: pd.DataFrame, name: str) -> list[str] | None:
 def _find_columns(source: Poset, target: Poset, table: pd.DataFrame) -> list[str]:
     """The two columns that have the most codes of the source and of the target."""
     header = list(table.columns)
-    sssom = [p for name in ("subject_id", "object_id") for p in positions_of(header, name)]
+    sssom = [p for name in ID_COLUMNS for p in positions_of(header, name)]
     places = sssom if len(sssom) == 2 else range(len(header))
     values = {p: as_text(table.iloc[:, p]).dropna().unique().tolist() for p in places}
     own, other = (
@@ -83,6 +87,8 @@ def _find_columns(source: Poset, target: Poset, table: pd.DataFrame) -> list[str
     )
     scores = {(a, b): own[a] + other[b] for a, b in permutations(places, 2) if own[a] and other[b]}
     best = [pair for pair, score in scores.items() if score == max(scores.values())]
+    if len(best) == 2 and places is sssom:  # Both hierarchies have all the codes.
+        best.sort(key=lambda ends: -sum(map(partial(_right_labels, table), (source, target), ends)))
     if len(best) == 1 or (best and places is sssom):
         return [header[position] for position in best[0]]
     problem = "the codes do not show which column is which"
@@ -92,6 +98,14 @@ def _find_columns(source: Poset, target: Poset, table: pd.DataFrame) -> list[str
         f"{problem}. Name two of {listing(header, 20)} as columns=(source, target), or "
         "another sheet of a workbook as book.xlsx#Sheet."
     )
+
+
+def _right_labels(table: pd.DataFrame, poset: Poset, position: int) -> int:
+    """How many codes in one of SSSOM's columns have, beside them, their label in this hierarchy."""
+    labels = _optional(table, table.columns[position][: -len("id")] + "label") or []
+    nodes = map(poset.names.candidates, as_text(table.iloc[:, position]))
+    rows = zip(nodes, labels, strict=False)
+    return sum(fold(poset.names.labels[n]) == fold(label) for found, label in rows for n in found)
 
 
 def _whole(poset: Poset, values: list[Any]) -> list[Any]:

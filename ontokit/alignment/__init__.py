@@ -1,0 +1,1 @@
+"""Aligning two hierarchies, and writing the mappings as SSSOM or SKOS."""
