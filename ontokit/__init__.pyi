@@ -1,5 +1,6 @@
 # The public names, each with its module. __init__.py imports each on first use.
 from ._version import __version__ as __version__
+from .alignment.mappings import align as align
 from .alignment.writing import write_mappings as write_mappings
 from .code_sets.code_set import CodeSet as CodeSet
 from .datasets.cohort import mimic_cohort as mimic_cohort
