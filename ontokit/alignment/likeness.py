@@ -54,6 +54,7 @@ class NameScorer:
         self._counts = Counter(word for names in concepts for word in _stems_in(names))
         self._weights = {w: math.log(1 + len(concepts) / n) for w, n in self._counts.items()}
         self._changes = Counter(change for names in concepts for change in _changes(names))
+        self._known = {w for names in concepts for name in names for w in words(name.text)}
         self._vectors: dict[str, Floats] = {}
         self._alike, self._context = cache(self._word_likeness), cache(self._context_of)
 
@@ -66,7 +67,7 @@ class NameScorer:
             if found.score < MIN_SCORE:
                 break
             a, b = found.subject.text, found.object.text
-            if joined(a) == joined(b) or not veto(a, b):
+            if joined(a) == joined(b) or not veto(a, b, self._known):
                 return found
         return None
 
@@ -75,7 +76,9 @@ class NameScorer:
         from ontokit.embedding.sentence_model import sentence_vectors
 
         owners = [[n for n in nodes[side] for _ in self.names[side][n]] for side in (0, 1)]
-        texts = [[name.text for n in nodes[side] for name in self.names[side][n]] for side in (0, 1)]
+        texts = [
+            [name.text for n in nodes[side] for name in self.names[side][n]] for side in (0, 1)
+        ]
         vectors = [sentence_vectors(model, own) for own in texts]
         for own, rows in zip(texts, vectors, strict=True):
             self._vectors.update(zip(own, rows, strict=True))

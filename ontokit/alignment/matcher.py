@@ -95,7 +95,9 @@ class Matcher:
     def _extend(self, pairs: Iterable[Pair]) -> None:
         for subjects, objects in self._matches.relatives(pairs):
             is_small = len(subjects) * len(objects) <= MAX_GROUP
-            self._try(product(subjects, objects) if is_small else self._namesakes(subjects, objects))
+            self._try(
+                product(subjects, objects) if is_small else self._namesakes(subjects, objects)
+            )
 
     def _judged(self, evidence: Matches) -> dict[Pair, Match]:
         """Each free candidate's confidence, from its names, its support and its rivals."""

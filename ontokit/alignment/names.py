@@ -46,14 +46,19 @@ def names_of(poset: Poset, language: str) -> list[list[Name]]:
     rows = [
         (node, text, 1.0 if kind == "preferred" else SYNONYM)
         for node, text, tag, kind, is_foreign in zip(*columns, strict=True)
-        if kind not in ("broad", "narrow") and (not is_foreign if is_own else primary(tag) == language)
+        if kind not in ("broad", "narrow")
+        and (not is_foreign if is_own else primary(tag) == language)
     ]
     if 2 * names.labels.count("") > len(names.labels):
         unlabelled = (n for n, label in enumerate(names.labels) if not label)
-        rows += [(n, names.codes[n], 1.0) for n in unlabelled if not re.search(r"\d", names.codes[n])]
+        rows += [
+            (n, names.codes[n], 1.0) for n in unlabelled if not re.search(r"\d", names.codes[n])
+        ]
     found: list[dict[frozenset[str], Name]] = [{} for _ in names.ids]
     for node, text, weight in sorted(rows, key=lambda row: (-row[2], len(row[1]))):
-        spaced = text.replace("_", " ") if " " in text or "_" in text else _CAMEL_CASE.sub(" ", text)
+        spaced = (
+            text.replace("_", " ") if " " in text or "_" in text else _CAMEL_CASE.sub(" ", text)
+        )
         stems = frozenset(stem(word, language) for word in words(spaced) if word not in FILLERS)
         if stems and len(found[node]) < MAX_NAMES:
             found[node].setdefault(stems, Name(spaced, stems, weight))

@@ -71,7 +71,11 @@ class Matches:
         """For each pair, the parents that are free on each side, and then the children."""
         for pair, step in product(pairs, ("parents", "children")):
             subjects, objects = (
-                [n for n in getattr(dag, step).row(node).tolist() if n < dag.size and n not in taken]
+                [
+                    n
+                    for n in getattr(dag, step).row(node).tolist()
+                    if n < dag.size and n not in taken
+                ]
                 for dag, node, taken in zip(self._dags, pair, self.of, strict=True)
             )
             if subjects and objects:

@@ -28,7 +28,11 @@ COMMANDS = {
         "roll_up": ["roll-up"],
     },
     "Similarity": {"similarity": ["sim", "nearest", "measures"], "sets": ["nearest-sets"]},
-    "Hierarchies": {"ontology": ["info", "convert", "query"], "serve": ["serve"]},
+    "Hierarchies": {
+        "ontology": ["info", "convert", "query"],
+        "align": ["align"],
+        "serve": ["serve"],
+    },
     "Text": {"text": ["annotate", "train"]},
     "Studies": {"cohort": ["cohort"], "evaluate": ["evaluate"], "plot": ["plot"]},
 }
