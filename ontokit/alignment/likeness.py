@@ -8,11 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import combinations, product
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein, Prefix
 
 from ontokit.alignment.names import FILLERS, Name, joined, languages_of, names_of, spelled_out
 from ontokit.linking.vetoes import veto
@@ -26,7 +25,7 @@ SAME_START = 0.8  # a word with the same start, as "thymic" for "thymus";
 DERIVED = 0.7  # a word with the same stem that is more than an inflection;
 IMPLIED = 0.6  # the word in another of its names, or in a parent's;
 OPTIONAL = 0.3  # nothing, but several concepts have names both with and without the word.
-MIN_SPELLING = 0.87  # Words at least this alike are two spellings.
+MIN_SPELLING = 0.87  # A word that one concept alone has may be a typo of one this alike.
 CONTRARY = 0.9  # The factor for names of which each has a word without any credit.
 MODEL_SHARE = 0.4
 MIN_SCORE = 0.4  # No support from the hierarchies makes up for less.
@@ -54,7 +53,6 @@ class NameScorer:
         self._counts = Counter(word for names in concepts for word in _stems_in(names))
         self._weights = {w: math.log(1 + len(concepts) / n) for w, n in self._counts.items()}
         self._changes = Counter(change for names in concepts for change in _changes(names))
-        self._known = {w for names in concepts for name in names for w in words(name.text)}
         self._vectors: dict[str, Floats] = {}
         self._alike, self._context = cache(self._word_likeness), cache(self._context_of)
 
@@ -67,7 +65,7 @@ class NameScorer:
             if found.score < MIN_SCORE:
                 break
             a, b = found.subject.text, found.object.text
-            if joined(a) == joined(b) or not veto(a, b, self._known):
+            if joined(a) == joined(b) or not veto(a, b):
                 return found
         return None
 
@@ -129,8 +127,10 @@ class NameScorer:
         credit = (0, SWAPPED_ONCE, SWAPPED)[min(swaps, 2)]
         if 10 * swaps < min(self._counts[x], self._counts[y]):  # Common words swap by chance.
             credit /= 2
-        if len(commonprefix([x, y])) >= max(4, 0.55 * max(len(x), len(y))):
+        if Prefix.similarity(x, y) >= max(4, 0.55 * max(len(x), len(y))):
             credit = max(credit, SAME_START)
+        if min(self._counts[x], self._counts[y]) > 1:  # "Auricular" is no typo of "articular".
+            return credit
         return max(credit, Indel.normalized_similarity(x, y, score_cutoff=MIN_SPELLING))
 
     def _context_of(self, side: int, node: int) -> set[str]:

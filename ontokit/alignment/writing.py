@@ -104,10 +104,11 @@ def _sssom(mappings: pd.DataFrame, iris: dict[str, list[str]]) -> str:
         ]
     justifications: Any = table.get("mapping_justification", pd.Series(None, table.index, object))
     table["mapping_justification"] = justifications.fillna("semapv:UnspecifiedMatching")
-    body = serialise(table, "tsv")
+    header, rows = serialise(table, "tsv").split("\n", 1)
+    body = header.replace('"', "") + "\n" + rows  # The package sssom misreads a quoted header.
     digest = hashlib.sha256(repr(prefixes).encode() + body.encode()).hexdigest()
     metadata = {
-        "mapping_set_id": uuid.uuid5(uuid.NAMESPACE_URL, f"urn:ontokit:mappings:{digest}").urn,
+        "mapping_set_id": f"https://w3id.org/sssom/mappings/{uuid.UUID(digest[:32])}",
         "license": NO_LICENSE,
         "mapping_tool": "ontokit",
         "mapping_tool_version": __version__,

@@ -8,6 +8,9 @@ import ontokit
 from ontokit import OntokitWarning, OptionError, align
 from tests.alignment.samples import tree
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*no edge between them")
+LEXICAL, BELOW = "semapv:LexicalMatching", "children match"
+
 
 def matched(source, target, **options):
     found = align(source, target, **options)
@@ -30,9 +33,6 @@ def test_columns_and_predicates():
         ],
     ]
     assert len(align(source, target, min_confidence=1)) == 2
-
-
-LEXICAL, BELOW = "semapv:LexicalMatching", "children match"
 
 
 @pytest.mark.parametrize(
@@ -58,12 +58,20 @@ def test_spellings(one, other):
         ("CD4+ helper cell", "CD4- helper cell"),
         ("anemia due to cancer", "cancer due to anemia"),
         ("C3 vertebra", "lumbar vertebra 3"),
-        ("wall of the ileum", "wall of the ilium"),
     ],
 )
 def test_vetoes_hold_whatever_the_hierarchies_say(one, other):
     source, target = (tree("all", f"all > {name}", f"{name} > leaf") for name in (one, other))
     assert matched(source, target, min_confidence=0) == {"all": "all", "leaf": "leaf"}
+
+
+def test_a_typo_is_forgiven_unless_both_words_are_in_use():
+    assert len(matched(tree("auricular muscle"), tree("articular muscle"))) == 1
+    source, target = (
+        tree("auricular muscle", "auricular nerve"),
+        tree("articular muscle", "articular disc"),
+    )
+    assert matched(source, target) == {}
 
 
 def test_a_shared_stem_is_not_enough():

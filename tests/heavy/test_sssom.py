@@ -23,9 +23,12 @@ def test_sssom_validates_and_keeps_every_row(kinds, tmp_path):
     source, target = map(with_ids, kinds)
     write_mappings(align(source, target), path := tmp_path / "m.sssom.tsv", source, target)
     done = sssom("validate", path)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, "")  # For a bad row, it only prints a warning.
 
-    # sssom drops a row that it cannot read, and still calls the rest valid.
+
+def test_what_sssom_writes_back_is_a_crosswalk(tmp_path):
+    source, target = map(with_ids, PAIRS[2])
+    write_mappings(align(source, target), path := tmp_path / "m.sssom.tsv", source, target)
     assert sssom("parse", path, "-o", again := tmp_path / "again.tsv").returncode == 0
     assert again.read_text().count("skos:exactMatch") == len(source)
     assert list(CodeSet(source, list(source)).translate(target, again)) == list(target)
