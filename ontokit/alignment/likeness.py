@@ -71,7 +71,7 @@ class NameScorer:
 
     def add_model(self, model: str, nodes: list[list[int]], k: int) -> Iterator[tuple[int, int]]:
         """Let a model score these nodes of each side. Yields the pairs that it finds nearest."""
-        from ontokit.embedding.sentence_model import sentence_vectors
+        from ontokit.search.sentence_model import sentence_vectors
 
         owners = [[n for n in nodes[side] for _ in self.names[side][n]] for side in (0, 1)]
         texts = [

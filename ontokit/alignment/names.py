@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ontokit.poset import Poset
-from ontokit.search.words import plain, primary, stem, words
+from ontokit.search.words import plain, stem, words
+from ontokit.util.languages import main_language
 
 FILLERS = frozenset(["of", "the"])
 SYNONYM = 0.97  # The weight of a name that is not a label.
@@ -28,9 +29,9 @@ class Name(NamedTuple):
 
 def languages_of(source: Poset, target: Poset) -> tuple[str, str]:
     """The language to read each in: the same, if either has names in the other's or no tags."""
-    first, second = (primary(poset.names.language) for poset in (source, target))
+    first, second = (main_language(poset.names.language) for poset in (source, target))
     for own, other in ((first, target), (second, source)):
-        if own and own in map(primary, set(other.names.every_name.languages)):
+        if own and own in map(main_language, set(other.names.every_name.languages)):
             return own, own
     return first or second, second or first
 
@@ -41,13 +42,13 @@ def names_of(poset: Poset, language: str) -> list[list[Name]]:
     In a hierarchy where most concepts have no label, an id without digits is one.
     """
     names, every = poset.names, poset.names.every_name
-    is_own = primary(names.language) in ("", language)
+    is_own = main_language(names.language) in ("", language)
     columns = every.nodes.tolist(), every.texts, every.languages, every.kinds, every.is_foreign
     rows = [
         (node, text, 1.0 if kind == "preferred" else SYNONYM)
         for node, text, tag, kind, is_foreign in zip(*columns, strict=True)
         if kind not in ("broad", "narrow")
-        and (not is_foreign if is_own else primary(tag) == language)
+        and (not is_foreign if is_own else main_language(tag) == language)
     ]
     if 2 * names.labels.count("") > len(names.labels):
         unlabelled = (n for n, label in enumerate(names.labels) if not label)

@@ -149,7 +149,7 @@ def test_a_hierarchy_with_itself():
 def test_a_model_finds_names_with_no_common_word(monkeypatch, turtle):
     meanings = {"chien": 0, "Hund": 0, "chat": 1, "Katze": 1, "oiseau": 2, "Fisch": 3}
     monkeypatch.setattr(
-        "ontokit.embedding.sentence_model.sentence_vectors",
+        "ontokit.search.sentence_model.sentence_vectors",
         lambda model, texts: np.eye(4)[[meanings[text] for text in texts]],
     )
     source, target = (
