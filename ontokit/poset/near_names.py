@@ -10,7 +10,7 @@ from ontokit.poset.dag import Dag
 from ontokit.poset.facts import EveryName
 from ontokit.poset.name_search import NameSearch, is_code_like
 from ontokit.poset.name_tables import Kind
-from ontokit.search.words import FILLERS, plain, words
+from ontokit.search.words import FILLERS, plain, stem, words
 
 if TYPE_CHECKING:
     from ontokit.poset.names import Names
@@ -31,7 +31,7 @@ def near_nodes(names: Names, dag: Dag | None, text: str) -> list[int]:
 
 
 def _shortlist(names: Names, dag: Dag | None, text: str) -> NameSearch:
-    """A search among the codes and names that share most letters or starts of words with a text."""
+    """A search among the codes and names that share most letters or pieces of words with a text."""
     key = plain(text)
     codes = [(n, names.codes[n]) for n in _alike(key, list(map(plain, names.codes)))]
     rows = []
@@ -42,10 +42,12 @@ def _shortlist(names: Names, dag: Dag | None, text: str) -> NameSearch:
                 nodes.append(node)
                 texts.append(name)
         keys = list(map(plain, texts))
-        starts = {word[:5] for word in words(text)[:8] if word not in FILLERS}
+        # A typo or another spelling seldom changes both ends of a word.
+        roots = [stem(word) for word in words(text)[:8] if word not in FILLERS]
+        pieces = {piece for root in roots for piece in (root[:4], root[-5:])}
         shared = np.zeros(len(keys))
-        for start in starts:
-            has = np.array([start in each for each in keys], bool)
+        for piece in sorted(pieces):
+            has = np.array([piece in each for each in keys], bool)
             shared += has * np.log1p(len(keys) / (1 + has.sum()))
         some = np.flatnonzero(shared)
         some = some[np.lexsort(([len(keys[at]) for at in some.tolist()], -shared[some]))]

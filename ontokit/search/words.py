@@ -52,10 +52,11 @@ _IS_UNSPACED, _ONE_HAN = re.compile(f"[{_UNSPACED}]").match, re.compile(f"[{_HAN
 _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"(?<!^)ae(?=.)|^ae(?=[st])|oe(?=[^s]|s..)(?!d$)|(?<=[hn])oe(?=as?$)", "e"),
+        (r"(?<!^)ae(?=.)|^ae(?=[st])|oe(?=dem|soph|str[aou]|as?$|al$|ic$|b[aio]|op|uv)", "e"),
+        (r"(?<=^f)oe(?=t)|(?<=^c)oe(?=l[io])", "e"),
         (r"(?<=..)our(?=$|s$|ed|ing|a[bln]|i[fst]|er|ful|less|hood|y$)", "or"),
         (r"(?<=..[iy])z(?=e|ing|a[bt])", "s"),
-        (r"(?<=..[bt])re(?=s?$)", "er"),
+        (r"(?<=..[btv])re(?=s?$)", "er"),
         (r"(?<=..[bt])r(?=ed$)", "er"),
         (r"(?<=^def|^off|^lic)ence", "ense"),
         (r"(?<=..)ogue(?=s?$)", "og"),
@@ -75,15 +76,20 @@ _PLURALS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<=...)ae$", "a"),
-        (r"(?<=..[oy]|.ia|ta[s]|.he|ure)s[ei]s$", "s"),
+        (r"(?<=...)sis$", "se"),
         (r"(?<=..oma)ta$", ""),
-        (r"(?<=..[^aeiou])(?:us|uses|i)$|(?<=..[lr]e)(?:us|i)$", "us"),
+        (r"(?<=[uo]l|ch|mb|ng|cc|ev|sc|le|er|ct)is?$|(?<=ill)i$", "us"),
+        (r"(?<=..[dlnr]i)ums?$", "a"),
+        (r"(gangli|criteri|chondri|phenomen)ons?$", r"\1a"),
+        (r"^(ap|ind|cort|vert)ices$", r"\1ex"),
+        (r"^(append|cerv|matr|var)ices$", r"\1ix"),
         (r"(?<=..[^aeiou])men$|^men$", "man"),
         (r"^women$", "woman"),
         (r"^children$", "child"),
         (r"^(t|f|g)ee(th|t|se)$", r"\1oo\2"),
         (r"^([ml])ice$", r"\1ouse"),
-        (r"(?<=al|el|ol|ea|oa)ves$(?<!valves)", "f"),
+        (r"(?<=ni|wi)ves$", "fe"),
+        (r"(cal|hal|shel|sel|wol|^lea|loa|hoo)ves$", r"\1f"),
     )
 ]
 _MAY_CHANGE = re.compile("|".join(f"(?:{p.pattern})" for p, _ in _SPELLINGS + _PLURALS)).search
