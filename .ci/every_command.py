@@ -40,6 +40,8 @@ LINES = {
     "info tools.csv": "concepts",
     "convert tools.csv -o tools.ttl": "",
     "align tools.csv tools.ttl -o tools.sssom.tsv": "",
+    "check tools.ttl": "severity",
+    "diff tools.csv tools.ttl kinds.csv -c word": "rows",
     "sim tools.ttl saw drill": "0.7",
     "query icd9cm lowest-common-ancestors --bind a=428.0 --bind b=413.9": "390-459.99",
     "annotate icd9cm notes.txt": "428",

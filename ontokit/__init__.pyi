@@ -2,6 +2,8 @@
 from ._version import __version__ as __version__
 from .alignment.mappings import align as align
 from .alignment.writing import write_mappings as write_mappings
+from .audit.defects import check as check
+from .audit.releases import diff as diff
 from .code_sets.code_set import CodeSet as CodeSet
 from .datasets.cohort import mimic_cohort as mimic_cohort
 from .embedding.concepts import embed as embed

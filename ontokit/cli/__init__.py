@@ -31,6 +31,7 @@ COMMANDS = {
     "Hierarchies": {
         "ontology": ["info", "convert", "query"],
         "align": ["align"],
+        "audit": ["check", "diff"],
         "serve": ["serve"],
     },
     "Text": {"text": ["annotate", "train"]},

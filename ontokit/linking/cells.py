@@ -148,6 +148,12 @@ def link_codes(
     return LinkedEntries(entries.links(positions, pool), summary)
 
 
+def split_codes(linker: Linker, cells: Entries) -> Entries:
+    """An entry for each code of each cell, as it was written."""
+    linker.check_types(cells.values, lambda cell: cells.place(cells.which == cell))
+    return cells.split(list(map(_Splitter(linker, None).split, cells.values)))
+
+
 def first_codes(column: pd.Series, poset: Poset) -> pd.Series:
     """The first code of each cell as it was written, or None for an empty cell."""
     splitter = _Splitter(Linker(poset), None)

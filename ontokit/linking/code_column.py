@@ -65,7 +65,7 @@ class ColumnLinks:
         self._is_one = isinstance(codes, str)
         self._has_index = isinstance(codes, pd.Series | pd.DataFrame)
         self._is_polars = type(codes).__module__.startswith("polars.")
-        columns = _as_columns(codes)
+        columns = as_columns(codes)
         self._is_wide = len(columns) > 1
         self._column = column = columns[0].rename(None) if self._is_wide else columns[0]
         self._is_mixed = isinstance(posets, dict)
@@ -227,7 +227,7 @@ class ColumnLinks:
         return polars.Series(self._column.name, cells, dtype)
 
 
-def _as_columns(codes: Any) -> list[pd.Series]:
+def as_columns(codes: Any) -> list[pd.Series]:
     """One column, or those of a table such as ``dx1`` to ``dx15``, whose rows are pooled."""
     if len(getattr(codes, "shape", ())) != 2:
         return [as_column("codes", codes)]
