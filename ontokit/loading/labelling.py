@@ -13,23 +13,28 @@ from ontokit.util.languages import language_rank, main_language, normal_tag
 # With fewer of its labels in English, a hierarchy that is loaded with the default is not English.
 MIN_DEFAULT_SHARE = 0.1
 
+_Row = tuple[str, str, str, str]
 
-def choose_labels(draft: Draft, rows: Iterable[tuple[str, str, str, str]], wanted: str) -> None:
+
+def choose_labels(draft: Draft, rows: Iterable[_Row], wanted: str) -> None:
     """Give each concept the best of its (concept, text, language, rank) rows as its label.
 
     In each language, the best is a preferred name, as is all of rank 1. The rest are synonyms.
     """
     rank_of = cache(lambda tag: language_rank(tag, wanted))
-    by_concept = defaultdict(list)
-    for concept, text, tag, rank in rows:
-        if text:
-            by_concept[concept].append((rank_of(tag), rank, text))
-    for concept, own in by_concept.items():
-        own.sort()
-        (_, best_tag), _, label = own[0]
-        draft.labels[concept] = label
-        if len(own) == 1 and not best_tag:
-            continue
+    first: dict[str, _Row] = {}
+    later = defaultdict[str, list[_Row]](list)
+    for row in rows:
+        if row[1] and first.setdefault(row[0], row) is not row:
+            later[row[0]].append(row)
+    draft.labels |= zip(first, map(itemgetter(1), first.values()), strict=True)
+    only = [
+        (c, text, normal_tag(tag)) for c, text, tag, _ in first.values() if tag and c not in later
+    ]
+    draft.facts.setdefault("preferred", []).extend(only)
+    for concept, others in later.items():
+        own = sorted((rank_of(tag), rank, text) for _, text, tag, rank in (first[concept], *others))
+        draft.labels[concept] = own[0][2]
         preferred: dict[str, set[str]] = {}
         for (_, tag), rank, text in own:
             if tag not in preferred or rank == "1":
@@ -57,8 +62,9 @@ def choose_language(draft: Draft, wanted: str) -> str:
 
     It is "" if no name or definition has a language.
     """
-    if not any(map(itemgetter(2), chain(*draft.facts.values()))):
-        return ""
+    tags = set(map(itemgetter(2), chain(*draft.facts.values()))) - {""}
+    if all(main_language(tag) == main_language(wanted) for tag in tags):
+        return normal_tag(wanted) if tags else ""
     concepts = draft.declared.union(*chain(*draft.edges.values()))
     labels, counts = draft.labels, Counter[str]()
     rows = draft.facts.get("preferred", [])

@@ -379,7 +379,9 @@ class _Builder:
         obsolete = self._obsolete(considered)
         is_tagged = any(map(itemgetter(2), chain(*facts.values())))
         language = draft.language if is_tagged else ""
-        more = fact_sections(facts, language=language, scheme=draft.scheme, obsolete=obsolete)
+        more = fact_sections(
+            facts, labels, language=language, scheme=draft.scheme, obsolete=obsolete
+        )
         names = Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
         return Names(names.sections | more)
 

@@ -73,12 +73,24 @@ def on_nodes(nodes: Ints, rows: Sequence[tuple[str, str, str]]) -> list[Fact]:
     return list(compress(found, (nodes >= 0).tolist()))
 
 
-def fact_sections(facts: Mapping[FactKind, list[Fact]], **others: object) -> dict[str, bytes]:
-    """A section for each kind of fact that there is, and for each of ``others`` that is set."""
+def fact_sections(
+    facts: Mapping[FactKind, list[Fact]], labels: Sequence[str], **others: object
+) -> dict[str, bytes]:
+    """A section for each kind of fact that there is, and for each of ``others`` that is set.
+
+    A section has nodes, texts, the distinct languages, and the number of each row's language.
+    A preferred name that is the label is stored as "".
+    """
     values = {name: value for name, value in others.items() if value}
     for kind, given in facts.items():
-        if rows := sorted(dict.fromkeys(given)):
+        if given:
+            rows = sorted(given, key=itemgetter(0))  # By node first, which is the quicker sort.
+            if len(set(map(itemgetter(0), rows))) < len(rows):
+                rows = sorted(dict.fromkeys(rows))
             nodes, texts, tags = (list(map(itemgetter(i), rows)) for i in range(3))
+            if kind == "preferred":
+                own = map(list(labels).__getitem__, nodes)
+                texts = ["" if a == b else a for a, b in zip(texts, own, strict=True)]
             numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
             values[f"facts.{kind}"] = nodes, texts, list(numbers), list(map(numbers.get, tags))
     return {name: json.dumps(v, separators=(",", ":")).encode() for name, v in values.items()}

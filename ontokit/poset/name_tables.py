@@ -200,6 +200,9 @@ class NameTables:
     def facts(self, kind: FactKind) -> Iterator[tuple[int, str, str]]:
         """All facts of one kind, such as "definition", as (node, text, language), by node."""
         nodes, texts, tags, numbers = self._decode(f"facts.{kind}", ((), (), (), ()))
+        if kind == "preferred" and nodes:
+            labels = self.labels
+            texts = [text or labels[node] for node, text in zip(nodes, texts, strict=True)]
         return zip(nodes, texts, map(tags.__getitem__, numbers), strict=True)
 
     def cross_references(self) -> list[tuple[int, str, ReferenceKind]]:

@@ -12,6 +12,7 @@ from ontokit.loading.labelling import add_ranked_names
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
 from ontokit.loading.xml_check import xml_tree
 from ontokit.poset.draft import IS_A, Draft, iri_for, local_name
+from ontokit.poset.facts import Scheme
 from ontokit.util.messages import listing, plural, prefix_errors, quote, warn
 
 _Element: TypeAlias = dict[str, Any]  # As in JSON, though any value may be a list of one.
@@ -119,10 +120,13 @@ def _read(content: Content, sink: TripleSink) -> None:
         warn(f"{content.name}: left out the concepts of the resourceType {listing(misspelt)}.")
     if others:
         draft.notes.append(f"Left out {plural(others.total(), 'resource')}: {listing(others)}.")
-    for system in _chosen(_latest(systems), sink, draft.notes):
+    chosen = _chosen(_latest(systems), sink, draft.notes)
+    for system in chosen:
         url = _text(system, "url") or _text(system, "id") or Path(content.name).name
         with prefix_errors(f"CodeSystem {quote(url)}"):
             _SystemReader(system, url, draft, sink.options.language).read()
+        if len(chosen) == 1 and _text(system, "url"):
+            draft.scheme = Scheme(iri_for(url), _text(system, "title") or _text(system, "name"))
     sink.applied.add("language")
     sink.add_draft(draft)
 
