@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import ontokit
 from ontokit.loading import compiler, triple_sink
 from ontokit.poset.draft import IS_A, OWN_IRI, Draft, iri_for, relation_iri
+from ontokit.poset.facts import FACT_KINDS, NAME_KINDS, Scheme
 from ontokit.poset.names import KINDS
 from ontokit.sparql.templates import PREFIXES
 
@@ -37,7 +38,8 @@ def drafts(draw):
     pairs, texts = st.tuples(iri, iri), st.dictionaries(iri, text, max_size=6)
     others = st.dictionaries(st.sampled_from(["part_of", "in"]), st.lists(pairs, max_size=4))
     names = st.lists(st.tuples(iri, text), max_size=4)
-    return Draft(
+    kinds, tags = st.sampled_from(FACT_KINDS), st.sampled_from(["", "en", "de", "pt_BR", "?"])
+    draft = Draft(
         declared=draw(st.sets(iri, min_size=1)),
         edges={IS_A: draw(st.lists(pairs, min_size=1, max_size=10)), **draw(others)},
         equivalent=draw(st.lists(pairs, max_size=1)),
@@ -50,7 +52,12 @@ def drafts(draw):
         senses=draw(st.lists(st.tuples(iri, text, st.integers(-1, 2)), max_size=2)),
         pos=draw(st.sampled_from(["noun", "verb"])),
         notes=["A note."],
+        language=draw(st.sampled_from(["", "", "de"])),
+        scheme=draw(st.sampled_from([None, Scheme("http://x.org/", "X")])),
     )
+    for kind, concept, name, tag in draw(st.lists(st.tuples(kinds, iri, text, tags), max_size=8)):
+        draft.add_fact(kind, concept, name, tag if kind in (*NAME_KINDS, "definition") else "")
+    return draft
 
 
 CHOSEN = st.lists(st.sampled_from(["a", "b", "c", "X:1"]), min_size=1, max_size=2)

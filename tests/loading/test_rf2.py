@@ -207,6 +207,20 @@ def test_only_certain_associations_give_replacements(tmp_path):
     assert loaded.poset.names.obsolete["100007"].consider == [TOP]
 
 
+def test_text_definitions_and_languages(tmp_path):
+    files = release()
+    name = next(name for name in files if "_Description_" in name)
+    rows = [
+        term(900001, GROWTH, "A mass.", "900000000000550004"),
+        term(900002, GROWTH, "A former text.", "900000000000550004", active=0),
+    ]
+    header = files[name].splitlines(keepends=True)[0]
+    files[name.replace("Description", "TextDefinition")] = header + "".join(rows)
+    growth = load(files, tmp_path)[GROWTH]
+    assert (growth.definition, growth.names[0]) == ("A mass.", ("Tumor", "en", "preferred"))
+    assert "Tumör" in {name.text for name in growth.names} - set(growth.synonyms)
+
+
 def test_relations_follows_an_attribute_by_name_or_id(tmp_path):
     for name in ("found_in", SITE):
         assert edges_of(load(release(), tmp_path, relations=name)) == EDGES | {(LONG, SITE)}

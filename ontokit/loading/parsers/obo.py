@@ -71,6 +71,11 @@ _VALID_METADATA = re.compile(
     rf"|creation_date: (?:{_DATE}))(?=\n)"
 )
 _PLAIN_LINK = re.compile(r"(\w+:\w+)(?: !.*)?")
+# Lines with no escape, comment or qualifier, whose text is Turtle as it stands.
+_PLAIN_TEXT = re.compile(
+    r'(?:def: ("[^"\\]*+")|synonym: ("[^"\\]*+") (EXACT|RELATED|NARROW|BROAD)(?: \w++)?) \[[^{]*+'
+    r"|xref: ([\w:./-]++)"
+)
 _PLAIN_ID = re.compile(r"([A-Za-z][A-Za-z0-9]*):(\w+)", re.ASCII)
 
 
@@ -99,6 +104,13 @@ def _read(content: Content, sink: TripleSink) -> None:
     sink.notes += converter.notes()
     del text, converter  # Free their memory before the store grows.
     sink.add_turtle(turtle, "OBO")
+
+
+def _plain_fact(meaning: str, synonym: str, scope: str, xref: str) -> str:
+    """The predicate and object for the groups of ``_PLAIN_TEXT``."""
+    if synonym:
+        return f"{_SCOPES[scope]} {synonym}"
+    return f"obo:IAO_0000115 {meaning}" if meaning else f'oio:hasDbXref "{xref}"'
 
 
 class _OboConverter:
@@ -132,6 +144,9 @@ class _OboConverter:
         stanza = _Stanza("header", 1)
         for number, raw in enumerate(lines, 1):
             if not raw:
+                continue
+            if raw[0] in "dsx" and stanza.id and (plain := _PLAIN_TEXT.fullmatch(raw)):
+                stanza.facts.append(_plain_fact(*plain.groups()))
                 continue
             tag, colon, value = raw.partition(":")
             tag = tag.strip()
