@@ -134,7 +134,8 @@ class _SheetReader:
         row = self._rows[position]
         texts = dict.fromkeys(COLUMNS, "") | {name: text_of(cell) for name, cell in row.items()}
         with prefix_errors(place_of(self._places, position)):
-            check_format_cell("review sheet", texts["format"], FORMAT)
+            if texts["key"] or texts["choice"]:  # A row of totals has neither, and sums the format.
+                check_format_cell("review sheet", texts["format"], FORMAT)
             if not any(texts[name] for name in ("value", "title", "key", "choice")):
                 return
             subject, titles = self._keyed(texts) if texts["key"] else (self._typed(row, texts), 1)

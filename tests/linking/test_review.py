@@ -85,6 +85,15 @@ def test_the_sheet_has_each_doubtful_value_once_and_the_most_frequent_first(tree
     assert (rows[3]["candidate_1"], rows[3]["candidate_2"]) == ("Cold [c1]", "Cold [c2]")
 
 
+def test_a_link_in_another_language_is_doubtful(turtle):
+    names = ':tea skos:prefLabel "tea"@en, "Tee"@de . :drink skos:prefLabel "drink"@en .'
+    drinks = ontokit.load(turtle(f":tea skos:broader :drink . {names}"))
+    with collect_warnings():
+        drinks.link(["tea", "Tee"], review="s.csv")
+    found = [(row["value"], row["method"], row["candidate_1"]) for row in rows_of()]
+    assert found == [("Tee", "translation", "tea [tea]")]
+
+
 @pytest.mark.parametrize(
     ("choice", "concept"),
     [
@@ -167,6 +176,7 @@ def test_values_come_back_whatever_a_spreadsheet_made_of_them(tree):
     for row in rows:
         value = re.sub("^'(?=[=-])", "", row["value"])
         row.update(value=CHANGED[value], choice=chosen[value], note="seen")
+    rows.insert(0, dict.fromkeys(rows[0], "") | {"value": "Total", "rows": "15", "format": "15"})
     save([dict(reversed(row.items())) for row in reversed(rows)], encoding="cp1252", delimiter=";")
     assert concepts(tree.link(list(CHANGED), overrides="s.csv")) == IDS
 
