@@ -327,7 +327,8 @@ class Ontology(Immutable, format=1):
         from ontokit.linking.review import Review
 
         sheet = Review({None: self._poset}, overrides, review)
-        options = dict(sheet.options(), ancestors=ancestors, restore_zeros=restore_zeros)
+        options: dict[str, Any] = {"ancestors": ancestors, "restore_zeros": restore_zeros}
+        options |= sheet.options()
         links = link(self._poset, codes, titles, by=by, fuzzy=fuzzy, **options)
         sheet.write()
         return links
