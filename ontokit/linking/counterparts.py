@@ -10,13 +10,16 @@ from itertools import pairwise, permutations
 from rapidfuzz.distance import OSA
 
 from ontokit.linking.usage import Usage
-from ontokit.linking.vetoes import read, rivals_of, word_veto
-from ontokit.search.words import primary, stem
+from ontokit.linking.vetoes import read, rivals_of
+from ontokit.search.words import stem
+from ontokit.util.languages import main_language
 
 # What each difference costs. Several of one kind are better than one of the next.
-INFLECTION, UNSPECIFIED, DERIVATION, TYPO = 1, 10, 100, 1_000
+INFLECTION, ORDER, UNSPECIFIED, DERIVATION, TYPO = 1, 10, 100, 1_000, 10_000
+NEVER = 1_000_000
 
 _FILLERS = frozenset(["the", "an", "of", "in"])
+_INVERTED = re.compile(r"[,(]|[ _](of|in)[ _]", re.I)
 _UNSPECIFIED = frozenset(["unspecified", "nos"])
 
 
@@ -35,8 +38,9 @@ _INFLECTIONS = _endings("""
 # An adjective or participle with its noun. A stemmer would also join "police" and "policy".
 _DERIVATIONS = _endings("""
     ic:ia,y,ism,es,us,a,ical ics:ia,es tic:sis,sia,sy,sm,x al:,a,um,e,us ive:ion ous:a,us,e,y
-    ed:,e,ion,ation,ment,ing ing:,e,ion,ation,ment ness: ity:,e,ous ivity:ive ility:le ent:ence,ency
-    ant:ance,ancy ence:ency ance:ancy ly: ia:y,ism ular:le ar:a,us
+    ed:,e,ion,ation,ment ing:ion,ation,ment ness: ity:e,ous icity:ic ility:le ent:ence,ency
+    ant:ance,ancy ence:ency ance:ancy ly: ia:y,ism ular:le ar:a,us ality:al ial:e,y,um,us
+    eal:us,a,um ine:us inal:en etal:eton ary:,a,y ose:osis
 """)
 # The letters in which British spelling may differ. The stemmer decides if it does.
 _BRITISH = re.compile(
@@ -53,44 +57,41 @@ _SLIPS = {
 def distance(text: str, name: str, usage: Usage, language: str = "") -> int | None:
     """The cost of giving every word of each a counterpart in the other. None if one has none."""
     ours, theirs = _content(text), _content(name)
-    cost = UNSPECIFIED * (_is_unspecified(text) != _is_unspecified(name))
     if not ours or len(ours) > 2 * len(theirs) or len(theirs) > 2 * len(ours):
         return None
     ours, theirs = _joined(ours, theirs), _joined(theirs, ours)
     if len(ours) != len(theirs):
         return None
-    left = list(theirs)
-    differing = []
-    for word in ours:
-        if word in left:
-            left.remove(word)
-        else:
-            differing.append(word)
-    for word in differing:
-        costs = [(c, other) for other in left if (c := _cost(word, other, usage, language))]
-        if not costs:
+    total = UNSPECIFIED * (_is_unspecified(text) != _is_unspecified(name))
+    free, places = dict(enumerate(theirs)), {}
+    # Equal words pair first, so that a variant does not take another word's counterpart.
+    for at, word in sorted(enumerate(ours), key=lambda each: each[1] not in theirs):
+        costs = ((_cost(word, other, usage, language), place) for place, other in free.items())
+        cost, places[at] = min(costs)
+        other = free.pop(places[at])
+        # A short word that stands alone may be an abbreviation, and nothing confirms a typo.
+        if cost == NEVER or (cost == TYPO and len(ours) == 1 and len(other) < 6):
             return None
-        least, other = min(costs)
-        if least == TYPO and len(ours) == 1 and len(other) < 6:
-            return None  # No other word confirms it, and it may be an abbreviation.
-        cost += least
-        left.remove(other)
-    return cost
+        total += cost
+    # "Science museums" is not "Museum science", but either may be "Museums, science".
+    is_reordered = any(at != place for at, place in places.items())
+    return total + ORDER * (is_reordered and not _INVERTED.search(f"{text} {name}"))
 
 
 @lru_cache(1 << 16)
 def _content(name: str) -> tuple[str, ...]:
     """The words that need a counterpart. A last word is no filler, as in "check in"."""
-    found = [word for word in read(name).words if word not in _UNSPECIFIED]
-    last = found[-1:] if found[-1:] != ["the"] else []
-    return (*(word for word in found[:-1] if word not in _FILLERS), *last)
+    found = read(name).words
+    found = found[:-1] if found and found[-1] in _UNSPECIFIED else found
+    found = found[1:] if found[:1] == ("unspecified",) else found
+    return (*(word for word in found[:-1] if word not in _FILLERS), *found[-1:])
 
 
 def _is_unspecified(name: str) -> bool:
     return not _UNSPECIFIED.isdisjoint(read(name).words)
 
 
-def _joined(words: Sequence[str], others: Sequence[str]) -> list[str]:
+def _joined(words: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
     """The words, with two as one where the other name writes them so: "heart beat"."""
     joined: list[str] = []
     compounds = {word.removesuffix("s") for word in others}
@@ -99,32 +100,33 @@ def _joined(words: Sequence[str], others: Sequence[str]) -> list[str]:
             joined[-1] += word
         else:
             joined.append(word)
-    return joined
+    return tuple(joined)
 
 
 def _cost(word: str, other: str, usage: Usage, language: str) -> int:
-    """The cost of reading a text's word as a name's other word, or 0 if it cannot be."""
-    cost = _form_cost(word, other, primary(language))
-    if cost == INFLECTION:
-        return cost
-    if not cost and _is_typo(word, other) and not usage.knows(word):
-        cost = TYPO
-    return cost if cost and not word_veto(word, other) else 0
+    """The cost of reading a text's word as a name's other word."""
+    if word == other:
+        return 0
+    cost = _form_cost(word, other, language)
+    if cost == NEVER and _is_typo(word, other) and not usage.knows(word):
+        return TYPO
+    return cost
 
 
 @lru_cache(1 << 16)
 def _form_cost(word: str, other: str, language: str) -> int:
-    if language not in ("", "en"):
-        is_near = OSA.distance(word, other) <= 2
-        return INFLECTION * (is_near and stem(word, language) == stem(other, language))
     if word[0] != other[0] and word[0] not in "aoe":
-        return 0
+        return NEVER
+    if main_language(language) not in ("", "en"):
+        is_form = OSA.distance(word, other) <= 2 and stem(word, language) == stem(other, language)
+        return INFLECTION if is_form else NEVER
     forms = _forms(word, _INFLECTIONS, 1) if min(len(word), len(other)) > 2 else iter(())
     if any(_is_spelling(form, other) for form in (word, *forms)):
         return INFLECTION
     ours, theirs = ({w, w.removesuffix("s")} for w in (word, other))
     forms = (form for each in ours for form in _forms(each, _DERIVATIONS, 4))
-    return DERIVATION * any(_is_spelling(form, each) for form in forms for each in theirs)
+    is_derived = any(_is_spelling(form, each) for form in forms for each in theirs)
+    return DERIVATION if is_derived else NEVER
 
 
 def _forms(word: str, endings: list[tuple[str, str]], min_root: int) -> Iterator[str]:
@@ -143,10 +145,8 @@ def _is_typo(word: str, other: str) -> bool:
     length = max(len(word), len(other))
     if length < 5 or word[0] != other[0] or not word.isalpha() or max(word) > "\u052f":
         return False
-    # Two more letters are often a syllable, as in "myelopathy" and "myopathy".
-    if (edits := OSA.distance(word, other)) > 1 + (
-        length >= 12 and abs(len(word) - len(other)) < 2
-    ):
+    # Two edits often make another word: hyperkalemia, hypercalcemia. Doubled letters do not.
+    if (edits := OSA.distance(word, other)) > 1 and _undoubled(word) != _undoubled(other):
         return False
     changed = [pair for pair in zip(word, other, strict=False) if pair[0] != pair[1]]
     is_replaced = len(word) == len(other) and len(changed) == 1
@@ -154,3 +154,7 @@ def _is_typo(word: str, other: str) -> bool:
         return False
     # "hypetension" is as near to hypotension as to hypertension.
     return all(OSA.distance(word, rival) > edits for rival in rivals_of(other))
+
+
+def _undoubled(word: str) -> str:
+    return re.sub(r"(.)\1", r"\1", word)

@@ -19,7 +19,7 @@ NEGATIONS = frozenset(
 ABSENCES = frozenset(
     "absent absence absences lack lacks lacking missing negative free excluded".split()  # noqa: SIM905
 )
-NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "non", "un")
+NEGATING_PREFIXES = ("a", "an", "anti", "de", "dis", "il", "im", "in", "ir", "mis", "non", "un")
 # These are part of the next word, even where a hyphen or a space follows.
 BOUND_PREFIXES = """
     un anti hyper hypo intra inter extra infra supra micro macro pre post peri sub uni bi tri mono
@@ -53,7 +53,8 @@ SIDES = _groups("""
 """)[0]
 
 WORDS = _groups("""
-    acute subacute chronic; benign malignant; primary secondary tertiary; mild moderate severe;
+    acute/ac subacute chronic/chr; benign malignant; primary secondary tertiary;
+    mild moderate severe;
     congenital acquired; upper/superior middle/mid lower/inferior; anterior/front posterior/back;
     medial lateral; proximal distal; dorsal ventral; cranial caudal; central peripheral;
     inner/internal/inside/interior/indoor outer/external/outside/exterior/outdoor; top bottom;
@@ -73,6 +74,8 @@ WORDS = _groups("""
     sell/selling; fresh frozen dried; alive/live/living dead; day night; summer winter;
     black white red green blue yellow; domestic foreign; natural artificial/synthetic;
     horizontal vertical; concave convex; ascending descending; on off; in out; entry exit;
+    good/well bad/ill; rich poor; near far; odd even; rise/rising fall/falling; vitro vivo;
+    qualitative quantitative; pronation supination; developed developing; direct reverse;
     ileum/ileal/ileac ilium/ilial/iliac; ureter/ureteral urethra/urethral; perineal peroneal;
     prostate prostrate; mucus mucous; pleural plural; humeral humoral; vesical vesicle;
     palpation palpitation; malleus malleolus; coronal corneal; carotid parotid; silicon silicone
@@ -80,7 +83,8 @@ WORDS = _groups("""
 PREFIXES = _groups("""
     hyper hypo normo eu iso; ab ad; intra inter extra infra supra ultra; micro macro mega meso;
     endo exo ecto epi peri meso; pre/ante post peri neo; sub super/supra; over under; up down;
-    in/im ex/e out; in de; af ef; brady tachy; brachy dolicho; homo hetero; pro anti/contra retro;
+    in/im ex/e out; in/en de/dis; ac de; on off; af ef; brady tachy; brachy dolicho;
+    homo hetero auto allo; pro anti/contra retro;
     mono/uni bi/di tri tetra/quadri penta hexa poly/multi oligo hemi/semi para pan;
     ipsi contra; dextro levo; cis trans; ana cata; intro extro; a/an dys eu; fore hind mid;
     antero postero retro; max min; milli centi kilo; ortho meta para; mal bene; osteo ostio
@@ -88,6 +92,7 @@ PREFIXES = _groups("""
 SUFFIXES = _groups("""
     ectomy/ectomies otomy/otomies ostomy/ostomies oplasty oscopy opexy orrhaphy;
     itis osis/oses oma/omas opathy/opathies algia emia uria; philia phobia penia; philic phobic;
+    phile phobe; petal fugal;
     plasia phasia phagia plegia paresis; trophy tropy; trophic tropic; gram graph; ful less;
     ate/ates ite/ites ide/ides ine/ines; ane/anes ene/enes yne/ynes; ase/ases ose/oses;
     anol anal anone; blast/blasts clast/clasts cyte/cytes; er/ers/or/ors ee/ees

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Postfix
 
 from ontokit.linking import opposites
 from ontokit.linking.opposites import ABSENCES, COUNTS, NEGATIONS, RELATIONS
@@ -23,7 +23,8 @@ _REWRITES = [
     (re.compile(pattern), new)
     for pattern, new in (
         (r"(?<=\w\w)'s\b|\(e?s\)", ""),
-        (r"\bnot (otherwise specified|elsewhere classifi\w+)", "unspecified"),
+        (r"\bnot otherwise specified", "unspecified"),
+        (r"\bnot elsewhere classifi\w+", "nec"),
         (r"\bw/?o\b|\bw/out\b|\bwith out\b|\bother than\b", "without"),
         (r"\bw(/|(?= \w))", "with "),
         (r"n't\b|(?<=\bcan)not\b", " not"),
@@ -42,6 +43,7 @@ _SIGNS = {code: f" {name} " for code, name in _GREEK} | {0x2019: "'", 0x2212: "-
 _NUMBER = {word: str(n) for n, words in enumerate(opposites.NUMBERS) for word in words}
 _SIDE = {word: words[0] for words in opposites.SIDES for word in words}
 _ROMAN = re.compile("x{2,3}(ix|iv|v?i{0,3})")
+_MERE_ENDING = re.compile(r".{0,2}(ion|al|ar|ic|ous|ary|ory|ity|ing|ment|ness|ed|um|us)s?")
 _FILLERS = frozenset(["the", "any", "of", "mention", "evidence"])
 
 
@@ -59,7 +61,7 @@ _RIVAL_WORDS = _rivals(opposites.WORDS)
 _RIVAL_PREFIXES = _rivals(opposites.PREFIXES)
 _RIVAL_SUFFIXES = _rivals(opposites.SUFFIXES)
 # "aphasia" is not "phasia", nor "subacute" "acute". A bare "e" is more often a British spelling.
-_ADDED_PREFIXES = (*(set(_RIVAL_PREFIXES) - {"e"}), "re", "pseudo")
+_ADDED_PREFIXES = (*(set(_RIVAL_PREFIXES) - {"e"}), "re", "pseudo", "counter")
 
 
 class Reading(NamedTuple):
@@ -133,7 +135,7 @@ def veto(one: str, other: str, known: Container[str] = ()) -> str:
         return "direction"
     only_a, only_b = set(a.words) - set(b.words), set(b.words) - set(a.words)
     for x, y in product(sorted(only_a), sorted(only_b)):
-        if reason := word_veto(x, y):
+        if reason := _word_veto(x, y):
             return reason
         if x in known and y in known and _are_lookalikes(x, y):
             return "another word"
@@ -178,14 +180,14 @@ def _are_listed(words: tuple[str, ...], x: str, y: str) -> bool:
 
 
 @lru_cache(1 << 16)
-def word_veto(x: str, y: str) -> str:
+def _word_veto(x: str, y: str) -> str:
     """Why two words cannot stand for each other, or ""."""
-    if y in _RIVAL_WORDS.get(x, ()) or _singular(y) in _RIVAL_WORDS.get(_singular(x), ()):
+    if y in _RIVAL_WORDS.get(x, ()) or stem(y) in _rival_stems().get(stem(x), ()):
         return "opposite"
     for short, long in ((x, y), (y, x)):
         if _adds(opposites.NEGATING_PREFIXES, short, long):
             return "negation"
-        if _adds(_ADDED_PREFIXES, short, long) or long == f"{short}less":
+        if _adds(_ADDED_PREFIXES, short, long) or _is_less(short, long):
             return "opposite"
     for rest, rival in _prefixed(x):
         if y.startswith(rival) and _is_same_stem(rest, y[len(rival) :]):
@@ -193,7 +195,27 @@ def word_veto(x: str, y: str) -> str:
     for rest, rival in _suffixed(x):
         if y.endswith(rival) and _is_same_stem(rest, y[: -len(rival)]):
             return "opposite"
-    return ""
+    return "another word" if _differ_in_prefix(x, y) else ""
+
+
+@cache
+def _rival_stems() -> dict[str, set[str]]:
+    stems = [[list(map(stem, member)) for member in group] for group in opposites.WORDS]
+    return {word: rivals - {word} for word, rivals in _rivals(stems).items()}
+
+
+def _is_less(word: str, other: str) -> bool:
+    """Whether only the other has -less, as "sleeved" and "sleeveless"."""
+    root, less, _ = other.rpartition("less")
+    return bool(less) and len(root) > 2 and word.startswith(root[:-1]) and "les" not in word
+
+
+def _differ_in_prefix(x: str, y: str) -> bool:
+    """Whether two words are one root with two prefixes, listed or not: convergent, divergent."""
+    shared = Postfix.similarity(x, y)
+    has_prefixes = shared >= 4 and min(len(x), len(y)) > shared and x[0] != y[0]
+    is_root = not _MERE_ENDING.fullmatch(x[-shared:])
+    return has_prefixes and is_root and OSA.distance(x, y) > 1
 
 
 def rivals_of(word: str) -> Iterator[str]:
@@ -226,10 +248,6 @@ def _adds(prefixes: tuple[str, ...], short: str, long: str) -> bool:
 def _is_same_stem(x: str, y: str) -> bool:
     """Whether two parts of words are the same but for an ending or a typo."""
     return x == y or (len(x) > 4 and (x[:5] == y[:5] or OSA.distance(x, y) <= 1))
-
-
-def _singular(word: str) -> str:
-    return word.removesuffix("s")
 
 
 def _are_lookalikes(x: str, y: str) -> bool:
