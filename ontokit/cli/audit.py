@@ -63,7 +63,7 @@ def diff(
     old: _OldRelease,
     out: OutputOptions,
     new: str = argument("The later release. The options of the source apply to both.", "NEW"),
-    table: str | None = argument("Table of codes, such as a CSV file.", "[TABLE]"),
+    table: str | None = argument("Table of codes, such as a CSV file.", "TABLE"),
     column: Sequence[str] = option("TABLE's column of codes. For several, write a,b or dx1..dx9."),
     restore_zeros: bool = RESTORE_ZEROS,
 ) -> None:
