@@ -60,7 +60,7 @@ class NameScorer:
         """The best pair of names that no veto keeps apart, unless it has under ``MIN_SCORE``."""
         contexts = self._context(0, subject), self._context(1, object_)
         pairs = product(self.names[0][subject], self.names[1][object_])
-        scored = (self._compare(a, b, contexts) for a, b in pairs)
+        scored = (self._compare(a, b, contexts) for a, b in pairs if self._may_match(a, b))
         for found in sorted(scored, key=lambda each: -each.score):
             if found.score < MIN_SCORE:
                 break
@@ -85,6 +85,11 @@ class NameScorer:
             nearest = np.argpartition(-cosines, min(k, len(owners[1])) - 1)[:, :k]
             for subject, columns in zip(owners[0][span], nearest.tolist(), strict=True):
                 yield from ((subject, owners[1][column]) for column in columns)
+
+    def _may_match(self, a: Name, b: Name) -> bool:
+        """Without a model, long names that share under half their words are not compared."""
+        is_near = len(a.stems ^ b.stems) <= 3 + 2 * len(a.stems & b.stems)
+        return is_near or bool(self._vectors) or joined(a.text) == joined(b.text)
 
     def _compare(self, a: Name, b: Name, contexts: tuple[set[str], set[str]]) -> Likeness:
         vectors = self._vectors.get(a.text), self._vectors.get(b.text)

@@ -66,7 +66,7 @@ def names_of(poset: Poset, language: str) -> list[list[Name]]:
     return [list(own.values()) for own in found]
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 18)
 def joined(text: str) -> str:
     """A text without case, accents, or the spaces and hyphens between letters.
 
