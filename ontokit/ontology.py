@@ -474,10 +474,11 @@ class Ontology(Immutable, format=1):
         )
 
     def convert(self, path: StrPath, to: str | None = None) -> None:
-        """Write the hierarchy, with its ids and names, to a file that loads back unchanged.
+        """Write the hierarchy, with all it says of its concepts, to a file that loads back.
 
-        ``to`` is ``"owl"``, ``"skos"`` or ``"table"``. By default a table's extension gives a table
-        and ``.owl`` gives OWL; other RDF is SKOS if the source was, and otherwise OWL.
+        ``to`` is ``"owl"``, ``"skos"``, ``"obo"`` or ``"table"``. By default the extension decides;
+        RDF other than ``.owl`` is SKOS if the source was, and otherwise OWL. A warning names what
+        the format cannot hold.
         """
         from ontokit.loading.hierarchy_writer import write_hierarchy
 

@@ -31,15 +31,18 @@ def info(source: SourceOptions, as_json: bool = option("Print the full report as
 
 def convert(
     source: SourceOptions,
-    output: str = output_option("RDF (.ttl, .nt, .jsonld, .owl, .rdf) or a table, such as .csv."),
+    output: str = output_option(
+        "RDF (.ttl, .nt, .jsonld, .owl, .rdf), .obo, or a table such as .csv."
+    ),
     to: str | None = option(
         "What to write. Default: decide from the extension and the source.",
-        choices=("owl", "skos", "table"),
+        choices=("owl", "skos", "obo", "table"),
     ),
 ) -> None:
-    """Write a hierarchy as OWL, SKOS or a table of edges.
+    """Write a hierarchy as OWL, SKOS, OBO or a table of edges.
 
-    Loading the new file gives the same hierarchy.
+    The file keeps names, definitions, cross-references, relations and obsolete concepts, and loads
+    back as the same hierarchy. A warning names what a format cannot hold.
 
     Example:
       ontokit convert icd9cm --to skos -o icd9cm.ttl

@@ -14,7 +14,13 @@ from ontokit.loading.options import TABLE_OPTIONS, Options
 from ontokit.loading.origin import LoadedSource
 from ontokit.loading.reasoning import add_inferences
 from ontokit.loading.redundancy import redundancy_remark
-from ontokit.loading.relations import no_edge_notes, refuse_reversed, refuse_symmetric
+from ontokit.loading.relations import (
+    identify_relations,
+    no_edge_notes,
+    refuse_reversed,
+    refuse_symmetric,
+    with_followed_relations,
+)
 from ontokit.loading.triple_reader import TripleReader
 from ontokit.loading.vocabulary import (
     LocalStore,
@@ -56,6 +62,7 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             unused = [name for name in TABLE_OPTIONS if getattr(options, name)]
             if unused and "table" not in reader.syntaxes:
                 raise OptionError(f"{unused[0]}= is for tables, and this is {reader.syntaxes[0]}.")
+            options = with_followed_relations(store, options)
             refuse_symmetric(store, options)
             vocabulary, rivals = Vocabulary.shipped("owl", options), list[str]()
             if not reader.only_draft:
@@ -68,6 +75,7 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             if reader.only_draft:
                 extraction = DirectExtraction(store, vocabulary, options, notes, reader.only_draft)
             draft = extraction.run(edge_queries(store, vocabulary, options))
+            identify_relations(store, draft, vocabulary.name == "skos")
             refuse_reversed(draft, options)
             _warn_of_lost_edges(origin.name, extraction)
             # These sources choose a language as they are read, and their labels have no tags.

@@ -66,7 +66,9 @@ def _has_surrogate(texts: Iterable[str]) -> bool:
 def relations_store(draft: Draft, options: Options) -> LocalStore:
     """A store that only declares the draft's relations, for the checks of ``relations=``."""
     sink = TripleSink(options)
-    sink.add_draft(Draft(edges={name: [] for name in draft.edges}))
+    sink.add_draft(
+        Draft(edges={name: [] for name in draft.edges}, relation_iris=draft.relation_iris)
+    )
     return LocalStore(sink.store)
 
 

@@ -19,7 +19,7 @@ from ontokit.loading.vocabulary import (
     is_called,
     properties_called,
 )
-from ontokit.poset.draft import IS_A, Draft, relation_iri, relation_named
+from ontokit.poset.draft import IS_A, MADE_UP_SCHEME, Draft, relation_iri, relation_named
 from ontokit.poset.facts import Scheme
 from ontokit.poset.names import Kind
 from ontokit.sparql import templates
@@ -42,8 +42,8 @@ def edge_queries(
         if relation_named(name) != IS_A:
             properties = list(map(templates.iri, properties_called(source, "relations", name)))
             if properties == [templates.iri(relation_iri(name))]:  # Edges that ontokit wrote.
-                plain = common_query("relation")
-                queries[name] = [templates.fill(plain, {"property": properties[0]})]
+                plain = templates.fill(common_query("relation"), {"property": properties[0]})
+                queries[name] = [plain, vocabulary.query("relation", property=properties[0]) or ""]
                 continue
             queries[name] = [vocabulary.query("relation", property=p) or "" for p in properties]
             queries[name] += conjunct_queries(source, vocabulary, properties, notes)
@@ -99,7 +99,7 @@ class Extraction:
         self._read_labels()
         self._read_facts()
         self._read_senses()
-        self._read_about({scheme for _, scheme in schemes})
+        self._read_about(schemes)
         self._note_unread_links()
         return draft
 
@@ -186,13 +186,18 @@ class Extraction:
         add = self.draft.add_fact
         for concept, text, kind in self.rows("synonyms"):
             add(kind.value, concept.value, text.value, text.language or "")
+        facts = self.draft.facts
+        if self.vocabulary.name == "skos" and (exact := set(facts.get("exact", ()))):
+            # An exact synonym is an altLabel too, for readers that know only SKOS.
+            facts["synonym"] = [row for row in facts.get("synonym", ()) if row not in exact]
         for concept, text in self.rows("definitions"):
             add("definition", concept.value, text.value, text.language or "")
         for concept, target, kind in self.rows("references"):
             add(kind.value, concept.value, target.value)
 
-    def _read_about(self, schemes: set[str]) -> None:
-        """Read the hierarchy's scheme and language. ``schemes`` are those that have a concept."""
+    def _read_about(self, memberships: list[tuple[str, str]]) -> None:
+        """Read the hierarchy's language and schemes, given each (concept, scheme)."""
+        schemes = {scheme for _, scheme in memberships}
         draft, wanted = self.draft, self.options.language
         subjects, titles = defaultdict[str, set[str]](set), defaultdict(list)
         for subject, text, kind in self.source.first(common_query("about"), MAX_ABOUT_ROWS):
@@ -205,9 +210,17 @@ class Extraction:
         declared = [subjects["owl"] - {_UNNAMED}, subjects["skos"]]
         if self.vocabulary.name == "skos":
             declared.reverse()
-        if len(found := schemes or declared[0] or declared[1]) == 1:
-            (iri,) = found
-            draft.scheme = Scheme(iri, min(titles[iri])[1] if titles[iri] else "")
+        found = {
+            iri: Scheme(iri, min(titles[iri])[1] if titles[iri] else "")
+            for iri in schemes or declared[0] or declared[1]
+            if not iri.startswith(MADE_UP_SCHEME)
+        }
+        if len(schemes) > 1:
+            for concept, iri in memberships:
+                if iri in found:
+                    draft.schemes.setdefault(found[iri], []).append(concept)
+        elif len(found) == 1:
+            (draft.scheme,) = found.values()
         stated = subjects["language"]
         draft.language = normal_tag(*stated) if len(stated) == 1 else choose_language(draft, wanted)
 

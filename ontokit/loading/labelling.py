@@ -65,7 +65,7 @@ def choose_language(draft: Draft, wanted: str) -> str:
     tags = set(map(itemgetter(2), chain(*draft.facts.values()))) - {""}
     if all(main_language(tag) == main_language(wanted) for tag in tags):
         return normal_tag(wanted) if tags else ""
-    concepts = draft.declared.union(*chain(*draft.edges.values()))
+    concepts = draft.declared.union(*chain(*draft.edges.values())) - draft.obsolete.keys()
     labels, counts = draft.labels, Counter[str]()
     rows = draft.facts.get("preferred", [])
     rows = [row for row in rows if row[0] in concepts and labels.get(row[0]) == row[1]]

@@ -1,9 +1,11 @@
-"""Checking the relations that ``relations=`` and ``predicate=`` name: each must lead upwards."""
+"""The relations that ``relations=`` and ``predicate=`` name, or that a converted file follows."""
+
+from dataclasses import replace
 
 from ontokit.errors import OptionError
 from ontokit.loading.options import Options
 from ontokit.loading.vocabulary import Queryable, common_query, properties_called
-from ontokit.poset.draft import IS_A, Draft, relation_named
+from ontokit.poset.draft import IS_A, Draft, relation_iri, relation_named
 from ontokit.sparql import templates
 from ontokit.util.messages import listing, quote
 
@@ -29,6 +31,31 @@ def _named(options: Options) -> list[tuple[str, str]]:
     """Each option that names a relation other than is-a, with that name."""
     named = [("relations", name) for name in options.relations if relation_named(name) != IS_A]
     return named + ([("predicate", options.predicate.lstrip("^"))] if options.predicate else [])
+
+
+def _followed(source: Queryable) -> dict[str, str]:
+    """The IRI of each relation that ``convert`` wrote as part of the order, by name."""
+    rows = source.rows(common_query("followed-relations"))
+    return {name.value: (own or stand_in).value for name, stand_in, own in rows}
+
+
+def with_followed_relations(source: Queryable, options: Options) -> Options:
+    """The options, with the relations of a converted file unless the user chose the edges."""
+    if options.relations or options.predicate or options.edge_query:
+        return options
+    return replace(options, relations=tuple(sorted(_followed(source))))
+
+
+def identify_relations(source: Queryable, draft: Draft, is_skos: bool) -> None:
+    """Give a draft's relations their IRIs, and take their edges out of a converted file's is-a."""
+    followed, draft.relation_iris = _followed(source), {}
+    for name in sorted(draft.edges.keys() - {IS_A}):
+        iris = properties_called(source, "relations", name)
+        if len(iris) == 1 and (iri := followed.get(name, iris[0])) != relation_iri(name):
+            draft.relation_iris[name] = iri
+        if is_skos and name in followed:  # Each of its edges is stated as skos:broader too.
+            own = set(draft.edges[name])
+            draft.edges[IS_A] = [edge for edge in draft.edges[IS_A] if edge not in own]
 
 
 def refuse_symmetric(source: Queryable, options: Options) -> None:

@@ -62,6 +62,8 @@ def _statements(draft: Draft, kind: str, is_a: str, has_label: str) -> Iterator[
         predicate = is_a if name == IS_A else iri(relation_iri(name))
         if name != IS_A:
             yield f"{predicate} a owl:ObjectProperty ; rdfs:label {literal(name)} .\n"
+        if own := draft.relation_iris.get(name):
+            yield f"{predicate} ok:followAs {literal(name)} ; ok:iri {literal(own)} .\n"
         yield from (f"{iri(child)} {predicate} {iri(parent)} .\n" for child, parent in edges)
     texts = [("skos:notation", draft.notations.items()), (has_label, draft.labels.items())]
     texts.append(("ok:level", draft.level_names.items()))

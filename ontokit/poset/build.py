@@ -382,6 +382,12 @@ class _Builder:
         more = fact_sections(
             facts, labels, language=language, scheme=draft.scheme, obsolete=obsolete
         )
+        members = (
+            (scheme, sorted(set(new_node[self._nodes(own)].tolist()) - {-1}))
+            for scheme, own in sorted(draft.schemes.items())
+        )
+        schemes = [(scheme, own) for scheme, own in members if own]
+        more |= fact_sections({}, labels, schemes=schemes, relation_iris=draft.relation_iris)
         names = Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
         return Names(names.sections | more)
 
@@ -411,15 +417,17 @@ class _Builder:
         return found
 
     def _obsolete(self, considered: dict[int, dict[str, str]]) -> list[tuple[object, ...]]:
-        """The fields of each ``Obsolete``. A chosen part has only those that lead into it."""
+        """The fields of each ``Obsolete``. A chosen part lacks those that lead only out of it."""
         rows: list[tuple[object, ...]] = []
         ids, iris, labels = self.ids.texts, self.iris.texts, self.labels.texts
         nodes = sorted(self.successors)
+        outside = {self.ids[n] for n in self.absent.keys() - nodes} if considered else set()
         for node, place in zip(nodes, self.order[nodes].tolist(), strict=True):
             kept = {self.merged_into[other] for other in self.successors[node]}
             new = sorted(self.ids[other] for other in kept if self.live[other])
-            if new or not self.is_part:
-                others = sorted(considered.get(node, ()))
+            others = sorted(considered.get(node, ()))
+            is_elsewhere = kept or (others and outside.issuperset(others))
+            if new or not (self.is_part and is_elsewhere):
                 rows.append((ids[place], iris[place], labels[place], new, others))
         return rows
 

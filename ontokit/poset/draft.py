@@ -21,6 +21,7 @@ from ontokit.util.texts import values_at
 
 IS_A = "is_a"
 OWN_IRI = "urn:ontokit:concept:"
+MADE_UP_SCHEME = "urn:ontokit:scheme:"  # Starts the IRI that ``convert`` gives, for want of one.
 VIRTUAL_ROOT_IRI = "urn:ontokit:root"
 
 _ABSOLUTE_IRI = re.compile(r'(https?://|urn:)[^\x00-\x20<>"{}|^`\\]+')
@@ -54,6 +55,8 @@ class Draft:
     facts: dict[FactKind, list[tuple[str, str, str]]] = field(default_factory=dict)
     language: str = ""  # Names in any other language are translations.
     scheme: Scheme | None = None
+    schemes: dict[Scheme, list[str]] = field(default_factory=dict)  # If several: their concepts.
+    relation_iris: dict[str, str] = field(default_factory=dict)  # These relations are followed.
     senses: list[tuple[str, str, int]] = field(default_factory=list)  # concept, word, number or 0
     pos: str = ""  # The part of speech of those words.
     notes: list[str] = field(default_factory=list)  # For the report: how a table was interpreted.

@@ -17,6 +17,7 @@ FactKind: TypeAlias = NameKind | ReferenceKind | Literal["definition", "consider
 NAME_KINDS: tuple[NameKind, ...] = get_args(NameKind)
 LOOSE_KINDS: tuple[NameKind, ...] = ("related", "broad", "narrow")  # Not the same meaning.
 REFERENCE_KINDS: tuple[ReferenceKind, ...] = get_args(ReferenceKind)
+MAPPING_KINDS = REFERENCE_KINDS[1:]
 FACT_KINDS: tuple[FactKind, ...] = (*NAME_KINDS, *REFERENCE_KINDS, "definition", "consider")
 
 

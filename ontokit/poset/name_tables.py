@@ -41,7 +41,13 @@ Kind: TypeAlias = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS[:-1])
 # These describe concepts, and no look-up needs them.
-FACT_SECTIONS = ("obsolete", "scheme", *(f"facts.{kind}" for kind in FACT_KINDS))
+FACT_SECTIONS = (
+    "obsolete",
+    "scheme",
+    "schemes",
+    "relation_iris",
+    *(f"facts.{kind}" for kind in FACT_KINDS),
+)
 OPTIONAL_SECTIONS = ("senses", "level_names", "translation", "language", *FACT_SECTIONS)
 # The kind of a name in each table, if the source says no more; and the table of each kind.
 PLAIN_KINDS: dict[Kind, NameKind] = {
@@ -263,6 +269,16 @@ class NameTables:
     def scheme(self) -> Scheme | None:
         """The scheme or ontology that holds the concepts, if the source names just one."""
         return Scheme(*self._decode("scheme")) if "scheme" in self.sections else None
+
+    @lazy
+    def schemes(self) -> dict[Scheme, list[int]]:
+        """Each scheme with its nodes, if the source has several."""
+        return {Scheme(*scheme): nodes for scheme, nodes in self._decode("schemes", ())}
+
+    @lazy
+    def relation_iris(self) -> dict[str, str]:
+        """The IRI of each relation but is-a, by name, where the source gives one."""
+        return dict(self._decode("relation_iris", {}))
 
     @lazy
     def senses(self) -> WordSenses | None:

@@ -5,7 +5,7 @@ from tests.helpers import subclasses
 
 FORMS = [
     *((extension, to) for extension in ("ttl", "nt.gz", "jsonld", "rdf") for to in ("owl", "skos")),
-    *((extension, None) for extension in ("owl", "csv", "tsv.gz", "xlsx", "parquet")),
+    *((extension, None) for extension in ("owl", "obo", "csv", "tsv.gz", "xlsx", "parquet")),
 ]
 AWKWARD = subclasses("a<p b<p b<q p<r old<r same<r") + r"""
     :lone a owl:Class . <urn:x:same> a owl:Class .
@@ -26,7 +26,7 @@ def test_what_is_written_loads_back_the_same(turtle, tmp_path, extension, to):
     source.convert(tmp_path / f"out.{extension}", to)
     again = ontokit.load(tmp_path / f"out.{extension}")
     assert essence(again) == essence(source)
-    assert again.report.vocabulary == (to or ("owl" if extension == "owl" else ""))
+    assert again.report.vocabulary == (to or ("owl" if extension in ("owl", "obo") else ""))
 
 
 @pytest.mark.filterwarnings("ignore::ontokit.OntokitWarning")

@@ -8,8 +8,9 @@ from operator import eq, not_
 from typing import Any
 
 from ontokit.errors import FileError
-from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.columns import ColumnRoles, split_list
 from ontokit.poset.draft import IS_A, Draft, iri_for, iris_for, local_name, relation_named
+from ontokit.poset.facts import Scheme
 from ontokit.poset.names import NameIndex, index
 from ontokit.sparql.templates import PREFIXES
 from ontokit.util.lazy import lazy
@@ -37,7 +38,13 @@ def from_parents(columns: ColumnRoles) -> Draft:
         named_levels = zip(rows, columns.cells(level_column), strict=True)
         draft.level_names = {iri: name for iri, name in named_levels if iri and name}
     used = [*columns.parents, iri_column, relation_column, level_column, *columns.levels]
+    converted = {
+        name: columns.named(name) for name in ("replaced_by", "relation_iri", "concept_scheme")
+    }
+    used += converted.values()
     columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
+    if any(converted.values()):
+        _read_converted(draft, rows, *map(columns.cells, [relation_column, *converted.values()]))
 
     resolver = _ParentResolver(columns, draft, iris)
     draft.edges[IS_A] = []
@@ -56,6 +63,20 @@ def from_parents(columns: ColumnRoles) -> Draft:
         _compare_with_levels(columns, draft, rows)
         draft.level_names = draft.level_names or _own_levels(columns, rows)
     return draft
+
+
+def _read_converted(draft: Draft, *columns: list[str | None]) -> None:
+    """Read the columns that ``convert`` adds for replacements, relations and the scheme."""
+    schemes = set()
+    for iri, relation, replacements, relation_iri, scheme in zip(*columns, strict=True):
+        if iri in draft.obsolete and replacements:
+            draft.obsolete[iri] = split_list(replacements)
+        if relation and relation_iri and _relation_named(relation) != IS_A:
+            draft.relation_iris[relation] = relation_iri
+        if scheme and ":" in scheme:
+            schemes.add(Scheme(*[*split_list(scheme), "", ""][:2]))
+    if len(schemes) == 1:
+        draft.scheme = schemes.pop()
 
 
 def _declare(

@@ -11,6 +11,7 @@ from urllib.parse import quote as percent_encode
 
 from ontokit.errors import FileError
 from ontokit.loading.parsers import PARSERS, Content, Parser, TripleSink
+from ontokit.loading.parsers.obo_extensions import NAME_TYPES, language_suffix, stated_iris
 from ontokit.loading.parsers.obo_links import (
     conditional_notes,
     is_conditional,
@@ -67,7 +68,8 @@ _QUOTED = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"\s*(\w*)')
 _DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[+-][\d:]+)?)?|\d\d:\d\d:\d{4} \d\d:\d\d"
 _VALID_METADATA = re.compile(
     r"\n(?:(?:comment|subset|namespace|created_by): \S.*"
-    r'|property_value: (?!\S*(?:Match|definition|IAO.000011[58]) )\S+ (?:"[^"\\\n]*"|\w).*'
+    r"|property_value: (?!ok:|\S*(?:title|Match|definition|IAO.000011[58]) )"
+    r'\S+ (?:"[^"\\\n]*"|\w).*'
     rf"|creation_date: (?:{_DATE}))(?=\n)"
 )
 _PLAIN_LINK = re.compile(r"(\w+:\w+)(?: !.*)?")
@@ -84,6 +86,7 @@ class _Stanza:
     kind: str
     line: int
     id: str = ""
+    name_suffix: str = ""  # The language of its name, as in Turtle.
     facts: list[str] = field(default_factory=list)
     conjuncts: list[str] = field(default_factory=list)
     disjuncts: list[str] = field(default_factory=list)
@@ -120,7 +123,8 @@ class _OboConverter:
         self.name, self.text = name, text
         self.statements: list[str] = []
         self.namespaces: dict[str, str] = {}
-        self.base = "ontology"
+        self.base, self.language = "ontology", ""
+        self.ontology_iri = ""
         self.nodes: dict[str, str] = {}
         self.terms: list[str] = []
         self.parents: dict[str, int] = {}  # Each parent, with the line that first names it.
@@ -145,7 +149,8 @@ class _OboConverter:
         for number, raw in enumerate(lines, 1):
             if not raw:
                 continue
-            if raw[0] in "dsx" and stanza.id and (plain := _PLAIN_TEXT.fullmatch(raw)):
+            may_be_plain = raw[0] in "dsx" and stanza.id and not self.language
+            if may_be_plain and (plain := _PLAIN_TEXT.fullmatch(raw)):
                 stanza.facts.append(_plain_fact(*plain.groups()))
                 continue
             tag, colon, value = raw.partition(":")
@@ -186,9 +191,17 @@ class _OboConverter:
         self._warn(line, f"skipped {quote(raw)}, which is not 'tag: value'")
 
     def _header(self, stanza: _Stanza, tag: str, value: str, line: int) -> None:
+        if tag == "property_value":
+            key, _, rest = value.partition(" ")
+            if (match := _QUOTED.match(rest)) and key == "ok:language":
+                self.language = match[1]
+            elif match and key.endswith("title"):
+                stanza.facts.append(f"rdfs:label {literal(unescaped(match[1]))}")
+            return
         value = split_value(value).text
         words = words_of(value)
         if tag == "ontology" and words:
+            self.ontology_iri = words[0] if ":" in words[0] else ""
             self.base = words[0].removesuffix(".obo").removesuffix(".owl")
         elif tag == "idspace" and len(words) > 1:
             self.namespaces[words[0]] = words[1]
@@ -233,7 +246,10 @@ class _OboConverter:
         if tag in _TEXTS:
             if tag == "creation_date" and not re.fullmatch(_DATE, value):
                 self._warn(line, f"creation_date {quote(value)} is not a date")
-            stanza.facts.append(f"{_TEXTS[tag]} {literal(unescaped(value))}")
+            suffix = ""
+            if tag == "name":
+                suffix = stanza.name_suffix = language_suffix(whole, self.language)
+            stanza.facts.append(f"{_TEXTS[tag]} {literal(unescaped(value))}{suffix}")
         elif tag in _WORDS and (words := words_of(value)):
             stanza.facts.append(f"{_WORDS[tag]} {literal(words[0])}")
         elif tag in _FLAGS:
@@ -261,7 +277,11 @@ class _OboConverter:
             return self._warn(line, f"skipped a {tag} whose text is not in closed quotes")
         scope = match[2] if tag == "synonym" else tag.partition("_")[0].upper()
         predicate = "obo:IAO_0000115" if tag == "def" else _SCOPES.get(scope, _SCOPES["RELATED"])
-        return stanza.facts.append(f"{predicate} {literal(unescaped(match[1]))}")
+        suffix = language_suffix(value, self.language)
+        if kind := NAME_TYPES.match(value, match.end()):
+            is_rival = kind[1] == "skos:prefLabel" and suffix == stanza.name_suffix
+            predicate = "ok:preferredName" if is_rival else kind[1]  # The name stays the label.
+        return stanza.facts.append(f"{predicate} {literal(unescaped(match[1]))}{suffix}")
 
     def _property(self, stanza: _Stanza, value: str, line: int) -> None:
         key, rest = [*value.split(None, 1), "", ""][:2]
@@ -271,13 +291,14 @@ class _OboConverter:
             text = words[0]
         else:
             return self._warn(line, "skipped a property_value that has no whole value")
-        return stanza.facts.append(f"{self._node(unescaped(key))} {literal(text)}")
+        suffix = language_suffix(value, self.language) if key == "skos:definition" else ""
+        return stanza.facts.append(f"{self._node(unescaped(key))} {literal(text)}{suffix}")
 
     def _link(
         self, stanza: _Stanza, tag: str, words: list[str], qualifiers: dict[str, str], line: int
     ) -> None:
         sizes = {"relationship": (2,), "intersection_of": (1, 2)}.get(tag, (1,))
-        if len(words) not in sizes or words[-1].endswith(":"):
+        if len(words) not in sizes or (words[-1].endswith(":") and words[-1] not in self.nodes):
             needed = "one id" if sizes == (1,) else "a relation and an id"
             problem = f"{tag} needs {needed}, not {quote(' '.join(words))}"
             if tag in ("id", "is_a", "relationship", "intersection_of"):
@@ -310,9 +331,10 @@ class _OboConverter:
     def _finish(self, stanza: _Stanza) -> None:
         facts = stanza.facts
         if stanza.kind == "header":
-            subject = iri(f"{OBO}{percent_encode(self.base)}.owl")
+            subject = iri(self.ontology_iri or f"{OBO}{percent_encode(self.base)}.owl")
             self.statements.append(" ; ".join([f"{subject} a owl:Ontology", *facts]) + " .\n")
             self._name_relations()
+            self.nodes |= {id_: iri(own) for id_, own in stated_iris(self.text).items()}
         elif stanza.kind in _KINDS:
             if not stanza.id:
                 raise FileError(f"line {stanza.line}: this {stanza.kind} has no id.")

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _KEY = r'[^\s=,{}"]++'
 _OPENING = rf"\{{\s*+{_KEY}\s*+="
 # Braces that hold no key=value are text, as in the names of chemicals.
-_BLOCKS = rf"(?:{_OPENING}(?:{_QUOTED}|\\.|[^{{}}])*+\}}\s*+)++(?=!|$)"
+_BLOCKS = rf"(?:{_OPENING}(?:{QUOTED}|\\.|[^{{}}])*+\}}\s*+)++(?=!|$)"
 _VALUE = re.compile(rf"((?:[^\\!{{]++|\\.?|(?!{_BLOCKS})\{{)*+)({_BLOCKS})?(!.*)?")
-_QUALIFIER = re.compile(rf"[{{,\s]({_KEY})\s*+=\s*+({_QUOTED}|[^\s,}}]*+)")
+_QUALIFIER = re.compile(rf"[{{,\s]({_KEY})\s*+=\s*+({QUOTED}|[^\s,}}]*+)")
 _UNCLOSED = re.compile(rf"(?<!\\){_OPENING}")
 _WORD = re.compile(r"(?:[^\s\\]++|\\.?)++")
 _ESCAPE = re.compile(r"\\(.)")
@@ -41,8 +41,8 @@ def has_unclosed_block(text: str) -> bool:
 
 def words_of(text: str) -> list[str]:
     """The ids in a value, without their escapes. An escaped space is part of an id."""
-    words = map(unescaped, _WORD.findall(text)) if "\\" in text else text.split()
-    return [word for word in words if word != "{}"]
+    words = _WORD.findall(text) if "\\" in text else text.split()
+    return [unescaped(word) for word in words if word != "{}"]
 
 
 def unescaped(text: str) -> str:

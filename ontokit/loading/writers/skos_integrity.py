@@ -1,0 +1,44 @@
+"""Making a concept's facts meet the integrity conditions of the SKOS Reference."""
+
+from ontokit.loading.writers.extract import Concept, Extract, Fact
+
+_LABELS = ("preferred", "synonym", "hidden")
+_MAPPINGS = ("exactMatch", "broadMatch", "narrowMatch", "relatedMatch")
+
+
+def valid_facts(extract: Extract, concept: Concept, facts: list[Fact]) -> list[Fact]:
+    """The facts that SKOS allows together. ``extract`` is told of each change."""
+    preferred: dict[str, str] = {}
+    changed = []
+    for fact in facts:  # S14: one prefLabel for each language. The label comes first.
+        if fact.kind == "preferred" and preferred.setdefault(fact.language, fact.text) != fact.text:
+            extract.lose("a second prefLabel in one language is written as an altLabel", concept.id)
+            fact = fact._replace(kind="synonym")
+        changed.append(fact)
+    # S13: the three kinds of label are disjoint.
+    facts = _disjoint(changed, _LABELS)
+    if len(facts) < len(changed):
+        extract.lose("a text that is two kinds of SKOS label is written as one", concept.id)
+    labels = {fact[1:] for fact in facts if fact.kind in _LABELS}
+    # A reader that knows only SKOS finds the exact synonyms as altLabels.
+    exact = (fact for fact in facts if fact.kind == "exact" and fact[1:] not in labels)
+    facts += [fact._replace(kind="synonym") for fact in exact]
+    # S46 and S27: an exact match is no other match, and a related one is not broader or narrower.
+    valid = [f for f in _disjoint(facts, _MAPPINGS) if not _is_in_line(extract, concept, f)]
+    if len(valid) < len(facts):
+        extract.lose("left out mappings that contradict another mapping or an edge", concept.id)
+    return valid
+
+
+def _disjoint(facts: list[Fact], kinds: tuple[str, ...]) -> list[Fact]:
+    """The facts, with each text under only the first of the ``kinds`` that has it."""
+    first = {f[1:]: kind for kind in reversed(kinds) for f in facts if f.kind == kind}
+    return [fact for fact in facts if fact.kind not in kinds or fact.kind == first[fact[1:]]]
+
+
+def _is_in_line(extract: Extract, concept: Concept, fact: Fact) -> bool:
+    """Whether this is a related match with an ancestor or a descendant."""
+    poset = extract.poset
+    if fact.kind != "relatedMatch" or fact.text not in poset.names.by_iri:
+        return False
+    return poset.is_a(concept.iri, fact.text) or poset.is_a(fact.text, concept.iri)
