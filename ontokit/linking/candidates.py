@@ -17,6 +17,7 @@ from ontokit.poset import Poset
 from ontokit.poset.name_search import Hit
 from ontokit.util.arrays import Ragged
 from ontokit.util.checks import check_integer
+from ontokit.util.memory import gc_paused
 from ontokit.util.messages import quote
 
 MODEL_WEIGHT = 0.7
@@ -34,7 +35,8 @@ def search(poset: Poset, texts: Iterable[Any], k: int, model: StrPath | None) ->
     which, values = distinct(column)
     queries = ["" if is_missing(value) else cell_text(value) for value in values]
     if model is None:
-        found = poset.names.search.top(queries, k)
+        with gc_paused():
+            found = poset.names.search.top(queries, k)
     else:
         found = _with_model(poset, queries, k, str(model))
 

@@ -24,6 +24,7 @@ from ontokit.util.progress import with_progress
 
 VOTERS = 40  # So many of the best candidates support their parents.
 VOTE_POWER, SUPPORT_POWER = 3, 0.7
+SAME_WORDS = 0.85  # The least score of a name with the same words as the text.
 MAX_CHARACTERS = 2000
 BATCH_TEXTS = 5000
 # The greatest score of the start of a code, of one with no digit yet, and of a misspelt code.
@@ -125,11 +126,12 @@ class NameSearch:
         voters = list(found)[:VOTERS]
         if self._dag and voters:
             votes = dict.fromkeys(voters, 0.0)
-            parents = self._dag.parents.take(np.array(voters))
+            starts, parents = (array.data for array in self._dag.parents)  # Quick to index.
             top, _, top_coverage = found[voters[0]]
-            for child, parent in zip(parents.owners.tolist(), parents.items.tolist(), strict=True):
-                if parent in votes:
-                    votes[parent] += (found[voters[child]][0] / top) ** VOTE_POWER
+            for child in voters:
+                for parent in parents[starts[child] : starts[child + 1]]:
+                    if parent in votes:
+                        votes[parent] += (found[child][0] / top) ** VOTE_POWER
             for node in filter(votes.get, voters):
                 score, name, coverage = found[node]
                 raised = score * (1 + votes[node]) ** SUPPORT_POWER
@@ -146,7 +148,7 @@ class NameSearch:
             if len(hits) >= k:
                 break
             tied = [name for _, name in group]
-            if tied[1:]:
+            if tied[1:] and score >= SAME_WORDS:
                 tied.sort(key=lambda name: _distance(text, parts["texts"][name]))
             for name in tied[: k - len(hits)]:
                 node, kind = int(parts["nodes"][name]), NAME_KINDS[parts["kinds"][name]]
@@ -171,13 +173,20 @@ class NameSearch:
             from rapidfuzz import process
             from rapidfuzz.distance import OSA
 
-            scorer = OSA.normalized_similarity
-            near = process.extract(key, keys, scorer=scorer, score_cutoff=0.7, limit=None)
             # Codes go from general to specific, so a shared start counts for more.
-            scored = [(at, CODE_TYPO * s * _start_share(key, keys[at])) for _, s, at in near]
+            for span in (starting_with(keys, key[:2]), slice(0, None)):
+                near = process.extract(
+                    key, keys[span], scorer=OSA.normalized_similarity, score_cutoff=0.7, limit=None
+                )
+                scored = [
+                    (span.start + at, CODE_TYPO * s * _start_share(key, c)) for c, s, at in near
+                ]
+                if scored:
+                    break
         nodes, codes = self._parts["key_nodes"], self._parts["key_codes"]
         # As when linking, a code as it is written comes before one that has lost its point.
         scored.sort(key=lambda each: (-each[1], search_key(codes[each[0]]) != key, each[0]))
+        del scored[4 * k :]
         return [Hit(int(nodes[at]), codes[at], round(s, 5), "code", "") for at, s in scored]
 
 

@@ -66,13 +66,14 @@ class TextIndex:
     def __init__(self, parts: Mapping[str, Any], language: str) -> None:
         self.vocabulary = Vocabulary(parts, language)
         self._postings = Ragged(parts["posting_starts"], parts["postings"])
+        self._is_compiled = False
         weights = [frozen(parts[n], float) for n in ("term_weights", "text_weights", "factors")]
         self._arrays = (*self._postings, *weights, frozen(parts["owners"], np.int32))
 
     def top(self, queries: Sequence[Sequence[str]], k: int, compiled: bool = False) -> Found:
         """For each list of words, the best text of each of the ``k`` best owners.
 
-        ``compiled`` uses the kernel even for a small job.
+        ``compiled`` starts using the kernel, even for a small job.
         """
         keys, by_query = numbered([self._in_context(query[:MAX_WORDS]) for query in queries])
         if not keys:
@@ -83,12 +84,22 @@ class TextIndex:
         matches = Ragged.from_sizes(list(map(len, terms)), np.concatenate(terms))
         shares = np.array(weights)[by_query.items]
         shares /= np.bincount(by_query.owners, shares)[by_query.owners]
-        read = matches.take(by_query.items).items
-        starts = self._postings.starts
-        work = int((starts[read + 1] - starts[read]).sum())
-        score = compiled_best_texts() if compiled or work > MAX_INTERPRETED else best_texts
+        sizes = self._postings.starts[matches.items + 1] - self._postings.starts[matches.items]
+        reads = np.bincount(matches.owners, sizes, len(keys)).astype(float)
+        work = int(reads[by_query.items].sum())
+        # With the rare words first, the kernel meets the good texts early, and skips more others.
+        order = np.lexsort((-shares, by_query.owners))
+        shares, by_query = shares[order], Ragged(by_query.starts, by_query.items[order])
+        self._is_compiled |= compiled or work > MAX_INTERPRETED
+        score = compiled_best_texts() if self._is_compiled else best_texts
         found, scores, coverages = score(
-            *self._arrays, *by_query, shares, *matches, np.concatenate(strengths), min(k, work + 1)
+            *self._arrays,
+            *by_query,
+            shares,
+            *matches,
+            np.concatenate(strengths),
+            reads,
+            min(k, work + 1),
         )
         return Found(found, scores / SCALE, coverages)
 
