@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from ontokit.util.languages import main_language
+
 # The languages that NLTK has a Snowball stemmer for. A name with no tag counts as English.
 STEMMERS = {
     "": "english",
@@ -125,11 +127,6 @@ def words(text: str) -> list[str]:
     return found
 
 
-def primary(language: str) -> str:
-    """A language tag without its region or script: "en" for "en-GB"."""
-    return language.lower().replace("_", "-").partition("-")[0]
-
-
 @cache
 def _stemmer(name: str) -> Callable[[str], str]:
     from nltk.stem.snowball import SnowballStemmer
@@ -144,7 +141,7 @@ def stem(word: str, language: str = "") -> str:
     >>> stem("tumours"), stem("oedema") == stem("edemas"), stem("maladies", "fr")
     ('tumor', True, 'malad')
     """
-    name = STEMMERS.get(primary(language))
+    name = STEMMERS.get(main_language(language))
     if not name or not 2 < len(word) <= MAX_STEMMED or word[0].isdigit():
         return word
     if name == "english" and _MAY_CHANGE(word):
