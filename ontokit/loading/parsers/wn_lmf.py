@@ -78,7 +78,7 @@ class _Resource:
             self.links.append((self._synset, given["relType"], given["target"]))
         elif tag == "Definition":
             language = given.get("language") or "".join(self.languages[-1:])
-            self.definitions.append((self._synset, language, pieces := []))
+            self.definitions.append((self._synset, language, pieces := list[str]()))
             return pieces.append
         return None
 
