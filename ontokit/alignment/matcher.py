@@ -102,7 +102,8 @@ class Matcher:
     def _judged(self, evidence: Matches) -> dict[Pair, Match]:
         """Each free candidate's confidence, from its names, its support and its rivals."""
         self._candidates = {p: c for p, c in self._candidates.items() if self._matches.is_free(p)}
-        judged, by_end = {}, defaultdict(lambda: [0.0])
+        judged = {}
+        by_end: dict[Pair, list[float]] = defaultdict(lambda: [0.0])  # By (side, node).
         for pair, names in self._candidates.items():
             support = evidence.support(pair)
             share = FROM_ABOVE * support.above + FROM_BELOW * support.below

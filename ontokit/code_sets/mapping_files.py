@@ -70,7 +70,7 @@ def _expanded(
     values: list[str], curie_map: Mapping[str, str], posets: Sequence[Poset]
 ) -> dict[str, str]:
     """The IRI of each CURIE that stands for a concept."""
-    found = {}
+    found: dict[str, str] = {}
     for value in values:
         prefix, _, local = value.partition(":")
         for iri in (curie_map[prefix] + f for f in (local, unquote(local)) if prefix in curie_map):

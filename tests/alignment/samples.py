@@ -20,7 +20,7 @@ IDS = {
     "plain": ["0", "01.1", "a b|c", "é:/1"],
     "plain, reordered": ["0", "é:/1", "01.1", "a b|c"],
     "obo": [f"http://purl.obolibrary.org/obo/NO_{n}" for n in range(4)],
-    "iris": ["http://a.org/skos/", "http://a.org/skos#é", "http://b.org/skos/x(1)", "urn:x:y"],
+    "iris": ["http://a.org/skos/", "http://a.org/skos#café", "http://b.org/skos/x(1)", "urn:x:y"],
 }
 
 

@@ -53,7 +53,7 @@ def test_skos_has_the_iris_and_leaves_out_denied_mappings(tmp_path):
     write_mappings(found[:3], path := tmp_path / "m.ttl", source, target)
     obo = rdflib.Namespace("http://purl.obolibrary.org/obo/")
     assert set(rdflib.Graph().parse(path)) == {
-        (obo.NO_1, rdflib.SKOS.broadMatch, rdflib.URIRef("http://a.org/skos#é")),
+        (obo.NO_1, rdflib.SKOS.broadMatch, rdflib.URIRef("http://a.org/skos#café")),
         (obo.NO_2, rdflib.SKOS.exactMatch, rdflib.URIRef("http://b.org/skos/x(1)")),
     }
 
