@@ -2,6 +2,7 @@ import pytest
 
 import ontokit
 from tests.helpers import subclasses
+from tests.loading.converted import content, differences
 
 FORMS = [
     *((extension, to) for extension in ("ttl", "nt.gz", "jsonld", "rdf") for to in ("owl", "skos")),
@@ -44,7 +45,18 @@ def test_what_is_written_loads_back_the_same(turtle, tmp_path, extension, to):
 def test_real_hierarchies_load_back_the_same(data, tmp_path, name, extension):
     source = ontokit.load(data / "hierarchies" / name)
     source.convert(tmp_path / f"out.{extension}")
-    assert essence(ontokit.load(tmp_path / f"out.{extension}")) == essence(source)
+    again = ontokit.load(tmp_path / f"out.{extension}")
+    if (name, extension) != ("isc2020.ttl.gz", "ttl"):
+        assert essence(again) == essence(source)
+        return
+    # This source repeats prefLabels as altLabels, which valid SKOS cannot.
+    names, changed = content(source)["names"], differences(source, again)
+    repeated = {n for n in names if n[3] == "synonym" and (*n[:3], "preferred") in names}
+    assert changed.pop("names") == (repeated, set())
+    lost, gained = changed.pop("synonym", (set(), set()))
+    assert lost <= {row[:2] for row in repeated}
+    assert not gained
+    assert not changed
 
 
 def test_the_command(cli, write):

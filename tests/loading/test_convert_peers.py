@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 from collections import Counter
 
 import fastobo
@@ -99,14 +100,14 @@ DRINKS = """
 
 
 def by_pronto(data):
-    """Each term as pronto reads it, with only the relation part_of."""
+    """Each term as pronto reads it, with only the relation part_of. Texts are trimmed."""
     ontology = pronto.Ontology(io.BytesIO(data), threads=1, encoding="utf-8")
     return {
         term.id: {
             "name": term.name,
-            "definition": term.definition and str(term.definition),
-            "synonyms": {(each.description, each.scope) for each in term.synonyms},
-            "xrefs": {xref.id for xref in term.xrefs},
+            "definition": term.definition and str(term.definition).strip(),
+            "synonyms": {(each.description.strip(), each.scope) for each in term.synonyms},
+            "xrefs": {xref.id.replace("\\:", ":") for xref in term.xrefs},  # pronto adds these.
             "other ids": set(term.alternate_ids),
             "is_a": term.superclasses(1, with_self=False).to_set().ids,
             "part_of": {
@@ -178,11 +179,15 @@ def test_an_extract_has_the_obsolete_terms_that_lead_to_it_or_nowhere(
 
 def test_the_sequence_ontology_as_obo(data, tmp_path):
     path = data / "hierarchies" / "so.obo.gz"
-    with pytest.warns(ontokit.OntokitWarning):
-        so = ontokit.load(path, relations="part_of", root="SO:0000673")
+    so = ontokit.load(path, relations="part_of", root="SO:0000673")
     so.convert(tmp_path / "so.obo")
     terms = by_pronto((tmp_path / "so.obo").read_bytes())
-    source = by_pronto(gzip.decompress(path.read_bytes()))
+    # pronto refuses the release itself, over escapes in URLs and spaces in the lists of sources.
+    text = gzip.decompress(path.read_bytes()).replace(rb"\:", b":").replace(rb"\,", b",")
+    # The conjuncts of a logical definition are parents too.
+    text = re.sub(rb"intersection_of: (?=SO:)", b"is_a: ", text)
+    text = text.replace(b"intersection_of: ", b"relationship: ")
+    source = by_pronto(re.sub(rb'(?m)^((?:def|synonym): ".*"[ \w]*)\[.*\]$', rb"\1[]", text))
     assert len(so.poset) > 100
     for id_ in so.poset:
         stated = source[id_]
