@@ -50,7 +50,7 @@ def _shortlist(names: Names, dag: Dag | None, text: str) -> NameSearch:
             has = np.array([piece in each for each in keys], bool)
             shared += has * np.log1p(len(keys) / (1 + has.sum()))
         some = np.flatnonzero(shared)
-        some = some[np.lexsort(([len(keys[at]) for at in some.tolist()], -shared[some]))]
+        some = some[np.lexsort((np.array([len(keys[at]) for at in some.tolist()]), -shared[some]))]
         chosen = sorted({*some[:SHORTLIST].tolist(), *_alike(key, keys)})
         rows = [(nodes[at], texts[at], at < len(names.ids)) for at in chosen]
     every = EveryName(

@@ -85,12 +85,13 @@ def name_parts(names: NameTables, every: EveryName, depths: Ints) -> dict[str, A
         ranks = dict(zip(pairs, senses.numbers, strict=True))
     sense_ranks = [ranks.get((row[0], row[1].lower()), 0) for row in rows]
     is_other = [kind != "preferred" for kind in every.kinds]
-    order = np.lexsort((list(map(len, every.texts)), depths[every.nodes], is_other, sense_ranks))
+    lengths = list(map(len, every.texts))
+    order = np.lexsort(np.array([lengths, depths[every.nodes], is_other, sense_ranks]))
     rows = [rows[at] for at in order.tolist()]
 
     tags = sorted(set(every.languages))
     mains = {tag: main_language(tag or names.language or "en") for tag in tags}
-    by_language = defaultdict(list)
+    by_language: dict[str, list[tuple[str, int, float, int]]] = defaultdict(list)
     for number, (node, text, tag, kind, is_foreign) in enumerate(rows):
         factor = (LOOSE if kind in LOOSE_KINDS else 1) * (FOREIGN if is_foreign else 1)
         entries = by_language[mains[tag] if mains[tag] in STEMMERS else "und"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ def index_parts(
     postings = Ragged.from_pairs(word_terms.items[by_text.items], by_text.owners, len(terms))
     pair_terms, pair_texts = postings.owners, postings.items
     support = Ragged.from_pairs(pair_terms, owners[pair_texts], len(terms)).sizes
-    parts = vocabulary_parts(terms, support, np.count_nonzero(np.bincount(owners)))
+    parts = vocabulary_parts(terms, support, int(np.count_nonzero(np.bincount(owners))))
     matter = np.array([term not in FILLERS for term in terms], bool)[pair_terms]
     swaps, strengths = substitutes(pair_terms[matter], pair_texts[matter], owners, support)
     return parts | {
@@ -91,7 +91,7 @@ class TextIndex:
         order = np.lexsort((-shares, by_query.owners))
         shares, by_query = shares[order], Ragged(by_query.starts, by_query.items[order])
         self._is_compiled |= compiled or work > MAX_INTERPRETED
-        score = compiled_best_texts() if self._is_compiled else best_texts
+        score: Callable[..., Any] = compiled_best_texts() if self._is_compiled else best_texts
         found, scores, coverages = score(
             *self._arrays,
             *by_query,

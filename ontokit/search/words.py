@@ -129,7 +129,7 @@ def words(text: str) -> list[str]:
 
 @cache
 def _stemmer(name: str) -> Callable[[str], str]:
-    from nltk.stem.snowball import SnowballStemmer
+    from nltk.stem.snowball import SnowballStemmer  # type: ignore[import-untyped]
 
     return SnowballStemmer(name).stem  # type: ignore[no-any-return]
 
