@@ -179,6 +179,6 @@ class Names(NameTables):
 
         offers = [
             quote(self.ids[n]) + (f" ({quote(self.labels[n])[1:-1]})" if self.labels[n] else "")
-            for n in near_nodes(self, self._dag, name)
+            for n in near_nodes(self, self._dag, name, lambda: self.search)
         ]
         return f" Did you mean {' or '.join(offers)}?" if offers else ""

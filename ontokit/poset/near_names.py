@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 
 from ontokit.poset.dag import Dag
 from ontokit.poset.facts import EveryName
 from ontokit.poset.name_search import NameSearch, is_code_like
-from ontokit.poset.name_tables import Kind
+from ontokit.poset.name_tables import Kind, NameTables
 from ontokit.search.words import FILLERS, plain, stem, words
-
-if TYPE_CHECKING:
-    from ontokit.poset.names import Names
 
 OFFERED, MIN_SCORE = 3, 0.4
 MAX_INDEXED_BYTES = 2 << 20  # With more text in its names, a hierarchy is scanned for a shortlist.
@@ -21,16 +18,18 @@ SHORTLIST = 500
 _KINDS: tuple[Kind, ...] = ("synonym", "short_title", "related_synonym", "translation")
 
 
-def near_nodes(names: Names, dag: Dag | None, text: str) -> list[int]:
-    """The few nodes that the search ranks first, if they are close to the text."""
+def near_nodes(
+    names: NameTables, dag: Dag | None, text: str, whole: Callable[[], NameSearch]
+) -> list[int]:
+    """The few nodes that rank first, if they are close. ``whole`` gives the search of all names."""
     text = text[:200]
     size = sum(len(names.sections.get(kind, b"")) for kind in ("ids", "labels", *_KINDS))
     is_small = size <= MAX_INDEXED_BYTES and not is_code_like(text)
-    search = names.search if is_small else _shortlist(names, dag, text)
+    search = whole() if is_small else _shortlist(names, dag, text)
     return [hit.node for hit in search.top([text], OFFERED)[0] if hit.score >= MIN_SCORE]
 
 
-def _shortlist(names: Names, dag: Dag | None, text: str) -> NameSearch:
+def _shortlist(names: NameTables, dag: Dag | None, text: str) -> NameSearch:
     """A search among the codes and names that share most letters or pieces of words with a text."""
     key = plain(text)
     codes = [(n, names.codes[n]) for n in _alike(key, list(map(plain, names.codes)))]
