@@ -15,8 +15,8 @@ from ontokit.poset.facts import NAME_KINDS, EveryName
 from ontokit.poset.name_tables import NameTables, fold
 from ontokit.poset.search_entries import code_parts, every_code, name_parts, search_key
 from ontokit.search.stored_parts import Parts, cached_parts
+from ontokit.search.terms import starting_with
 from ontokit.search.text_index import TextIndex
-from ontokit.search.vocabulary import starting_with
 from ontokit.search.words import words
 from ontokit.util.arrays import spans
 from ontokit.util.memory import gc_paused

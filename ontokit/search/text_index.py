@@ -10,7 +10,7 @@ import numpy as np
 
 from ontokit.search.scoring import SCALE, best_texts, compiled_best_texts
 from ontokit.search.substitutes import substitutes
-from ontokit.search.vocabulary import Vocabulary, numbered, vocabulary_parts
+from ontokit.search.terms import Terms, numbered, term_parts
 from ontokit.search.words import FILLERS, stem, words
 from ontokit.util.arrays import Floats, Ints, Ragged, frozen
 
@@ -38,7 +38,7 @@ def index_parts(
     postings = Ragged.from_pairs(word_terms.items[by_text.items], by_text.owners, len(terms))
     pair_terms, pair_texts = postings.owners, postings.items
     support = Ragged.from_pairs(pair_terms, owners[pair_texts], len(terms)).sizes
-    parts = vocabulary_parts(terms, support, int(np.count_nonzero(np.bincount(owners))))
+    parts = term_parts(terms, support, int(np.count_nonzero(np.bincount(owners))))
     matter = np.array([term not in FILLERS for term in terms], bool)[pair_terms]
     swaps, strengths = substitutes(pair_terms[matter], pair_texts[matter], owners, support)
     return parts | {
@@ -58,13 +58,13 @@ def index_parts(
 class TextIndex:
     """Finds the owners whose texts are most like a query.
 
-    Each word of the query matches some terms, with strengths up to 1 (see ``Vocabulary``), and rare
+    Each word of the query matches some terms, with strengths up to 1 (see ``Terms``), and rare
     words weigh more. If a text matches the share q of the query's weight, and the query the share
     t of the text's, the score is ``q * sqrt(t)``: a word that the text lacks costs the most.
     """
 
     def __init__(self, parts: Mapping[str, Any], language: str) -> None:
-        self.vocabulary = Vocabulary(parts, language)
+        self.terms = Terms(parts, language)
         self._postings = Ragged(parts["posting_starts"], parts["postings"])
         self._is_compiled = False
         weights = [frozen(parts[n], float) for n in ("term_weights", "text_weights", "factors")]
@@ -78,9 +78,7 @@ class TextIndex:
         keys, by_query = numbered([self._in_context(query[:MAX_WORDS]) for query in queries])
         if not keys:
             return Found(np.zeros((len(queries), 0), int), *np.zeros((2, len(queries), 0)))
-        weights, terms, strengths = zip(
-            *(self.vocabulary.matches(*key) for key in keys), strict=True
-        )
+        weights, terms, strengths = zip(*(self.terms.matches(*key) for key in keys), strict=True)
         matches = Ragged.from_sizes(list(map(len, terms)), np.concatenate(terms))
         shares = np.array(weights)[by_query.items]
         shares /= np.bincount(by_query.owners, shares)[by_query.owners]
@@ -104,9 +102,9 @@ class TextIndex:
         return Found(found, scores / SCALE, coverages)
 
     def _in_context(self, query: Sequence[str]) -> list[tuple[str, tuple[int, ...], bool]]:
-        """The distinct words, as arguments for ``Vocabulary.matches``."""
+        """The distinct words, as arguments for ``Terms.matches``."""
         compounds: dict[str, tuple[int, ...]] = dict.fromkeys(query, ())
         for pair in pairwise(query):
-            if not pair[0][0].isdigit() and (term := self.vocabulary.term_of("".join(pair))) >= 0:
+            if not pair[0][0].isdigit() and (term := self.terms.term_of("".join(pair))) >= 0:
                 compounds |= {word: (*compounds[word], term) for word in pair}
         return [(w, terms, w in FILLERS and w == query[-1]) for w, terms in compounds.items()]

@@ -28,7 +28,7 @@ def test_the_best_texts_are_those_of_a_scan(compiled, k):
         return of_query * np.average(np.max(grid, 0), weights=weights[terms]) ** 0.5
 
     for query, found, scores, _ in zip(queries, *index.top(queries, k, compiled), strict=True):
-        matches = [index.vocabulary.matches(word, (), False) for word in query]
+        matches = [index.terms.matches(word, (), False) for word in query]
         expected = np.array([naive(matches, text) for text in texts]) * factors
         best = sorted((expected[owners == owner].max() for owner in set(owners)), reverse=True)
         found, scores = found[scores > 0], scores[scores > 0]

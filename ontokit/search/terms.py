@@ -1,4 +1,4 @@
-"""Vocabulary: the terms of an index, and those that a word of a query may stand for."""
+"""Terms: the terms of an index, and those that a word of a query may stand for."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ MIN_OVERLAP = 0.35
 MAX_SIMILAR = 20
 
 
-class Matches(NamedTuple):
+class TermMatches(NamedTuple):
     """The weight of a query's word, and the terms that it matches, the strongest first."""
 
     weight: float
@@ -44,7 +44,7 @@ def _find(keys: Sequence[str], key: str) -> int:
     return at if at < len(keys) and keys[at] == key else -1
 
 
-class Vocabulary:
+class Terms:
     """The distinct words of some texts and their stems, which are the terms. Both are sorted."""
 
     def __init__(self, parts: Mapping[str, Any], language: str) -> None:
@@ -62,7 +62,7 @@ class Vocabulary:
         at = _find(self._words, word)
         return int(self._word_terms[at]) if at >= 0 else -1
 
-    def matches(self, word: str, compounds: Sequence[int], is_last: bool) -> Matches:
+    def matches(self, word: str, compounds: Sequence[int], is_last: bool) -> TermMatches:
         """What a word matches. ``compounds`` are the terms that it spells with a neighbour.
 
         A filler matches only itself, unless it ends the query, and may be half typed.
@@ -89,7 +89,7 @@ class Vocabulary:
         weight = self._weights[terms[0]] if len(terms) else self._top_weight
         if term < 0 and word in FILLERS:
             weight *= FILLER_WEIGHT
-        return Matches(float(weight), terms, strengths[order])
+        return TermMatches(float(weight), terms, strengths[order])
 
     @lazy
     def _lengths(self) -> Ints:
@@ -127,7 +127,7 @@ class Vocabulary:
         return self._word_terms[[at for _, _, at in near]], TYPO * (1 - edits / (len(word) + 1))
 
 
-def vocabulary_parts(terms: list[str], support: Ints, owner_count: int) -> dict[str, Any]:
+def term_parts(terms: list[str], support: Ints, owner_count: int) -> dict[str, Any]:
     """The weights and runs of characters of terms that ``support`` owners each have."""
     weights = np.log1p(owner_count / support) ** RARITY_POWER
     weights[np.array([term in FILLERS for term in terms], bool)] *= FILLER_WEIGHT
