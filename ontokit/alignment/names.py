@@ -81,7 +81,8 @@ def spelled_out(name: Name, other: Name, language: str) -> Name:
     if not (initial := _INITIAL.search(name.text)):
         return name
     letter = initial[0].lower()
-    lacking = (w for w in words(other.text) if len(w) > 2 and stem(w, language) not in name.stems)
+    stems = other.stems - name.stems
+    lacking = (w for w in words(other.text) if len(w) > 2 and stem(w, language) in stems)
     if letter in other.stems or len(full := [w for w in lacking if w[0] == letter]) != 1:
         return name
     text = f"{name.text[: initial.start()]}{full[0]} {name.text[initial.end() :]}"

@@ -58,6 +58,7 @@ def test_spellings(one, other):
         ("CD4+ helper cell", "CD4- helper cell"),
         ("anemia due to cancer", "cancer due to anemia"),
         ("C3 vertebra", "lumbar vertebra 3"),
+        ("T1 vertebra", "the vertebra"),
     ],
 )
 def test_vetoes_hold_whatever_the_hierarchies_say(one, other):
