@@ -12,9 +12,11 @@ from ontokit.search.scoring import SCALE, best_texts, compiled_best_texts
 from ontokit.search.substitutes import substitutes
 from ontokit.search.terms import Terms, numbered, term_parts
 from ontokit.search.words import FILLERS, stem, words
-from ontokit.util.arrays import Floats, Ints, Ragged, frozen
+from ontokit.util.arrays import Floats, Ints, Ragged, frozen, spans
+from ontokit.util.threads import map_in_threads
 
 MAX_WORDS = 64  # Of a query.
+BATCH = 256  # The queries that a thread takes at a time.
 MAX_INTERPRETED = 20_000  # The postings that are read without compiled code.
 
 
@@ -90,15 +92,20 @@ class TextIndex:
         shares, by_query = shares[order], Ragged(by_query.starts, by_query.items[order])
         self._is_compiled |= compiled or work > MAX_INTERPRETED
         score: Callable[..., Any] = compiled_best_texts() if self._is_compiled else best_texts
-        found, scores, coverages = score(
-            *self._arrays,
-            *by_query,
+        rest = (
+            by_query.items,
             shares,
             *matches,
             np.concatenate(strengths),
             reads,
             min(k, work + 1),
         )
+
+        def search(span: slice) -> Any:
+            return score(*self._arrays, by_query.starts[span.start : span.stop + 1], *rest)
+
+        parts = map_in_threads(search, spans(len(queries), BATCH))
+        found, scores, coverages = map(np.concatenate, zip(*parts, strict=True))
         return Found(found, scores / SCALE, coverages)
 
     def _in_context(self, query: Sequence[str]) -> list[tuple[str, tuple[int, ...], bool]]:

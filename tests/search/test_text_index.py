@@ -11,7 +11,8 @@ WORDS = ["renal", "kidney", "cyst", "cysts", "cystic", "of", "acute", "pain", "p
 
 @pytest.mark.parametrize("compiled", [False, True])
 @pytest.mark.parametrize("k", [1, 4, 99])
-def test_the_best_texts_are_those_of_a_scan(compiled, k):
+def test_the_best_texts_are_those_of_a_scan(compiled, k, monkeypatch):
+    monkeypatch.setattr("ontokit.search.text_index.BATCH", 7)
     rng = random.Random(k)
     texts = [" ".join(rng.choices(WORDS, k=rng.randint(1, 4))) for _ in range(120)]
     owners = np.array(rng.choices(range(30), k=len(texts)), np.int32)
