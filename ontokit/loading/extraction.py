@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -199,19 +200,17 @@ class Extraction:
         """Read the hierarchy's language and schemes, given each (concept, scheme)."""
         schemes = {scheme for _, scheme in memberships}
         draft, wanted = self.draft, self.options.language
-        subjects, titles = defaultdict[str, set[str]](set), defaultdict(list)
-        for subject, text, kind in self.source.first(common_query("about"), MAX_ABOUT_ROWS):
-            subjects[kind.value].add(text.value if kind.value == "language" else subject.value)
-            if text and text.value.strip():
-                rank = language_rank(text.language or "", wanted)
-                titles[subject.value].append((rank, text.value.strip()))
+        subjects = defaultdict[str, set[str]](set)
+        for value, kind in self.source.first(common_query("about"), MAX_ABOUT_ROWS):
+            subjects[kind.value].add(value.value)
+        subjects["owl"] -= subjects["imported"]
         if self.options.scheme:
             schemes = {iri for iri in schemes if is_called(iri, self.options.scheme)}
         declared = [subjects["owl"] - {_UNNAMED}, subjects["skos"]]
         if self.vocabulary.name == "skos":
             declared.reverse()
         found = {
-            iri: Scheme(iri, min(titles[iri])[1] if titles[iri] else "")
+            iri: Scheme(iri, self._title(iri))
             for iri in schemes or declared[0] or declared[1]
             if not iri.startswith(MADE_UP_SCHEME)
         }
@@ -223,6 +222,16 @@ class Extraction:
             (draft.scheme,) = found.values()
         stated = subjects["language"]
         draft.language = normal_tag(*stated) if len(stated) == 1 else choose_language(draft, wanted)
+
+    def _title(self, iri: str) -> str:
+        """The title of a scheme in the best language, or ""."""
+        query = templates.fill(common_query("titles"), {"subject": templates.iri(iri)})
+        with suppress(SyntaxError):  # A file may have an IRI that no query can name.
+            texts = [row[0] for row in self.source.first(query, MAX_ABOUT_ROWS)]
+            wanted = self.options.language
+            ranked = [(language_rank(t.language or "", wanted), t.value.strip()) for t in texts]
+            return str(min((each for each in ranked if each[1]), default=((), ""))[1])
+        return ""
 
     def _read_senses(self) -> None:
         words = []
