@@ -483,7 +483,8 @@ class Ontology(Immutable, format=1):
         from ontokit.loading.hierarchy_writer import write_hierarchy
 
         default = "skos" if self.report.vocabulary == "skos" else "owl"
-        write_hierarchy(self._poset, path, to, default)
+        options = self._origin.options
+        write_hierarchy(self._poset, path, to, default, bool(options.root or options.concepts))
 
     def _state(self) -> dict[str, Any]:
         """The state holds the source and not its triples, as a triple store does not pickle."""

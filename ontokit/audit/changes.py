@@ -120,7 +120,7 @@ class Comparison:
                 kind, what = "merged", f"was merged into {listing(ids)}"
             elif ids:
                 kind, what = "replaced", f"was replaced by {listing(ids)}"
-            elif record or reason.startswith("obsolete"):
+            elif (record and not reason.startswith("outside")) or reason.startswith("obsolete"):
                 kind, what = "obsoleted", "is obsolete, and has no replacement"
             else:
                 kind, what = "removed", f"is now {reason}" if reason else "was removed"

@@ -188,7 +188,7 @@ class Extraction:
         for concept, text, kind in self.rows("synonyms"):
             add(kind.value, concept.value, text.value, text.language or "")
         facts = self.draft.facts
-        if self.vocabulary.name == "skos" and (exact := set(facts.get("exact", ()))):
+        if exact := set(facts.get("exact", ())):
             # An exact synonym is an altLabel too, for readers that know only SKOS.
             facts["synonym"] = [row for row in facts.get("synonym", ()) if row not in exact]
         for concept, text in self.rows("definitions"):

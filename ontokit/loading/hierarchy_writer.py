@@ -25,7 +25,9 @@ EXTENSIONS = {
 _WRITERS = {"owl": owl_file, "skos": skos_file, "obo": obo_file}
 
 
-def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -> None:
+def write_hierarchy(
+    poset: Poset, path: StrPath, to: str | None, default: str, is_part: bool
+) -> None:
     """Write a hierarchy in the form ``to``. If None, the extension decides, or ``default``."""
     extension = table_format(path, (*_RDF, *EXTENSIONS["obo"], *EXTENSIONS["table"]))
     syntax = extension.split(".")[1]
@@ -34,7 +36,7 @@ def write_hierarchy(poset: Poset, path: StrPath, to: str | None, default: str) -
     check_choice("form", to, EXTENSIONS)
     if to not in possible:
         raise OptionError(f"{path}: for {to}, use one of {', '.join(EXTENSIONS[to])}.")
-    extract = Extract(poset)
+    extract = Extract(poset, is_part)
     if poset.partial:
         extract.lose("the hierarchy is partial, and the file does not say so")
     if to == "table":

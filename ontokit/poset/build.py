@@ -52,7 +52,6 @@ def build(
         builder.keep_below(root)
     if concepts:
         builder.keep_above(concepts)
-    builder.is_part = bool(root or concepts)
     if reduce:
         builder.drop_redundant()
     dag = builder.dag(whole)
@@ -113,7 +112,6 @@ class _Builder:
         self.merged_into = np.arange(len(ids))
         self.successors: dict[int, list[int]] = {}
         self.absent: dict[int, str] = {}
-        self.is_part = False
         self.report = Report(concepts_read=len(ids), edges_read=len(self.edges))
 
     def _nodes(self, iris: Iterable[str]) -> Ints:
@@ -345,6 +343,10 @@ class _Builder:
             for node, terms in considered.items()
             if node in self.absent and node in self.successors
         }
+        for node, new in self.successors.items():
+            if new and not self.live[self.merged_into[new]].any():
+                ids_ = listing(self.ids[other] for other in new)
+                reasons[node] = f"outside the loaded part, as it is replaced by {ids_}"
         absent = {text: reasons[node] for node, text in old if node in reasons}
 
         renumbered = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into]
@@ -417,18 +419,15 @@ class _Builder:
         return found
 
     def _obsolete(self, considered: dict[int, dict[str, str]]) -> list[tuple[object, ...]]:
-        """The fields of each ``Obsolete``. A chosen part lacks those that lead only out of it."""
+        """The fields of each ``Obsolete``. Its replacements are those that were kept."""
         rows: list[tuple[object, ...]] = []
         ids, iris, labels = self.ids.texts, self.iris.texts, self.labels.texts
         nodes = sorted(self.successors)
-        outside = {self.ids[n] for n in self.absent.keys() - nodes} if considered else set()
         for node, place in zip(nodes, self.order[nodes].tolist(), strict=True):
             kept = {self.merged_into[other] for other in self.successors[node]}
             new = sorted(self.ids[other] for other in kept if self.live[other])
             others = sorted(considered.get(node, ()))
-            is_elsewhere = kept or (others and outside.issuperset(others))
-            if new or not (self.is_part and is_elsewhere):
-                rows.append((ids[place], iris[place], labels[place], new, others))
+            rows.append((ids[place], iris[place], labels[place], new, others))
         return rows
 
     def finish_report(self, dag: Dag) -> Report:

@@ -1,4 +1,6 @@
+import pandas as pd
 import pytest
+import rdflib
 
 import ontokit
 from tests.helpers import subclasses
@@ -8,6 +10,7 @@ FORMS = [
     *((extension, to) for extension in ("ttl", "nt.gz", "jsonld", "rdf") for to in ("owl", "skos")),
     *((extension, None) for extension in ("owl", "obo", "csv", "tsv.gz", "xlsx", "parquet")),
 ]
+TABLES = ("csv", "tsv", "xlsx", "parquet")
 AWKWARD = subclasses("a<p b<p b<q p<r old<r same<r") + r"""
     :lone a owl:Class . <urn:x:same> a owl:Class .
     :a skos:notation "007" ; rdfs:label "=1+1" ; skos:altLabel "x|y", "two\nlines" ; ok:shortTitle "A" .
@@ -17,8 +20,9 @@ AWKWARD = subclasses("a<p b<p b<q p<r old<r same<r") + r"""
 """  # fmt: skip  # noqa: E501
 
 
-def essence(ontology):
-    return {k: v for k, v in ontology.poset.__getstate__().items() if k != "absent"}
+def essence(ontology, extension):
+    lost = ("absent", "obsolete") if extension.startswith(TABLES) else ("absent",)
+    return {k: v for k, v in ontology.poset.__getstate__().items() if k not in lost}
 
 
 @pytest.mark.parametrize(("extension", "to"), FORMS)
@@ -26,7 +30,7 @@ def test_what_is_written_loads_back_the_same(turtle, tmp_path, extension, to):
     source = turtle(AWKWARD)
     source.convert(tmp_path / f"out.{extension}", to)
     again = ontokit.load(tmp_path / f"out.{extension}")
-    assert essence(again) == essence(source)
+    assert essence(again, extension) == essence(source, extension)
     assert again.report.vocabulary == (to or ("owl" if extension in ("owl", "obo") else ""))
 
 
@@ -47,7 +51,7 @@ def test_real_hierarchies_load_back_the_same(data, tmp_path, name, extension):
     source.convert(tmp_path / f"out.{extension}")
     again = ontokit.load(tmp_path / f"out.{extension}")
     if (name, extension) != ("isc2020.ttl.gz", "ttl"):
-        assert essence(again) == essence(source)
+        assert essence(again, extension) == essence(source, extension)
         return
     # This source repeats prefLabels as altLabels, which valid SKOS cannot.
     names, changed = content(source)["names"], differences(source, again)
@@ -73,3 +77,48 @@ def test_an_iri_that_would_break_the_file_is_encoded(turtle, tmp_path):
     with pytest.warns(ontokit.OntokitWarning, match="percent-encoded"):
         source.convert(tmp_path / "out.ttl")
     assert ontokit.load(tmp_path / "out.ttl").poset.parents("urn:x:a%3Eb") == ["r"]
+
+
+NAMED = """
+    :r a owl:Class . :old a owl:Class ; owl:deprecated true ; obo:IAO_0100001 :a ; rdfs:label "Old" .
+    :a a owl:Class ; rdfs:subClassOf :r ; rdfs:label "Tea"@en, "Thé"@fr ; ok:shortTitle "T" ;
+        oio:hasExactSynonym "cha", "twin" ; skos:altLabel "brew"@en, "infusion"@fr, "plain", "twin" ;
+        skos:hiddenLabel "tee" ; oio:hasBroadSynonym "drink" ; oio:hasRelatedSynonym "leaf" ;
+        oio:hasAlternativeId "A:1" ; oio:hasDbXref "B:1" .
+"""  # noqa: E501
+
+
+def test_a_table_starts_with_the_released_columns_and_has_only_live_rows(turtle, tmp_path):
+    source = turtle(NAMED)
+    with pytest.warns(ontokit.OntokitWarning, match="no rows for obsolete.*'old'"):
+        source.convert(tmp_path / "out.csv")
+    table = pd.read_csv(tmp_path / "out.csv")
+    assert table["id"].tolist() == ["a", "r"]
+    assert list(table.iloc[0].items())[4:9] == [
+        ("synonyms", "brew|cha|plain|tee|twin"),
+        ("related_synonyms", "drink|leaf"),
+        ("short_titles", "T"),
+        ("alternative_ids", "A:1"),
+        ("former_ids", f"{source.poset.names.obsolete['old'].iri}|old"),
+    ]
+    assert differences(source, ontokit.load(tmp_path / "out.csv")).keys() == {"obsolete"}
+
+
+def test_a_table_keeps_a_name_that_is_both_plain_and_exact(write, tmp_path):
+    text = (
+        "id,parent,synonyms,synonyms@none,exact_synonyms,synonyms_fr\na,r,x|y|z,x,x|y,z\nr,,,,,\n"
+    )
+    source = ontokit.load(write("in.csv", text))
+    kinds = {(text, kind) for _, text, _, kind in content(source)["names"]}
+    assert kinds == {("x", "synonym"), ("x", "exact"), ("y", "exact"), ("z", "synonym")}
+    assert "z" in source.poset.names.by_synonym  # The French column does not make it foreign.
+    source.convert(tmp_path / "out.csv")
+    assert differences(source, ontokit.load(tmp_path / "out.csv")) == {}
+
+
+@pytest.mark.parametrize("to", ["owl", "skos"])
+def test_rdf_keeps_the_released_alt_labels_and_former_ids(turtle, tmp_path, to):
+    turtle(NAMED).convert(tmp_path / "out.ttl", to)
+    graph = rdflib.Graph().parse(tmp_path / "out.ttl")
+    assert rdflib.Literal("cha") in graph.objects(None, rdflib.SKOS.altLabel)
+    assert rdflib.Literal("old") in graph.objects(None, rdflib.URIRef("urn:ontokit:formerId"))

@@ -165,11 +165,9 @@ def test_pronto_reads_what_it_reads_in_the_source(body, tmp_path, name):
 @pytest.mark.filterwarnings("ignore:.*is partial")
 @pytest.mark.parametrize("name", ["out.obo", "out.owl"])
 @pytest.mark.parametrize(
-    ("part", "expected"), [({"root": "B:2"}, "23567"), ({"concepts": "B:4"}, "14789")]
+    ("part", "expected"), [({"root": "B:2"}, "2356"), ({"concepts": "B:4"}, "1489")]
 )
-def test_an_extract_has_the_obsolete_terms_that_lead_to_it_or_nowhere(
-    body, tmp_path, name, part, expected
-):
+def test_an_extract_has_the_obsolete_terms_that_lead_into_it(body, tmp_path, name, part, expected):
     body(**part).convert(tmp_path / name)
     terms, source = by_pronto((tmp_path / name).read_bytes()), by_pronto(BODY.encode())
     if "root" in part:

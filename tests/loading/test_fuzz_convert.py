@@ -74,6 +74,7 @@ def quoted(text):
         *[("csv", None), ("xlsx", None), ("parquet", None)],
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*no rows for obsolete")
 @settings(examples(4), phases=[Phase.generate])  # Shrinking these sources takes minutes.
 @given(turtle=sources())
 def test_fuzz_every_fact_loads_back(tmp_path_factory, extension, to, turtle):
@@ -84,6 +85,8 @@ def test_fuzz_every_fact_loads_back(tmp_path_factory, extension, to, turtle):
     changed = differences(source, ontokit.load(path, cache=False))
     if not source.poset.dag.relations.any():  # A table names a relation only beside its edges.
         changed.pop("relations", None)
+    if extension in ("csv", "xlsx", "parquet"):  # A table has only live concepts.
+        changed.pop("obsolete", None)
     assert changed == {}
     if extension == "obo":  # fastobo follows the specification's grammar strictly.
         assert len(fastobo.load(str(path), threads=1)) == turtle.count("skos:notation") + 1

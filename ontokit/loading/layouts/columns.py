@@ -13,11 +13,14 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
-from ontokit.loading.layouts.fact_columns import fact_column
+from ontokit.loading.labelling import choose_language
+from ontokit.loading.layouts.fact_columns import NO_LANGUAGE, fact_column, summary_kind
 from ontokit.loading.layouts.languages import language_rank, main_tag, split_language
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
+from ontokit.poset.facts import FactKind
 from ontokit.poset.names import Kind
+from ontokit.util.languages import is_foreign
 from ontokit.util.lazy import lazy
 from ontokit.util.messages import listing, plural, quote, warn
 from ontokit.util.texts import map_texts
@@ -381,12 +384,28 @@ class ColumnRoles:
         found = {
             c: fact for c in self.unclaimed if c not in read and (fact := fact_column(c, wanted))
         }
+        summaries: list[tuple[FactKind, str, str]] = []
         for column, (kind, tag) in found.items():
             is_prose = kind == "definition" and "definitions" not in header_key(column)
+            is_summary = not tag and summary_kind(kind, "", "") == kind
             for iri, cell in zip(iris, self.cells(column), strict=True):
                 if iri and cell:
                     for text in [cell] if is_prose else split_list(cell):
-                        draft.add_fact(kind, iri, text, tag)
+                        if is_summary:
+                            summaries.append((kind, iri, text))
+                        else:
+                            draft.add_fact(kind, iri, text, "" if tag == NO_LANGUAGE else tag)
+        # A name in "synonyms" is no second name if another column gives its kind or language.
+        language = choose_language(draft, wanted) if summaries else ""
+        detailed = {
+            (summary_kind(kind, text, draft.labels.get(iri, "")), iri, text)
+            for kind, rows in (draft.facts.items() if summaries else ())
+            for iri, text, tag in rows
+            if not is_foreign(tag, language)
+        }
+        for row in summaries:
+            if row not in detailed:
+                draft.add_fact(*row)
         return list(found)
 
     def _add_level_names(self, draft: Draft, iris: list[str | None]) -> str | None:

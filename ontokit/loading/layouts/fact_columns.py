@@ -5,7 +5,9 @@ import re
 from ontokit.io.columns import header_key
 from ontokit.loading.layouts.languages import split_language
 from ontokit.poset.facts import NAME_KINDS, FactKind
+from ontokit.poset.name_tables import PLAIN_KINDS, TABLE_OF
 
+NO_LANGUAGE = "none"  # As in JSON-LD.
 FACT_COLUMNS: dict[FactKind, str] = {
     "preferred": "preferred_labels",
     "exact": "exact_synonyms",
@@ -35,6 +37,12 @@ _KINDS = {
     for form in (plural, re.sub("(?<=ch)es$|s$", "", plural))
     if form != "preferred_label"  # That is the label.
 }
+_SUMMARY_KINDS: dict[str, FactKind] = {k: PLAIN_KINDS[table] for k, table in TABLE_OF.items()}
+
+
+def summary_kind(kind: str, text: str, label: str) -> FactKind | None:
+    """The kind whose column may list this name too, as ``synonyms`` does an exact synonym."""
+    return None if (kind, text) == ("preferred", label) else _SUMMARY_KINDS.get(kind)
 
 
 def fact_column(header: str, wanted: str) -> tuple[FactKind, str] | None:

@@ -41,10 +41,11 @@ class Extract:
     """A poset's ``concepts``: the live ones in the order of their nodes, then the obsolete ones.
 
     ``relations`` has the IRI of each relation but is-a, and ``language`` is that of most labels.
+    With ``is_part``, an obsolete concept must have a replacement or a term to consider in it.
     A writer calls ``lose`` for what its format cannot hold.
     """
 
-    def __init__(self, poset: Poset) -> None:
+    def __init__(self, poset: Poset, is_part: bool = False) -> None:
         self.poset, names = poset, poset.names
         self.scheme = names.scheme or Scheme(MADE_UP_SCHEME + poset.fingerprint, "")
         self.relations = {
@@ -58,15 +59,17 @@ class Extract:
         }
         counts = Counter(tags.get(node, "") for node, label in enumerate(names.labels) if label)
         self.language = max(counts, key=lambda tag: (counts[tag], tag), default="")
-        self.concepts = live + self._obsolete(live)
+        self.concepts = live + self._obsolete(live, is_part)
         self._losses: dict[str, dict[str, None]] = defaultdict(dict)
         for child, parent, relation in zip(*(a.tolist() for a in poset.dag.edges()), strict=True):
             live[child].parents.append((poset.relations[relation], live[parent]))
         self._add_facts()
 
-    def _obsolete(self, live: list[Concept]) -> list[Concept]:
+    def _obsolete(self, live: list[Concept], is_part: bool) -> list[Concept]:
         names, concepts = self.poset.names, []
         for old in names.obsolete.values():
+            if is_part and not old.replaced_by and names.by_id.keys().isdisjoint(old.consider):
+                continue
             concepts.append(concept := Concept(old.id, old.iri, old.label, is_obsolete=True))
             if old.label:
                 concept.facts.append(Fact("preferred", old.label, self.language))
@@ -85,15 +88,8 @@ class Extract:
                 concepts[node].facts.append(Fact(kind, text, language))
         for node, text in names.further("alias"):
             concepts[node].facts.append(Fact("alias", text))
-        stated = {
-            (new, name)
-            for old in names.obsolete.values()
-            for new in old.replaced_by
-            for name in (old.id, old.iri)
-        }
         for node, text in names.further("replaced"):
-            if (names.ids[node], text) not in stated:
-                concepts[node].facts.append(Fact("replaced", text))
+            concepts[node].facts.append(Fact("replaced", text))
 
     def lose_schemes(self) -> None:
         """Note the loss, if there is one, in a format that holds only one scheme."""

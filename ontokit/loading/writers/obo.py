@@ -92,6 +92,12 @@ class _OboWriter:
     def __init__(self, extract: Extract) -> None:
         self.extract, self.language = extract, extract.language
         self.spaces = _id_spaces(extract.concepts)
+        self.replaced = {  # The former ids that an obsolete Term states.
+            (new, name)
+            for old in extract.concepts
+            for new in old.replaced_by
+            for name in (old.id, old.iri)
+        }
         self.relations: dict[str, str] = {}
         taken = {concept.id for concept in extract.concepts}
         for name in extract.relations:
@@ -146,7 +152,7 @@ class _OboWriter:
             yield f"name: {_escaped(concept.label, '!{}')}{self._qualifier(label).lstrip()}"
         for fact in concept.facts:
             kind, text, _ = fact
-            if fact == label:
+            if fact == label or (kind == "replaced" and (concept, text) in self.replaced):
                 continue
             if fact == definition:
                 yield f"def: {_quoted(text)} []{self._qualifier(fact)}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ontokit.loading.writers.extract import Concept, Extract, Fact
-from ontokit.loading.writers.skos_integrity import valid_facts
+from ontokit.loading.writers.skos_integrity import exact_as_alt_labels, valid_facts
 from ontokit.loading.writers.triples import (
     NAMESPACES,
     Property,
@@ -85,9 +85,11 @@ class _Describer:
         yield from self._relations()
         used = {"dcterms:title", "ok:followAs"} if self.relations else {"dcterms:title"}
         for concept in self.extract.concepts:
-            about = self._about(concept, self._well_formed(concept), _IN_OWL)
-            if (label := concept.label_fact) and self._has_rival(concept, label):
-                about.append(("skos:prefLabel", Text(label.text, label.language)))
+            facts, label = self._well_formed(concept), concept.label_fact
+            in_skos = [label] if label and self._has_rival(concept, label) else []
+            taken = {fact[1:] for fact in facts if fact.kind == "hidden" or fact in in_skos}
+            about = self._about(concept, facts + exact_as_alt_labels(facts, taken), _IN_OWL)
+            about += [("skos:prefLabel", Text(f.text, f.language)) for f in in_skos]
             used.update(predicate for predicate, _ in about)
             for relation, parent in concept.parents:
                 above: str | Resource = self._iri(parent.iri)

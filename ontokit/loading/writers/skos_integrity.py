@@ -19,15 +19,17 @@ def valid_facts(extract: Extract, concept: Concept, facts: list[Fact]) -> list[F
     facts = _disjoint(changed, _LABELS)
     if len(facts) < len(changed):
         extract.lose("a text that is two kinds of SKOS label is written as one", concept.id)
-    labels = {fact[1:] for fact in facts if fact.kind in _LABELS}
-    # A reader that knows only SKOS finds the exact synonyms as altLabels.
-    exact = (fact for fact in facts if fact.kind == "exact" and fact[1:] not in labels)
-    facts += [fact._replace(kind="synonym") for fact in exact]
+    facts += exact_as_alt_labels(facts, {fact[1:] for fact in facts if fact.kind in _LABELS})
     # S46 and S27: an exact match is no other match, and a related one is not broader or narrower.
     valid = [f for f in _disjoint(facts, _MAPPINGS) if not _is_in_line(extract, concept, f)]
     if len(valid) < len(facts):
         extract.lose("left out mappings that contradict another mapping or an edge", concept.id)
     return valid
+
+
+def exact_as_alt_labels(facts: list[Fact], taken: set[tuple[str, ...]]) -> list[Fact]:
+    """The exact synonyms, for readers that know only SKOS, but for each (text, language) taken."""
+    return [f._replace(kind="synonym") for f in facts if f.kind == "exact" and f[1:] not in taken]
 
 
 def _disjoint(facts: list[Fact], kinds: tuple[str, ...]) -> list[Fact]:
