@@ -13,7 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel, Levenshtein, Prefix
 
-from ontokit.alignment.names import FILLERS, Name, joined, languages_of, names_of, spelled_out
+from ontokit.alignment.names import (
+    FILLERS,
+    StemmedName,
+    joined,
+    languages_of,
+    names_of,
+    spelled_out,
+)
 from ontokit.linking.vetoes import veto
 from ontokit.poset import Poset
 from ontokit.search.words import words
@@ -36,8 +43,8 @@ class Likeness(NamedTuple):
 
     score: float
     is_same: bool
-    subject: Name
-    object: Name
+    subject: StemmedName
+    object: StemmedName
 
 
 class NameScorer:
@@ -86,12 +93,14 @@ class NameScorer:
             for subject, columns in zip(owners[0][span], nearest.tolist(), strict=True):
                 yield from ((subject, owners[1][column]) for column in columns)
 
-    def _may_match(self, a: Name, b: Name) -> bool:
+    def _may_match(self, a: StemmedName, b: StemmedName) -> bool:
         """Without a model, long names that share under half their words are not compared."""
         is_near = len(a.stems ^ b.stems) <= 3 + 2 * len(a.stems & b.stems)
         return is_near or bool(self._vectors) or joined(a.text) == joined(b.text)
 
-    def _compare(self, a: Name, b: Name, contexts: tuple[set[str], set[str]]) -> Likeness:
+    def _compare(
+        self, a: StemmedName, b: StemmedName, contexts: tuple[set[str], set[str]]
+    ) -> Likeness:
         vectors = self._vectors.get(a.text), self._vectors.get(b.text)
         a, b = spelled_out(a, b, self.languages[0]), spelled_out(b, a, self.languages[1])
         if joined(a.text) == joined(b.text):
@@ -143,11 +152,11 @@ class NameScorer:
         return _stems_in(name for n in (node, *parents) if n < len(names) for name in names[n])
 
 
-def _stems_in(names: Iterable[Name]) -> set[str]:
+def _stems_in(names: Iterable[StemmedName]) -> set[str]:
     return {word for name in names for word in name.stems}
 
 
-def _changes(names: list[Name]) -> set[frozenset[str]]:
+def _changes(names: list[StemmedName]) -> set[frozenset[str]]:
     """Each word that one name of a concept adds to another, and each two words that they swap."""
     pairs = combinations([name.stems for name in names], 2)
     return {a ^ b for a, b in pairs if len(a - b) <= 1 and len(b - a) <= 1}

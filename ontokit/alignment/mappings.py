@@ -7,7 +7,7 @@ from numbers import Real
 
 import pandas as pd
 
-from ontokit.alignment.matcher import Match, Matcher
+from ontokit.alignment.aligner import Aligner, ScoredPair
 from ontokit.errors import OptionError
 from ontokit.ontology import as_poset
 from ontokit.util.messages import quote, warn
@@ -51,11 +51,11 @@ def align(
     if model is not None and not (isinstance(model, str | os.PathLike) and str(model)):
         raise OptionError(f"model must be a model's name or directory, not {quote(model)}.")
     posets = as_poset(source), as_poset(target)
-    matcher = Matcher(*posets)
-    for role, names in zip(("source", "target"), matcher.scorer.names, strict=True):
+    aligner = Aligner(*posets)
+    for role, names in zip(("source", "target"), aligner.scorer.names, strict=True):
         if not any(names):
             raise OptionError(f"The {role} has only codes, and no labels to align by.")
-    first, second = matcher.scorer.languages
+    first, second = aligner.scorer.languages
     if first != second and model is None:
         warn(
             f"The source's names are in {quote(first)} and the target's in {quote(second)}, so few "
@@ -63,14 +63,14 @@ def align(
         )
     own, other = (poset.names for poset in posets)
     rows = []
-    for (s, t), match in sorted(matcher.run(min_confidence, model).items()):
+    for (s, t), match in sorted(aligner.run(min_confidence, model).items()):
         predicate = "skos:exactMatch" if match.names.is_same else "skos:closeMatch"
         ends = own.ids[s], own.labels[s] or None, predicate, other.ids[t], other.labels[t] or None
         rows.append((*ends, _justification(match, model), round(match.confidence, 3), _why(match)))
     return pd.DataFrame(rows, columns=COLUMNS).astype({"confidence": float})
 
 
-def _justification(match: Match, model: str | None) -> str:
+def _justification(match: ScoredPair, model: str | None) -> str:
     if match.names.is_same:
         return "semapv:LexicalMatching"
     if match.support.above or match.support.below:
@@ -78,7 +78,7 @@ def _justification(match: Match, model: str | None) -> str:
     return f"semapv:{'Lexical' if model is None else 'Semantic'}SimilarityThresholdMatching"
 
 
-def _why(match: Match) -> str:
+def _why(match: ScoredPair) -> str:
     """The names that matched, and what the hierarchies added."""
     names, (above, below, is_apart) = match.names, match.support
     notes = [f"{names.subject.text} {'=' if names.is_same else '~'} {names.object.text}"]

@@ -19,7 +19,7 @@ _BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])[ -]+(?=[^\W\d])")
 _INITIAL = re.compile(r"\b[A-Za-z](?=\d+\b)")
 
 
-class Name(NamedTuple):
+class StemmedName(NamedTuple):
     """A name, with the stems of its words. A label has a weight of 1."""
 
     text: str
@@ -36,7 +36,7 @@ def languages_of(source: Poset, target: Poset) -> tuple[str, str]:
     return first or second, second or first
 
 
-def names_of(poset: Poset, language: str) -> list[list[Name]]:
+def names_of(poset: Poset, language: str) -> list[list[StemmedName]]:
     """By node, its names in a language, the label first. Broader and narrower terms are not names.
 
     In a hierarchy where most concepts have no label, an id without digits is one.
@@ -55,14 +55,14 @@ def names_of(poset: Poset, language: str) -> list[list[Name]]:
         rows += [
             (n, names.codes[n], 1.0) for n in unlabelled if not re.search(r"\d", names.codes[n])
         ]
-    found: list[dict[frozenset[str], Name]] = [{} for _ in names.ids]
+    found: list[dict[frozenset[str], StemmedName]] = [{} for _ in names.ids]
     for node, text, weight in sorted(rows, key=lambda row: (-row[2], len(row[1]))):
         spaced = (
             text.replace("_", " ") if " " in text or "_" in text else _CAMEL_CASE.sub(" ", text)
         )
         stems = frozenset(stem(word, language) for word in words(spaced) if word not in FILLERS)
         if stems and len(found[node]) < MAX_NAMES:
-            found[node].setdefault(stems, Name(spaced, stems, weight))
+            found[node].setdefault(stems, StemmedName(spaced, stems, weight))
     return [list(own.values()) for own in found]
 
 
@@ -76,7 +76,7 @@ def joined(text: str) -> str:
     return _BETWEEN_LETTERS.sub("", plain(text))
 
 
-def spelled_out(name: Name, other: Name, language: str) -> Name:
+def spelled_out(name: StemmedName, other: StemmedName, language: str) -> StemmedName:
     """A name such as "C3 vertebra", with its letter as the word that the other name has for it."""
     if not (initial := _INITIAL.search(name.text)):
         return name
@@ -86,4 +86,6 @@ def spelled_out(name: Name, other: Name, language: str) -> Name:
     if letter in other.stems or len(full := [w for w in lacking if w[0] == letter]) != 1:
         return name
     text = f"{name.text[: initial.start()]}{full[0]} {name.text[initial.end() :]}"
-    return Name(text, name.stems - {letter} | {stem(full[0], language)}, name.weight * SYNONYM)
+    return StemmedName(
+        text, name.stems - {letter} | {stem(full[0], language)}, name.weight * SYNONYM
+    )

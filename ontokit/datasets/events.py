@@ -13,7 +13,7 @@ import pyarrow as pa
 from ontokit.datasets import mimic_items
 from ontokit.datasets.event_files import scan
 from ontokit.datasets.event_rows import select_readings
-from ontokit.datasets.mimic_items import Reading
+from ontokit.datasets.mimic_items import Measurement
 from ontokit.errors import FileError
 from ontokit.util.messages import listing, quote, warn
 
@@ -79,7 +79,7 @@ def add_step(steps: list[Step], table: str, name: str, left: int) -> None:
 def first_day(
     files: dict[str, Path],
     stays: pd.DataFrame,
-    readings: Sequence[Reading],
+    readings: Sequence[Measurement],
     steps: list[Step],
     date_order: str | None,
 ) -> pd.DataFrame:
@@ -113,7 +113,7 @@ def _scan(
     db: duckdb.DuckDBPyConnection,
     table: str,
     path: Path,
-    readings: list[Reading],
+    readings: list[Measurement],
     date_order: str | None,
 ) -> None:
     """Fill the table ``windowed`` with these readings from one file of events."""

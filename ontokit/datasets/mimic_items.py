@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 
-class Reading(NamedTuple):
+class Measurement(NamedTuple):
     """Where one measurement is recorded, and which of its values count.
 
     A value is valid if it is over ``above`` and under ``below``, in its item's unit. The time
@@ -39,7 +39,7 @@ _CAREVUE_URINE = (
 )
 
 
-def readings(version: int) -> list[Reading]:
+def readings(version: int) -> list[Measurement]:
     """The measurements behind the features, for MIMIC-III (3) or MIMIC-IV (4).
 
     Below, ``old`` item ids are used only in MIMIC-III, and ``new`` ones in both.
@@ -47,14 +47,14 @@ def readings(version: int) -> list[Reading]:
 
     def chart(
         name: str, old: tuple[int, ...], new: tuple[int, ...], *valid: float, unit: str = ""
-    ) -> Reading:
+    ) -> Measurement:
         above, below = valid or (-math.inf, math.inf)
         items, hours_before = (old + new, 0) if version == 3 else (new, 6)
-        return Reading(name, "chartevents", items, above, below, hours_before, unit)
+        return Measurement(name, "chartevents", items, above, below, hours_before, unit)
 
-    def lab(name: str, old: tuple[int, ...], item: int, most: float) -> Reading:
+    def lab(name: str, old: tuple[int, ...], item: int, most: float) -> Measurement:
         items = (*old, item) if version == 3 else (item,)
-        return Reading(name, "labevents", items, 0, math.nextafter(most, math.inf), 6)
+        return Measurement(name, "labevents", items, 0, math.nextafter(most, math.inf), 6)
 
     pressures = (220050, 220179) if version == 3 else (220050, 220179, 225309)
     urine = _METAVISION_URINE + _CAREVUE_URINE if version == 3 else _METAVISION_URINE
@@ -66,7 +66,7 @@ def readings(version: int) -> list[Reading]:
         chart("gcs_eye", (184,), (220739,)),
         chart("gcs_verbal", (723,), (223900,)),
         chart("gcs_motor", (454,), (223901,)),
-        Reading("urineoutput", "outputevents", urine),
+        Measurement("urineoutput", "outputevents", urine),
         lab("bun", (), 51006, 300),
         lab("wbc", (51300,), 51301, 1000 if version == 3 else math.inf),
         lab("potassium", (50822,), 50971, 30),

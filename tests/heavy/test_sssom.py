@@ -1,6 +1,6 @@
-"""The program ``sssom`` (extra ``test-sssom``) validates what ``write_mappings`` writes.
+"""The program ``sssom`` validates what ``write_mappings`` writes.
 
-It runs as a program, so it may be in an environment of its own.
+It brings some 65 packages, so .ci/run installs it in an environment of its own.
 """
 
 import shutil

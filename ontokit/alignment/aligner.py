@@ -21,13 +21,13 @@ APART, APART_ONE_WORD = 0.1, 0.3  # What a pair in unrelated branches loses. Hom
 RIVAL, MARGIN = 0.5, 0.15  # A rival within the margin adds up to this share to a pair's doubt.
 
 
-class Match(NamedTuple):
+class ScoredPair(NamedTuple):
     confidence: float
     names: Likeness
     support: Support
 
 
-class Matcher:
+class Aligner:
     """Matches the concepts of two posets, each at most once."""
 
     def __init__(self, source: Poset, target: Poset) -> None:
@@ -35,9 +35,9 @@ class Matcher:
         self._matches = Matches(source.dag, target.dag)
         self._candidates: dict[Pair, Likeness] = {}
         self._tried: set[Pair] = set()
-        self._found: dict[Pair, Match] = {}
+        self._found: dict[Pair, ScoredPair] = {}
 
-    def run(self, min_confidence: float, model: str | None) -> dict[Pair, Match]:
+    def run(self, min_confidence: float, model: str | None) -> dict[Pair, ScoredPair]:
         sure = max(SURE, min_confidence)
         self._try(self._namesakes(*(range(len(poset)) for poset in self._posets)))
         self._choose(self._judged(self._unrivalled()), max(0.99, sure))
@@ -99,7 +99,7 @@ class Matcher:
                 product(subjects, objects) if is_small else self._namesakes(subjects, objects)
             )
 
-    def _judged(self, evidence: Matches) -> dict[Pair, Match]:
+    def _judged(self, evidence: Matches) -> dict[Pair, ScoredPair]:
         """Each free candidate's confidence, from its names, its support and its rivals."""
         self._candidates = {p: c for p, c in self._candidates.items() if self._matches.is_free(p)}
         judged = {}
@@ -110,17 +110,17 @@ class Matcher:
             score = names.score + (1 - names.score) * share
             if support.is_apart:
                 score -= APART_ONE_WORD if len(names.subject.stems) == 1 else APART
-            judged[pair] = Match(score, names, support)
+            judged[pair] = ScoredPair(score, names, support)
             for end in enumerate(pair):
                 by_end[end].append(score)
         best = {end: sorted(scores)[-2:] for end, scores in by_end.items()}
         for pair, (score, names, support) in judged.items():
             rival = max(best[end][best[end][1] != score] for end in enumerate(pair))
             closeness = max(0, 1 - (score - rival) / MARGIN)
-            judged[pair] = Match(score - RIVAL * (1 - score) * closeness, names, support)
+            judged[pair] = ScoredPair(score - RIVAL * (1 - score) * closeness, names, support)
         return judged
 
-    def _choose(self, judged: dict[Pair, Match], least: float) -> list[Pair]:
+    def _choose(self, judged: dict[Pair, ScoredPair], least: float) -> list[Pair]:
         """Take the best pairs first. Equally good pairs that share a concept all wait."""
         ids = [poset.names.ids for poset in self._posets]
 
