@@ -50,6 +50,34 @@ class Comparison:
             if node not in found and id_ in by_id and by_id[id_] not in taken:
                 found[node] = by_id[id_]
         self.counterparts = found
+        self._follow_paths()
+
+    def _follow_paths(self) -> None:
+        """Match by label and parent the concepts whose id is their label or their path.
+
+        In a list of paths, an id changes from one to the other when its label stops being unique.
+        """
+        old, new, found = self.old, self.new, self.counterparts
+
+        def unmatched(poset: Poset, matched: Iterable[int]) -> list[int]:
+            ids, labels = poset.names.ids, poset.names.labels
+            nodes = set(range(len(poset))).difference(matched)
+            return [n for n in sorted(nodes) if ids[n].rpartition(" > ")[2] == labels[n]]
+
+        places: dict[tuple[object, ...], int] = {
+            (new.names.labels[node], *new.dag.parents.row(node).tolist()): node
+            for node in unmatched(new, found.values())
+        }
+        top = {len(old): len(new)}  # The virtual roots.
+        waiting = unmatched(old, found)
+        while waiting:
+            for node in waiting:
+                above = (found.get(p, top.get(p)) for p in old.dag.parents.row(node).tolist())
+                if (other := places.pop((old.names.labels[node], *above), None)) is not None:
+                    found[node] = other
+            if found.keys().isdisjoint(waiting):
+                return
+            waiting = [node for node in waiting if node not in found]
 
     @lazy
     def added(self) -> dict[int, Change]:
@@ -113,6 +141,7 @@ class Comparison:
         for node, (iri, id_) in gone.items():
             record = obsolete.get(iri) or obsolete.get(id_)
             ids = successors[node] or (record.replaced_by if record else [])
+            ids = [*ids, *(new.replaced_elsewhere.get(record.id, ()) if record else ())]
             reason = new.absent.get(iri) or new.absent.get(id_, "")
             if len(ids) > 1:
                 kind, what = "split", f"was split into {listing(ids)}"
@@ -120,7 +149,7 @@ class Comparison:
                 kind, what = "merged", f"was merged into {listing(ids)}"
             elif ids:
                 kind, what = "replaced", f"was replaced by {listing(ids)}"
-            elif (record and not reason.startswith("outside")) or reason.startswith("obsolete"):
+            elif record or reason.startswith("obsolete"):
                 kind, what = "obsoleted", "is obsolete, and has no replacement"
             else:
                 kind, what = "removed", f"is now {reason}" if reason else "was removed"

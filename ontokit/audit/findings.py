@@ -22,6 +22,7 @@ SEVERITIES = {
     "undeclared": "warning",
     "missing_label": "warning",
     "duplicate_label": "warning",
+    "several_labels": "warning",
     "redundant_edge": "warning",
 }
 

@@ -89,6 +89,10 @@ class Statements:
                 f"{self._report.source}: SKOS's integrity conditions were not checked, as only "
                 "the hierarchy is fetched from an endpoint. Check a file of all its triples."
             )
+        if self._report.vocabulary == "owl" and ENDPOINT not in self._report.syntax:
+            for concept, language, labels in self._several("several-labels"):
+                problem = f"has several labels {_in(language)}: {listing(labels, 20)}"
+                yield Finding("several_labels", concept, f"{quote(concept)} {problem}.")
         if not self._is_rdf:
             return
         if self._report.vocabulary in ("owl", "skos"):
@@ -99,6 +103,13 @@ class Statements:
         for condition, concept, problem in self._breaches():
             yield Finding(f"skos_{condition}", concept, f"{quote(concept)} {problem}.")
 
+    def _several(self, query: str) -> list[tuple[str, str, list[str]]]:
+        """A query's rows of concept, language and text, with the texts gathered."""
+        found = defaultdict(list)
+        for concept, language, text in self._named(self._select(query)):
+            found[concept, language].append(text)
+        return [(*key, sorted(texts)) for key, texts in found.items()]
+
     def _breaches(self) -> Iterator[tuple[str, str, str]]:
         def rows(condition: str) -> Iterator[list[str]]:
             return self._named(self._select(condition))
@@ -108,11 +119,8 @@ class Statements:
         for concept, text, language, kinds in rows("s13"):
             both = " and ".join(sorted(kinds.split(), reverse=True))
             yield "s13", concept, f"has {quote(text)} {_in(language)} as {both}"
-        preferred = defaultdict(list)
-        for concept, language, text in rows("s14"):
-            preferred[concept, language].append(text)
-        for (concept, language), texts in preferred.items():
-            labels = listing(sorted(texts), 20)
+        for concept, language, texts in self._several("s14"):
+            labels = listing(texts, 20)
             yield "s14", concept, f"has {len(texts)} preferred labels {_in(language)}: {labels}"
         for concept, other in rows("s27"):
             yield "s27", concept, f"is related to {quote(other)}, which is also broader than it"
@@ -120,6 +128,12 @@ class Statements:
             yield "s37", concept, f"is both a collection and a {kind}, by its types or links"
         seen = set()
         for concept, other, kind in sorted(rows("s46")):
+            if (
+                kind == "broadMatch"
+                and concept not in self._names.by_id
+                and other in self._names.by_id
+            ):
+                concept, other, kind = other, concept, "narrowMatch"  # Name the source's own.
             if kind != "relatedMatch" or (other, concept, kind) not in seen:  # It is symmetric.
                 yield "s46", concept, f"has {quote(other)} as both exactMatch and {kind}"
             seen.add((concept, other, kind))

@@ -57,6 +57,14 @@ def add_ranked_names(draft: Draft, concept: str, names: Sequence[tuple[str, str]
             draft.add_fact("synonym", concept, text, tag)
 
 
+def relabel(draft: Draft, wanted: str) -> None:
+    """Label each concept with its preferred name in the wanted language, where it has one."""
+    preferred = draft.facts.get("preferred", [])
+    rows = [row for row in preferred if main_language(row[2]) == main_language(wanted)]
+    rows.sort(key=lambda row: (language_rank(row[2], wanted), row[1] != draft.labels.get(row[0])))
+    draft.labels |= {concept: text for concept, text, _ in reversed(rows)}
+
+
 def choose_language(draft: Draft, wanted: str) -> str:
     """The wanted language if the labels have it or have none, else their commonest.
 

@@ -343,10 +343,6 @@ class _Builder:
             for node, terms in considered.items()
             if node in self.absent and node in self.successors
         }
-        for node, new in self.successors.items():
-            if new and not self.live[self.merged_into[new]].any():
-                ids_ = listing(self.ids[other] for other in new)
-                reasons[node] = f"outside the loaded part, as it is replaced by {ids_}"
         absent = {text: reasons[node] for node, text in old if node in reasons}
 
         renumbered = np.where(self.live, np.cumsum(self.live) - 1, -1)[self.merged_into]
@@ -390,6 +386,7 @@ class _Builder:
         )
         schemes = [(scheme, own) for scheme, own in members if own]
         more |= fact_sections({}, labels, schemes=schemes, relation_iris=draft.relation_iris)
+        more |= fact_sections({}, labels, replaced_elsewhere=self._replaced_elsewhere())
         names = Names.from_lists(ids, codes, iris, labels, further, absent, words, levels)
         return Names(names.sections | more)
 
@@ -429,6 +426,17 @@ class _Builder:
             others = sorted(considered.get(node, ()))
             rows.append((ids[place], iris[place], labels[place], new, others))
         return rows
+
+    def _replaced_elsewhere(self) -> dict[str, list[str]]:
+        """The replacements that are outside the chosen part, or that the source does not have."""
+        known = self._nodes_called(set(chain.from_iterable(self.draft.obsolete.values())))
+        found = {}
+        for node, new in self.successors.items():
+            ids = {self.ids[other] for other in new if not self.live[self.merged_into[other]]}
+            stated = self.draft.obsolete[self.iris[node]]
+            if ids := ids | {curie(name) or name for name in stated if name not in known}:
+                found[self.ids[node]] = sorted(ids)
+        return found
 
     def finish_report(self, dag: Dag) -> Report:
         report = self.report

@@ -43,6 +43,7 @@ SECTIONS = ("ids", "codes", "iris", "labels", "absent", *KINDS[:-1])
 # These describe concepts, and no look-up needs them.
 FACT_SECTIONS = (
     "obsolete",
+    "replaced_elsewhere",
     "scheme",
     "schemes",
     "relation_iris",
@@ -264,6 +265,11 @@ class NameTables:
     def obsolete(self) -> dict[str, Obsolete]:
         """The obsolete concepts, which are not in the poset, by id."""
         return {row[0]: Obsolete(*row) for row in self._decode("obsolete", ())}
+
+    @lazy
+    def replaced_elsewhere(self) -> dict[str, list[str]]:
+        """By obsolete id, its replacements that are not in the poset: ids, CURIEs or IRIs."""
+        return dict(self._decode("replaced_elsewhere", {}))
 
     @lazy
     def scheme(self) -> Scheme | None:

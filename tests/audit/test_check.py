@@ -226,3 +226,15 @@ def test_exit_status(cli, write):
     assert pd.read_csv(io.StringIO(run.out)).iloc[0, :3].tolist() == ["cycle", "error", "c"]
     assert cli("check", "cycle.csv", "--fail-on", "never").status == 0
     assert cli("check", "absent.csv").status == 1
+
+
+def test_two_stanzas_with_one_id(write):
+    terms = ["id: X:1\nname: r", *(f"id: X:2\nname: {name}\nis_a: X:1" for name in "ab")]
+    found = check(write("x.obo", "".join(f"[Term]\n{term}\n\n" for term in terms)))
+    assert found.kind.tolist() == ["several_labels"]
+    assert found.message[0] == "'X:2' has several labels without a language tag: 'a', 'b'."
+
+
+def test_contradicting_mappings_name_the_concept_and_not_its_target(findings):
+    text = concepts("a<r") + ":a skos:exactMatch <urn:x:z> ; skos:narrowMatch <urn:x:z> ."
+    assert findings(text) == [("skos_s46", "a")]

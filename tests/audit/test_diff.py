@@ -130,3 +130,27 @@ def test_command(cli, write):
     ]
     assert "--column" in cli("diff", old, new, table).err
     assert "overwritten" in cli("diff", old, new, "-o", new).err
+
+
+def test_a_replacement_may_be_outside_the_part_or_the_source(write):
+    below = dict.fromkeys("bcd", "is_a: X:a")
+    old = write("old.obo", obo(a=LIVE, z=LIVE, **below))
+    gone = {"b": "replaced_by: X:z", "c": "replaced_by: GO:1", "d": "consider: X:z"}
+    new = obo(a=LIVE, z=LIVE, **{id_: GONE + line for id_, line in gone.items()})
+    assert rows(diff(old, write("new.obo", new), root="X:a"), "concept change new consider") == [
+        ("X:b", "replaced", "X:z", ""),
+        ("X:c", "replaced", "GO:1", ""),
+        ("X:d", "obsoleted", "", "X:z"),
+    ]
+
+
+def test_a_path_stays_when_its_label_is_used_again(write):
+    old = write("old.txt", "A > B > X > Y\nA > D\n")
+    new = write("new.txt", "A > B > X > Y\nA > D > X > Y\n")
+    assert rows(diff(old, new), "change concept new") == [
+        ("added", "A > D > X", "D"),
+        ("added", "A > D > X > Y", "A > D > X"),
+        ("recoded", "X", "A > B > X"),
+        ("recoded", "Y", "A > B > X > Y"),
+    ]
+    assert rows(diff(new, old), "change") == [("recoded",)] * 2 + [("removed",)] * 2

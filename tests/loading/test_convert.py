@@ -122,3 +122,11 @@ def test_rdf_keeps_the_released_alt_labels_and_former_ids(turtle, tmp_path, to):
     graph = rdflib.Graph().parse(tmp_path / "out.ttl")
     assert rdflib.Literal("cha") in graph.objects(None, rdflib.SKOS.altLabel)
     assert rdflib.Literal("old") in graph.objects(None, rdflib.URIRef("urn:ontokit:formerId"))
+
+
+@pytest.mark.filterwarnings("ignore:.*no rows for obsolete")
+def test_a_table_loads_in_another_language(turtle, tmp_path):
+    turtle(NAMED).convert(tmp_path / "out.csv")
+    french = ontokit.load(tmp_path / "out.csv", language="fr")
+    assert french.poset.names.labels == ("Thé", "")
+    assert differences(turtle(NAMED, language="fr"), french).keys() == {"obsolete"}

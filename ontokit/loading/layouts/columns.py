@@ -13,7 +13,7 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
-from ontokit.loading.labelling import choose_language
+from ontokit.loading.labelling import choose_language, relabel
 from ontokit.loading.layouts.fact_columns import NO_LANGUAGE, fact_column, summary_kind
 from ontokit.loading.layouts.languages import language_rank, main_tag, split_language
 from ontokit.loading.options import Options
@@ -45,6 +45,7 @@ _RANKS = (
 )
 _YES = {"true", "t", "yes", "y", "1", "x", "obsolete", "deprecated"}
 _NO = {"false", "f", "no", "n", "0", "-", "na", "n/a", "null"}
+OBSOLETE_COLUMNS = ("obsolete", "deprecated", "is_obsolete")
 LIST_COLUMNS: dict[Kind, str] = {
     "synonym": "synonyms",
     "related_synonym": "related_synonyms",
@@ -363,7 +364,7 @@ class ColumnRoles:
                 draft.further[kind] = [(i, t) for i, c in rows if i and c for t in split_list(c)]
                 read.append(column)
         read += self._add_facts(draft, iris, read)
-        read.append(column := self.named("obsolete", "deprecated", "is_obsolete"))
+        read.append(column := self.named(*OBSOLETE_COLUMNS))
         if column:
             flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
             draft.obsolete |= {i: [] for i, f in zip(iris, flags, strict=True) if i and f in _YES}
@@ -396,16 +397,20 @@ class ColumnRoles:
                         else:
                             draft.add_fact(kind, iri, text, "" if tag == NO_LANGUAGE else tag)
         # A name in "synonyms" is no second name if another column gives its kind or language.
-        language = choose_language(draft, wanted) if summaries else ""
+        choices = {wanted, Options().language} if summaries else ()
+        languages = {choose_language(draft, choice) for choice in choices}
         detailed = {
             (summary_kind(kind, text, draft.labels.get(iri, "")), iri, text)
             for kind, rows in (draft.facts.items() if summaries else ())
             for iri, text, tag in rows
-            if not is_foreign(tag, language)
+            if not all(is_foreign(tag, language) for language in languages)
         }
         for row in summaries:
             if row not in detailed:
                 draft.add_fact(*row)
+        has_preferred = any(kind == "preferred" for kind, _ in found.values())
+        if has_preferred and wanted != Options().language and not self.options.label_column:
+            relabel(draft, wanted)
         return list(found)
 
     def _add_level_names(self, draft: Draft, iris: list[str | None]) -> str | None:

@@ -8,7 +8,7 @@ from operator import eq, not_
 from typing import Any
 
 from ontokit.errors import FileError
-from ontokit.loading.layouts.columns import ColumnRoles, split_list
+from ontokit.loading.layouts.columns import OBSOLETE_COLUMNS, ColumnRoles, split_list
 from ontokit.poset.draft import IS_A, Draft, iri_for, iris_for, local_name, relation_named
 from ontokit.poset.facts import Scheme
 from ontokit.poset.names import NameIndex, index
@@ -41,6 +41,8 @@ def from_parents(columns: ColumnRoles) -> Draft:
     converted = {
         name: columns.named(name) for name in ("replaced_by", "relation_iri", "concept_scheme")
     }
+    if not columns.named(*OBSOLETE_COLUMNS):  # Only an obsolete concept has replacements.
+        converted["replaced_by"] = None
     used += converted.values()
     columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
     if any(converted.values()):
@@ -66,7 +68,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
 
 
 def _read_converted(draft: Draft, *columns: list[str | None]) -> None:
-    """Read the columns that ``convert`` adds for replacements, relations and the scheme."""
+    """Read the columns of replacements, of relations' IRIs and of the scheme."""
     schemes = set()
     for iri, relation, replacements, relation_iri, scheme in zip(*columns, strict=True):
         if iri in draft.obsolete and replacements:
