@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ontokit.poset import Poset
 from ontokit.poset.draft import IS_A, MADE_UP_SCHEME, relation_iri
-from ontokit.poset.facts import REFERENCE_KINDS, Scheme
+from ontokit.poset.facts import FACT_KINDS, NAME_KINDS, Scheme
 from ontokit.util.messages import listing, warn
 
 
@@ -83,7 +83,7 @@ class Extract:
         facts = map(Fact, every.kinds, every.texts, every.languages)
         for node, fact in zip(every.nodes.tolist(), facts, strict=True):
             concepts[node].facts.append(fact)
-        for kind in ("definition", *REFERENCE_KINDS, "consider"):
+        for kind in FACT_KINDS[len(NAME_KINDS) :]:
             for node, text, language in names.facts(kind):
                 concepts[node].facts.append(Fact(kind, text, language))
         for node, text in names.further("alias"):

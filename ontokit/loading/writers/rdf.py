@@ -18,7 +18,7 @@ from ontokit.loading.writers.triples import (
 from ontokit.poset.draft import IS_A, MADE_UP_SCHEME, relation_iri
 from ontokit.poset.facts import MAPPING_KINDS
 
-PREDICATES = {
+PREDICATES: dict[str, str] = {
     "preferred": "skos:prefLabel",
     "synonym": "skos:altLabel",
     "hidden": "skos:hiddenLabel",

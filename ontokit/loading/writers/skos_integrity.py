@@ -27,7 +27,7 @@ def valid_facts(extract: Extract, concept: Concept, facts: list[Fact]) -> list[F
     return valid
 
 
-def exact_as_alt_labels(facts: list[Fact], taken: set[tuple[str, ...]]) -> list[Fact]:
+def exact_as_alt_labels(facts: list[Fact], taken: set[tuple[str, str]]) -> list[Fact]:
     """The exact synonyms, for readers that know only SKOS, but for each (text, language) taken."""
     return [f._replace(kind="synonym") for f in facts if f.kind == "exact" and f[1:] not in taken]
 

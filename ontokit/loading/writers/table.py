@@ -1,7 +1,7 @@
 """An extract as a table of edges."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -35,10 +35,11 @@ def edge_table(extract: Extract) -> pd.DataFrame:
         for title, text in _fact_cells(concept):
             lists[title][node].append(text)
 
+    no_parent: Sequence[tuple[str | None, str | None]] = [(None, None)]
     edges = [
-        (node, relation, parent and parent.id)
+        (node, relation, parent)
         for node, concept in enumerate(concepts)
-        for relation, parent in concept.parents or [(None, None)]
+        for relation, parent in [(r, p.id) for r, p in concept.parents] or no_parent
     ]
     nodes, relations, parents = map(list, zip(*edges, strict=True))
     rows = [concepts[node] for node in nodes]
