@@ -162,7 +162,10 @@ def test_the_language_picks_the_labels(table, header):
     assert table(text).poset.label("1") == "Bread"
     french = table(text, language="fr").poset
     assert (french.label("1"), french.label("11")) == ("Pain", "Roll")
-    assert [text for _, text in french.names.further("translation")] == ["Bread"]
+    # A foreign label is a translation too. A column that names no language is not foreign.
+    foreign, plain = ([], ["Bread"]) if header.endswith(",label") else (["Bread", "Roll"], [])
+    assert [text for _, text in french.names.further("translation")] == foreign
+    assert [text for _, text in french.names.further("synonym")] == plain
 
 
 def test_a_language_with_levels_with_parents_by_label_and_with_no_column(table):

@@ -19,7 +19,7 @@ class Fact(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Concept:
+class FullConcept:
     """A concept, live or obsolete. Its label is its first preferred name in ``facts``."""
 
     id: str
@@ -28,8 +28,8 @@ class Concept:
     level: str = ""
     is_obsolete: bool = False
     facts: list[Fact] = field(default_factory=list)
-    parents: list[tuple[str, "Concept"]] = field(default_factory=list)  # Each with its relation.
-    replaced_by: list["Concept"] = field(default_factory=list)
+    parents: list[tuple[str, "FullConcept"]] = field(default_factory=list)  # With the relation.
+    replaced_by: list["FullConcept"] = field(default_factory=list)
 
     @property
     def label_fact(self) -> Fact | None:
@@ -53,7 +53,7 @@ class Extract:
             for name in poset.relations
             if name != IS_A
         }
-        live = list(map(Concept, names.ids, names.iris, names.labels, names.level_names))
+        live = list(map(FullConcept, names.ids, names.iris, names.labels, names.level_names))
         tags = {
             node: tag for node, text, tag in names.facts("preferred") if text == live[node].label
         }
@@ -65,12 +65,12 @@ class Extract:
             live[child].parents.append((poset.relations[relation], live[parent]))
         self._add_facts()
 
-    def _obsolete(self, live: list[Concept], is_part: bool) -> list[Concept]:
+    def _obsolete(self, live: list[FullConcept], is_part: bool) -> list[FullConcept]:
         names, concepts = self.poset.names, []
         for old in names.obsolete.values():
             if is_part and not old.replaced_by and names.by_id.keys().isdisjoint(old.consider):
                 continue
-            concepts.append(concept := Concept(old.id, old.iri, old.label, is_obsolete=True))
+            concepts.append(concept := FullConcept(old.id, old.iri, old.label, is_obsolete=True))
             if old.label:
                 concept.facts.append(Fact("preferred", old.label, self.language))
             concept.facts += [Fact("consider", other) for other in old.consider]

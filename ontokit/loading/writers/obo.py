@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ontokit.loading.writers.extract import Concept, Extract, Fact
+from ontokit.loading.writers.extract import Extract, Fact, FullConcept
 from ontokit.loading.writers.rdf import PREDICATES
 from ontokit.loading.writers.triples import NAMESPACES
 from ontokit.poset.draft import IS_A, curie
@@ -73,7 +73,7 @@ def _frame(lines: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _id_spaces(concepts: list[Concept]) -> dict[str, str]:
+def _id_spaces(concepts: list[FullConcept]) -> dict[str, str]:
     """Each prefix whose ids all have an IRI that is one namespace and then the local id."""
     found: dict[str, set[str]] = defaultdict(set)
     for concept in concepts:
@@ -123,7 +123,7 @@ class _OboWriter:
         values = {"dcterms:title": scheme.title, "ok:language": self.language}
         return _frame(lines + [_value(key, text) for key, text in values.items() if text])
 
-    def term(self, concept: Concept) -> str:
+    def term(self, concept: FullConcept) -> str:
         lines = [f"id: {_id(concept.id)}", *self._facts(concept)]
         match = _PREFIXED.fullmatch(concept.id)
         is_url = concept.id == concept.iri and _URL.fullmatch(concept.id)
@@ -143,7 +143,7 @@ class _OboWriter:
         lines.sort(key=lambda line: _TAGS.index(line.partition(":")[0]))
         return _frame(["[Term]", *lines])
 
-    def _facts(self, concept: Concept) -> Iterator[str]:
+    def _facts(self, concept: FullConcept) -> Iterator[str]:
         label = concept.label_fact
         definitions = [fact for fact in concept.facts if fact.kind == "definition"]
         definition = min(definitions, key=self._qualifier, default=None)  # A Term has only one.

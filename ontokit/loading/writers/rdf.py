@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ontokit.loading.writers.extract import Concept, Extract, Fact
+from ontokit.loading.writers.extract import Extract, Fact, FullConcept
 from ontokit.loading.writers.skos_integrity import exact_as_alt_labels, valid_facts
 from ontokit.loading.writers.triples import (
     NAMESPACES,
@@ -103,7 +103,7 @@ class _Describer:
                 yield Resource(NAMESPACES[prefix] + name, "owl:AnnotationProperty", [])
 
     @staticmethod
-    def _has_rival(concept: Concept, label: Fact) -> bool:
+    def _has_rival(concept: FullConcept, label: Fact) -> bool:
         """Whether another rdfs:label in the same language could be taken for the label."""
         return sum((f.kind, f.language) == (label.kind, label.language) for f in concept.facts) > 1
 
@@ -113,7 +113,7 @@ class _Describer:
             if is_xml and not split_for_xml(iri):
                 self.extract.lose(f"RDF/XML cannot name the relation <{iri}>, so it got another")
                 self.relations[name] = relation_iri(name) + "_"
-        places: dict[Concept, list[Property]] = defaultdict(list)
+        places: dict[FullConcept, list[Property]] = defaultdict(list)
         for (iri, title), members in self._schemes().items():
             about: list[Property] = [("skos:prefLabel", Text(title))] if title else []
             inside = set(members)
@@ -133,7 +133,7 @@ class _Describer:
                     about.append((f"<{self.relations[relation]}>", self._iri(parent.iri)))
             yield Resource(self._iri(concept.iri), "skos:Concept", about)
 
-    def _schemes(self) -> dict[tuple[str, str], list[Concept]]:
+    def _schemes(self) -> dict[tuple[str, str], list[FullConcept]]:
         """Each scheme's IRI and title, with its concepts. Of several, a concept may be in none."""
         concepts, several = self.extract.concepts, self.extract.poset.names.schemes
         return {
@@ -147,7 +147,7 @@ class _Describer:
             about.append(("ok:followAs", Text(name, datatype="string")))
             yield Resource(iri, "owl:ObjectProperty", about)
 
-    def _well_formed(self, concept: Concept) -> list[Fact]:
+    def _well_formed(self, concept: FullConcept) -> list[Fact]:
         """A concept's facts, with only what RDF takes as a language tag or as a mapping."""
         facts = []
         for fact in concept.facts:
@@ -161,7 +161,7 @@ class _Describer:
         return facts
 
     def _about(
-        self, concept: Concept, facts: list[Fact], predicates: dict[str, str]
+        self, concept: FullConcept, facts: list[Fact], predicates: dict[str, str]
     ) -> list[Property]:
         """The annotations of a concept."""
         about: list[Property] = [("skos:notation", Text(concept.id))]

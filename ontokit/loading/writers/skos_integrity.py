@@ -1,12 +1,12 @@
 """Making a concept's facts meet the integrity conditions of the SKOS Reference."""
 
-from ontokit.loading.writers.extract import Concept, Extract, Fact
+from ontokit.loading.writers.extract import Extract, Fact, FullConcept
 
 _LABELS = ("preferred", "synonym", "hidden")
 _MAPPINGS = ("exactMatch", "broadMatch", "narrowMatch", "relatedMatch")
 
 
-def valid_facts(extract: Extract, concept: Concept, facts: list[Fact]) -> list[Fact]:
+def valid_facts(extract: Extract, concept: FullConcept, facts: list[Fact]) -> list[Fact]:
     """The facts that SKOS allows together. ``extract`` is told of each change."""
     preferred: dict[str, str] = {}
     changed = []
@@ -38,7 +38,7 @@ def _disjoint(facts: list[Fact], kinds: tuple[str, ...]) -> list[Fact]:
     return [fact for fact in facts if fact.kind not in kinds or fact.kind == first[fact[1:]]]
 
 
-def _is_in_line(extract: Extract, concept: Concept, fact: Fact) -> bool:
+def _is_in_line(extract: Extract, concept: FullConcept, fact: Fact) -> bool:
     """Whether this is a related match with an ancestor or a descendant."""
     poset = extract.poset
     if fact.kind != "relatedMatch" or fact.text not in poset.names.by_iri:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ontokit.loading.layouts.columns import LIST_COLUMNS, join_list
 from ontokit.loading.layouts.fact_columns import FACT_COLUMNS, NO_LANGUAGE, summary_kind
-from ontokit.loading.writers.extract import Concept, Extract
+from ontokit.loading.writers.extract import Extract, FullConcept
 from ontokit.poset.draft import IS_A
 
 
@@ -63,7 +63,7 @@ def edge_table(extract: Extract) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _fact_cells(concept: Concept) -> Iterator[tuple[str, str]]:
+def _fact_cells(concept: FullConcept) -> Iterator[tuple[str, str]]:
     """Each (column, text) that says more than "label" and the ``LIST_COLUMNS`` do."""
     preferred = [fact[1:] for fact in concept.facts if fact.kind == "preferred"]
     is_plain = preferred == [(concept.label, "")]
