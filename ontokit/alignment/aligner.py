@@ -36,6 +36,9 @@ class Aligner:
         self._candidates: dict[Pair, Likeness] = {}
         self._tried: set[Pair] = set()
         self._found: dict[Pair, ScoredPair] = {}
+        self._uses = [
+            Counter(name.stems for own in side for name in own) for side in self.scorer.names
+        ]
 
     def run(self, min_confidence: float, model: str | None) -> dict[Pair, ScoredPair]:
         sure = max(SURE, min_confidence)
@@ -108,7 +111,11 @@ class Aligner:
             support = evidence.support(pair)
             share = FROM_ABOVE * support.above + FROM_BELOW * support.below
             score = names.score + (1 - names.score) * share
-            if support.is_apart:
+            # A name that each side gives to several concepts takes its meaning from its place.
+            is_shared = (
+                min(self._uses[0][names.subject.stems], self._uses[1][names.object.stems]) > 1
+            )
+            if support.is_apart or (is_shared and support.above < 1 and not support.below):
                 score -= APART_ONE_WORD if len(names.subject.stems) == 1 else APART
             judged[pair] = ScoredPair(score, names, support)
             for end in enumerate(pair):

@@ -93,6 +93,16 @@ def test_parents_decide_between_namesakes_at_any_depth():
     assert list("new" + found.subject_id) == list(found.object_id)
 
 
+def test_a_repeated_name_needs_parents_that_match():
+    def goods(drinks):
+        rows = [("1", None, "goods"), ("2", "1", "fruit"), ("3", "1", drinks)]
+        rows += [("20", "2", "Other"), ("30", "3", "Other")]
+        return pd.DataFrame(rows, columns=["id", "parent", "label"])
+
+    found = align(goods("alcoholic drinks"), goods("non-alcoholic drinks"))
+    assert list(found.subject_id) == list(found.object_id) == ["1", "2", "20"]
+
+
 def test_namesakes_that_nothing_tells_apart_stay_unmatched():
     rows = [("1", None, "tool"), ("2", "1", "saw"), ("3", "1", "saw")]
     twins = pd.DataFrame(rows, columns=["id", "parent", "label"])
