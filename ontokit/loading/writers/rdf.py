@@ -10,7 +10,7 @@ from ontokit.loading.writers.skos_integrity import exact_as_alt_labels, valid_fa
 from ontokit.loading.writers.triples import (
     NAMESPACES,
     Property,
-    Resource,
+    RdfResource,
     Text,
     rdf_file,
     split_for_xml,
@@ -70,16 +70,16 @@ class _Describer:
         for word, number, node in zip(*columns, strict=True):
             about: list[Property] = [("ok:word", Text(word)), ("ok:partOfSpeech", Text(pos))]
             about.append(("ok:senseNumber", Text(str(number), datatype="integer")))
-            self.senses[names.ids[node]].append(("ok:sense", Resource("", "ok:Sense", about)))
+            self.senses[names.ids[node]].append(("ok:sense", RdfResource("", "ok:Sense", about)))
         self.scheme = self._iri(self.extract.scheme.iri)
         if any(concept.iri == self.extract.scheme.iri for concept in self.extract.concepts):
             self.extract.lose("the scheme has the IRI of a concept, and was given another")
             self.scheme = MADE_UP_SCHEME + self.extract.poset.fingerprint
         self.relations = {name: self._iri(iri) for name, iri in self.extract.relations.items()}
 
-    def as_owl(self) -> Iterator[Resource]:
+    def as_owl(self) -> Iterator[RdfResource]:
         title = Text(self.extract.scheme.title)
-        yield Resource(
+        yield RdfResource(
             self.scheme, "owl:Ontology", [("dcterms:title", title)] if title.value else []
         )
         yield from self._relations()
@@ -92,22 +92,22 @@ class _Describer:
             about += [("skos:prefLabel", Text(f.text, f.language)) for f in in_skos]
             used.update(predicate for predicate, _ in about)
             for relation, parent in concept.parents:
-                above: str | Resource = self._iri(parent.iri)
+                above: str | RdfResource = self._iri(parent.iri)
                 if relation != IS_A:
                     on = ("owl:onProperty", self.relations[relation])
-                    above = Resource("", "owl:Restriction", [on, ("owl:someValuesFrom", above)])
+                    above = RdfResource("", "owl:Restriction", [on, ("owl:someValuesFrom", above)])
                 about.append(("rdfs:subClassOf", above))
-            yield Resource(self._iri(concept.iri), "owl:Class", about)
+            yield RdfResource(self._iri(concept.iri), "owl:Class", about)
         for prefix, _, name in sorted(predicate.partition(":") for predicate in used):
             if prefix not in ("owl", "rdfs"):  # OWL has those built in.
-                yield Resource(NAMESPACES[prefix] + name, "owl:AnnotationProperty", [])
+                yield RdfResource(NAMESPACES[prefix] + name, "owl:AnnotationProperty", [])
 
     @staticmethod
     def _has_rival(concept: FullConcept, label: Fact) -> bool:
         """Whether another rdfs:label in the same language could be taken for the label."""
         return sum((f.kind, f.language) == (label.kind, label.language) for f in concept.facts) > 1
 
-    def as_skos(self, is_xml: bool) -> Iterator[Resource]:
+    def as_skos(self, is_xml: bool) -> Iterator[RdfResource]:
         concepts = self.extract.concepts
         for name, iri in self.relations.items():
             if is_xml and not split_for_xml(iri):
@@ -122,7 +122,7 @@ class _Describer:
                 if not concept.is_obsolete and inside.isdisjoint(p for _, p in concept.parents):
                     places[concept].append(("skos:topConceptOf", iri))
                     about.append(("skos:hasTopConcept", self._iri(concept.iri)))
-            yield Resource(iri, "skos:ConceptScheme", about)
+            yield RdfResource(iri, "skos:ConceptScheme", about)
         yield from self._relations()
         for concept in concepts:
             facts = valid_facts(self.extract, concept, self._well_formed(concept))
@@ -131,7 +131,7 @@ class _Describer:
                 about.append(("skos:broader", self._iri(parent.iri)))
                 if relation != IS_A:
                     about.append((f"<{self.relations[relation]}>", self._iri(parent.iri)))
-            yield Resource(self._iri(concept.iri), "skos:Concept", about)
+            yield RdfResource(self._iri(concept.iri), "skos:Concept", about)
 
     def _schemes(self) -> dict[tuple[str, str], list[FullConcept]]:
         """Each scheme's IRI and title, with its concepts. Of several, a concept may be in none."""
@@ -141,11 +141,11 @@ class _Describer:
             for (iri, title), nodes in several.items()
         } or {(self.scheme, self.extract.scheme.title): concepts}
 
-    def _relations(self) -> Iterator[Resource]:
+    def _relations(self) -> Iterator[RdfResource]:
         for name, iri in self.relations.items():
             about: list[Property] = [("rdfs:label", Text(name))]
             about.append(("ok:followAs", Text(name, datatype="string")))
-            yield Resource(iri, "owl:ObjectProperty", about)
+            yield RdfResource(iri, "owl:ObjectProperty", about)
 
     def _well_formed(self, concept: FullConcept) -> list[Fact]:
         """A concept's facts, with only what RDF takes as a language tag or as a mapping."""

@@ -24,7 +24,7 @@ class Text(NamedTuple):
     datatype: str = ""
 
 
-class Resource(NamedTuple):
+class RdfResource(NamedTuple):
     """A resource of the class ``kind``. It is a blank node if ``iri`` is empty.
 
     The class and the predicates are prefixed names; in any syntax but XML, also IRIs in <>.
@@ -35,10 +35,10 @@ class Resource(NamedTuple):
     properties: list["Property"]
 
 
-Property: TypeAlias = tuple[str, str | Text | Resource]  # A plain string is an IRI.
+Property: TypeAlias = tuple[str, str | Text | RdfResource]  # A plain string is an IRI.
 
 
-def rdf_file(resources: Iterable[Resource], extension: str) -> bytes:
+def rdf_file(resources: Iterable[RdfResource], extension: str) -> bytes:
     """The resources in the syntax of an extension such as "ttl". The bytes are reproducible."""
     if extension in ("owl", "rdf"):
         return _xml_file(resources).encode("utf-8", "replace")
@@ -50,11 +50,11 @@ def rdf_file(resources: Iterable[Resource], extension: str) -> bytes:
     return ox.serialize(quads, format=syntax, prefixes=NAMESPACES) or b""
 
 
-def _turtle(resource: Resource, subject: str, numbers: Iterator[int]) -> Iterator[str]:
+def _turtle(resource: RdfResource, subject: str, numbers: Iterator[int]) -> Iterator[str]:
     nested = []
     yield f"{subject} a {resource.kind}"
     for predicate, value in resource.properties:
-        if isinstance(value, Resource):
+        if isinstance(value, RdfResource):
             term = f"_:b{next(numbers)}"
             nested.append((value, term))
         elif isinstance(value, str):
@@ -68,7 +68,7 @@ def _turtle(resource: Resource, subject: str, numbers: Iterator[int]) -> Iterato
         yield from _turtle(value, term, numbers)
 
 
-def _xml_file(resources: Iterable[Resource]) -> str:
+def _xml_file(resources: Iterable[RdfResource]) -> str:
     """RDF/XML with blank nodes nested in place. pronto needs that, and Oxigraph does not do it."""
     namespaces = "".join(f'\n    xmlns:{prefix}="{name}"' for prefix, name in NAMESPACES.items())
     parts = [f'<?xml version="1.0" encoding="UTF-8"?>\n<rdf:RDF{namespaces}>\n']
@@ -80,7 +80,7 @@ def _xml_file(resources: Iterable[Resource]) -> str:
     return "".join([*parts, "</rdf:RDF>\n"])
 
 
-def _xml(resource: Resource, indent: str) -> Iterator[str]:
+def _xml(resource: RdfResource, indent: str) -> Iterator[str]:
     about = resource.iri and f" rdf:about={quoteattr(resource.iri)}"
     yield f"{indent}<{resource.kind}{about}>\n"
     for tag, value in resource.properties:
@@ -88,7 +88,7 @@ def _xml(resource: Resource, indent: str) -> Iterator[str]:
         if tag.startswith("<"):
             namespace, name = split_for_xml(tag[1:-1]) or ("", "")
             tag, start = f"r:{name}", f"r:{name} xmlns:r={quoteattr(namespace)}"
-        if isinstance(value, Resource):
+        if isinstance(value, RdfResource):
             nested = "".join(_xml(value, indent + "    "))
             yield f"{indent}  <{start}>\n{nested}{indent}  </{tag}>\n"
         elif isinstance(value, str):
