@@ -54,8 +54,13 @@ _SLIPS = {
 }
 
 
-def distance(text: str, name: str, usage: Usage, language: str = "") -> int | None:
-    """The cost of giving every word of each a counterpart in the other. None if one has none."""
+def distance(
+    text: str, name: str, usage: Usage, language: str = "", is_terse: bool = False
+) -> int | None:
+    """The cost of giving every word of each a counterpart in the other. None if one has none.
+
+    A terse name, such as a short title, may have left out "of".
+    """
     ours, theirs = _content(text), _content(name)
     if not ours or len(ours) > 2 * len(theirs) or len(theirs) > 2 * len(ours):
         return None
@@ -75,16 +80,39 @@ def distance(text: str, name: str, usage: Usage, language: str = "") -> int | No
         total += cost
     # "Science museums" is not "Museum science", but either may be "Museums, science".
     is_reordered = any(at != place for at, place in places.items())
-    return total + ORDER * (is_reordered and not _INVERTED.search(f"{text} {name}"))
+    if is_reordered and not _INVERTED.search(f"{text} {name}"):
+        pairs = ((ours[at], theirs[place], place == len(ours) - 1) for at, place in places.items())
+        return None if any(_changes_role(*pair, language) for pair in pairs) else total + ORDER
+    # "History of art" is not "History art". A text may leave out "of", but a full name does not.
+    if not is_reordered and not is_terse and "of" in read(text).words and _is_compound(name):
+        return None
+    return total
+
+
+def _changes_role(word: str, other: str, is_head: bool, language: str) -> bool:
+    """Whether a word's form shows that another order is another meaning.
+
+    "Law libraries" is not "Library law", nor "art education" "Educational art". But "pains chest"
+    is "Chest pain": the plural is on the name's head, its last word.
+    """
+    cost = _form_cost(word, other, language) if word != other else 0
+    is_other_number = cost == INFLECTION and not _is_spelling(word, other)
+    return cost == DERIVATION or (is_other_number and not (is_head and word.endswith("s")))
+
+
+def _is_compound(name: str) -> bool:
+    """Whether nothing but their order relates a name's words."""
+    return not _INVERTED.search(name) and not re.search(r"\w-\w|:", name)
 
 
 @lru_cache(1 << 16)
 def _content(name: str) -> tuple[str, ...]:
-    """The words that need a counterpart. A last word is no filler, as in "check in"."""
+    """The words that need a counterpart. "In" at an end is no filler: "check in", "in patient"."""
     found = read(name).words
     found = found[:-1] if found and found[-1] in _UNSPECIFIED else found
     found = found[1:] if found[:1] == ("unspecified",) else found
-    return (*(word for word in found[:-1] if word not in _FILLERS), *found[-1:])
+    kept = {len(found) - 1, *([0] if found[:1] == ("in",) else [])}
+    return tuple(word for at, word in enumerate(found) if at in kept or word not in _FILLERS)
 
 
 def _is_unspecified(name: str) -> bool:
@@ -123,10 +151,15 @@ def _form_cost(word: str, other: str, language: str) -> int:
     forms = _forms(word, _INFLECTIONS, 1) if min(len(word), len(other)) > 2 else iter(())
     if any(_is_spelling(form, other) for form in (word, *forms)):
         return INFLECTION
-    ours, theirs = ({w, w.removesuffix("s")} for w in (word, other))
+    ours, theirs = ({w, _singular(w)} for w in (word, other))
     forms = (form for each in ours for form in _forms(each, _DERIVATIONS, 4))
     is_derived = any(_is_spelling(form, each) for form in forms for each in theirs)
     return DERIVATION if is_derived else NEVER
+
+
+def _singular(word: str) -> str:
+    """A field such as "politics" is no plural."""
+    return word if word.endswith("ics") else word.removesuffix("s")
 
 
 def _forms(word: str, endings: list[tuple[str, str]], min_root: int) -> Iterator[str]:

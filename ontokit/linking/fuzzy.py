@@ -51,7 +51,7 @@ class NearTitles:
         for at in range(*np.searchsorted(every.nodes, (node, node + 1))):
             name = every.texts[at]
             language = every.languages[at] if every.is_foreign[at] else self._names.language
-            cost = distance(text, name, self._usage, language)
+            cost = distance(text, name, self._usage, language, every.kinds[at] == "short_title")
             if cost is not None and not veto(text, name):
                 kind = (name != self._names.labels[node]) + (every.kinds[at] in LOOSE_KINDS)
                 yield (bool(every.is_foreign[at]), cost, kind), node, name

@@ -6,18 +6,18 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import cache, lru_cache
-from itertools import product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Postfix
+from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from ontokit.linking import opposites
-from ontokit.linking.opposites import ABSENCES, COUNTS, NEGATIONS, RELATIONS
+from ontokit.linking.opposites import ABSENCES, CONJUNCTIONS, COUNTS, NEGATIONS, RELATIONS
 from ontokit.search.words import plain, stem
 
 _TOKEN = re.compile(
-    r"\d+(?:\.\d+)?|(?:[^\W\d_]|[\u0900-\u0eff])+"
-    r"|[<>\u2264\u2265]=?|\+|(?<=\w)-(?=$|[,)])|(?<!\S)-(?=\d)|[,;:()]"
+    r"\d+(?:[./]\d+)?|(?:[^\W\d_]|[\u0900-\u0eff])+"
+    r"|[<>\u2264\u2265]=?|[+?]|(?<=[a-z])#|(?<=\w)-(?=$|[,)])|(?<!\S)-(?=\d)|[,;:()]"
 )
 _REWRITES = [
     (re.compile(pattern), new)
@@ -28,6 +28,13 @@ _REWRITES = [
         (r"\bw/?o\b|\bw/out\b|\bwith out\b|\bother than\b", "without"),
         (r"\bw(/|(?= \w))", "with "),
         (r"n't\b|(?<=\bcan)not\b", " not"),
+        (r"\br/o\b|\brule[- ]out\b", "?"),
+        (r"\bruled[- ]out\b", "excluded"),
+        (r"\(-\)|(?<!\w)-ve\b", " negative "),
+        (r"(?<=[a-z]{4})free\b", " free"),
+        (r"\bh/o\b", "history of"),
+        (r"(?<![\w.])\.(?=\d)", "0."),
+        (r"&", " and "),
         (r"\bnon(?=\w{4})", "non "),
         (rf"\b({'|'.join(opposites.BOUND_PREFIXES)})[- ](?=[a-z]{{3}})", r"\1"),
         (r"(?<=\d)(st|nd|rd|th)\b|(?<=\d),(?=\d{3}\b)", ""),
@@ -42,6 +49,7 @@ _GREEK = enumerate(["alpha", "beta", "gamma", "delta", "epsilon"], 0x3B1)
 _SIGNS = {code: f" {name} " for code, name in _GREEK} | {0x2019: "'", 0x2212: "-", 0x2010: "-"}
 _NUMBER = {word: str(n) for n, words in enumerate(opposites.NUMBERS) for word in words}
 _SIDE = {word: words[0] for words in opposites.SIDES for word in words}
+_HEDGE = {word: words[0] for words in opposites.HEDGES for word in words}
 _ROMAN = re.compile("x{2,3}(ix|iv|v?i{0,3})")
 _MERE_ENDING = re.compile(r".{0,2}(ion|al|ar|ic|ous|ary|ory|ity|ing|ment|ness|ed|um|us)s?")
 _FILLERS = frozenset(["the", "any", "of", "mention", "evidence"])
@@ -111,7 +119,8 @@ def read(name: str) -> Reading:
 
 def _is_number(word: str) -> bool:
     is_letter = len(word) == 1 and word.isascii()
-    return is_letter or not word.isalpha() or word in COUNTS or bool(_ROMAN.fullmatch(word))
+    is_count = word in COUNTS or bool(_ROMAN.fullmatch(word))
+    return word != "?" and (is_letter or is_count or not word.isalpha())
 
 
 def veto(one: str, other: str, known: Container[str] = ()) -> str:
@@ -127,11 +136,13 @@ def veto(one: str, other: str, known: Container[str] = ()) -> str:
     a, b = read(one), read(other)
     if a.negations != b.negations or _denies_other_word(a, b) or _denies_other_word(b, a):
         return "negation"
-    if _by_kind(a.numbers) != _by_kind(b.numbers):
+    if _hedges(a.words) != _hedges(b.words):
+        return "doubt"
+    if _by_kind(a.numbers) != _by_kind(b.numbers) or _swaps_counted(a.words, b.words):
         return "number"
     if a.sides != b.sides:
         return "side"
-    if _is_reversed(a.words, b.words):
+    if _is_reversed(a.words, b.words) or _mixes_phrases(a.words, b.words):
         return "direction"
     only_a, only_b = set(a.words) - set(b.words), set(b.words) - set(a.words)
     for x, y in product(sorted(only_a), sorted(only_b)):
@@ -140,6 +151,16 @@ def veto(one: str, other: str, known: Container[str] = ()) -> str:
         if x in known and y in known and _are_lookalikes(x, y):
             return "another word"
     return "opposite" if _swaps_opposites(a.words, b.words) else ""
+
+
+def _hedges(words: tuple[str, ...]) -> set[str]:
+    return {_HEDGE[word] for word in words if word in _HEDGE}
+
+
+def _swaps_counted(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether the same numbers follow each other's words: "type 1 stage 2", "stage 1 type 2"."""
+    ours, theirs = ([x for x, y in pairwise(words) if y.isdigit()] for words in (a, b))
+    return ours != theirs and sorted(ours) == sorted(theirs)
 
 
 def _by_kind(numbers: tuple[str, ...]) -> list[str]:
@@ -163,6 +184,28 @@ def _is_reversed(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
         ):
             return True
     return False
+
+
+def _mixes_phrases(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether two phrases exchange words: "big ears and thin lips", "big lips and thin ears"."""
+    if CONJUNCTIONS.isdisjoint(a) or CONJUNCTIONS.isdisjoint(b):
+        return False
+    ours, theirs = _phrase_of(a), _phrase_of(b)
+    goes_to = defaultdict(set)
+    for word in ours.keys() & theirs.keys():
+        goes_to[ours[word]].add(theirs[word])
+    return any(len(x & y) > 1 for x, y in combinations(goes_to.values(), 2))
+
+
+def _phrase_of(words: tuple[str, ...]) -> dict[str, int]:
+    """The number of the phrase that has each word, if the word occurs once and is no filler."""
+    phrases, phrase = {}, 0
+    for word in words:
+        if word in CONJUNCTIONS:
+            phrase += 1
+        elif words.count(word) == 1 and word not in _FILLERS and word not in RELATIONS:
+            phrases[word.removesuffix("s")] = phrase
+    return phrases
 
 
 def _swaps_opposites(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
@@ -189,13 +232,28 @@ def _word_veto(x: str, y: str) -> str:
             return "negation"
         if _adds(_ADDED_PREFIXES, short, long) or _is_less(short, long):
             return "opposite"
-    for rest, rival in _prefixed(x):
-        if y.startswith(rival) and _is_same_stem(rest, y[len(rival) :]):
-            return "opposite"
+    if _has_rival_part(x, y):
+        return "opposite"
     for rest, rival in _suffixed(x):
         if y.endswith(rival) and _is_same_stem(rest, y[: -len(rival)]):
             return "opposite"
     return "another word" if _differ_in_prefix(x, y) else ""
+
+
+def _has_rival_part(x: str, y: str) -> bool:
+    """Whether opposites start two words, or follow one root: menswear, seropositive, panhypo-."""
+    for start in (0, *range(3, Prefix.similarity(x, y) + 1)):
+        ours, theirs = x[start:], y[start:]
+        for rest, rival in _prefixed(ours):
+            # Inside a word, a short prefix is more often there by chance.
+            is_prefix = not start or min(len(rival), len(ours) - len(rest)) > 3
+            if is_prefix and theirs.startswith(rival) and _is_same_stem(rest, theirs[len(rival) :]):
+                return True
+        for end in range(Postfix.similarity(ours, theirs) + 1):
+            one, other = ours[: len(ours) - end], theirs[: len(theirs) - end]
+            if min(len(one), len(other)) > 2 and other in _RIVAL_WORDS.get(one, ()):
+                return True
+    return False
 
 
 @cache

@@ -23,7 +23,8 @@ def linked(ontology, *texts, fuzzy=True):
         tumours of the kidney | Kidney tumor; type II diabetes | Diabetes, type 2; pnemonia |
         Pneumonia; ischaemic | Ischemia; heart beats | Heartbeat; anemia | Anemia, unspecified;
         abcess of lungs | Lung abscess; diarhoea | Diarrhoea; sjogrens syndrome |
-        Sjögren's syndrome; pulmonary emboli | Pulmonary embolus; tonsilitis | Tonsillitis
+        Sjögren's syndrome; pulmonary emboli | Pulmonary embolus; tonsilitis | Tonsillitis;
+        cuts & burns | Cuts and burns; fracture femur | Fracture of femur; pains chest | Chest pain
     """),
 )
 def test_words_link_to_their_counterparts(text, name):
@@ -37,7 +38,11 @@ def test_words_link_to_their_counterparts(text, name):
         mild ataxia | Ataxia; ataxia | Cerebellar ataxia; hyperkalemia | Hypercalcemia;
         myelopathy | Myopathy; hypetension | Hypotension; Iceland | Ireland; Gambia | Zambia;
         police | Policy; communism | Community; nursing | Nurses; can | Canes; hepatic | Hepatitis;
-        developing countries | Developed countries; mcao | Macao; the | The arts
+        developing countries | Developed countries; mcao | Macao; the | The arts;
+        school libraries | Library schools; history of education | History education;
+        politics of science | Political science; in patient care | Patient care;
+        law libraries | Library law; library law | Law libraries; media education |
+        Educational media
     """),
 )
 def test_a_word_with_no_counterpart_gives_no_link(text, name):
@@ -73,7 +78,7 @@ def test_a_number_keeps_its_formula_and_passes_over_a_veto():
 def test_the_smaller_difference_wins_and_a_tie_offers_the_parent():
     museums = flat("Science museums", "Museum science")
     assert linked(museums, "science museum") == ["Science museums"]
-    links = flat("Stationary goods", "Stationery goods").link(["stationry goods"], fuzzy=True)
+    links = flat("Confident people", "Confidant people").link(["confidnt people"], fuzzy=True)
     assert (links.method[0], links.candidates[0]) == ("ambiguous", ["C0", "C1", "C2"])
 
 
@@ -114,3 +119,17 @@ def test_another_language_comes_last_and_is_told(tmp_path, by):
         links = ontokit.load(path).link(["pain", "gift", "brot", "douleurs"], by=by, fuzzy=True)
     assert links.label.tolist() == ["Ache", "Present", "Bread", "Ache"]
     assert links.method.tolist() == ["synonym", "synonym", "translation", "translation"]
+
+
+@pytest.mark.parametrize("method", ["link", "search"])
+def test_a_polars_table_is_refused_as_a_column(method):
+    pl = pytest.importorskip("polars")
+    with pytest.raises(ontokit.OptionError, match="one column or list, not DataFrame"):
+        getattr(flat("Gout"), method)(pl.DataFrame({"dx": ["gout"]}))
+
+
+@pytest.mark.parametrize(("column", "concept"), [("short_title", "C1"), ("synonyms", "")])
+def test_only_a_short_title_may_leave_out_of(column, concept):
+    table = {"id": ["C0", "C1"], "parent": [None, "C0"], "label": ["Things", "Thermal injury"]}
+    ontology = ontokit.load(pd.DataFrame(table | {column: [None, "Burn hand"]}))
+    assert ontology.link(["burn of hand"], fuzzy=True).concept.fillna("")[0] == concept
