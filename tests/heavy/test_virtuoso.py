@@ -12,7 +12,7 @@ import ontokit
 from tests.conftest import lacking
 from tests.helpers import PREFIXES, REPOSITORY, edges_of
 from tests.loading.samples_of_links import LINKS
-from tests.loading.test_remote import MAIN, free_port
+from tests.loading.test_remote import MAIN, free_port, stored
 
 # The cap on rows is that of most public servers.
 SETTINGS = """\
@@ -127,8 +127,8 @@ def wait_for(port, server):
 def test_virtuoso_gives_what_the_file_gives(virtuoso, files, name, options):
     remote = ontokit.load(virtuoso, graph=f"urn:{name}", **options)
     local = ontokit.load(files[name], **options)
-    ours, theirs = (each.poset.__getstate__() for each in (remote, local))
-    assert [key for key in theirs if key != "absent" and ours[key] != theirs[key]] == []
+    ours, theirs = (stored(each, options) for each in (remote, local))
+    assert [key for key in theirs if ours[key] != theirs[key]] == []
     assert not [note for note in remote.report.notes if "could not give" in note]
 
 

@@ -106,8 +106,17 @@ def mock(server, monkeypatch):
         front.shutdown()
 
 
-def same(a, b):
-    return a.poset.__getstate__() | {"absent": 0} == b.poset.__getstate__() | {"absent": 0}
+def stored(ontology, options):
+    """The poset's state, without what only a file tells of the concepts outside a chosen part."""
+    state = ontology.poset.__getstate__() | {"absent": None}
+    if options.keys() & {"root", "concepts"}:
+        replaced = [old for old in ontology.poset.names.obsolete.values() if old.replaced_by]
+        state |= {"obsolete": replaced, "replaced_elsewhere": None}
+    return state
+
+
+def same(a, b, **options):
+    return stored(a, options) == stored(b, options)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +134,7 @@ def same(a, b):
 )
 def test_an_endpoint_gives_what_its_file_gives(server, turtle, options):
     remote = ontokit.load(server, **options)
-    assert same(remote, turtle(MAIN, **options))
+    assert same(remote, turtle(MAIN, **options), **options)
     assert (remote.report.syntax, remote.poset.partial) == (
         ["SPARQL endpoint"],
         "concepts" in options,
@@ -155,7 +164,7 @@ def test_each_vocabulary_in_a_named_graph(server, turtle, name, options):
         ontokit.load(server, graph=f"urn:{name}", **options),
         turtle(GRAPHS[name], **options),
     )
-    assert same(remote, local)
+    assert same(remote, local, **options)
     assert remote.report.vocabulary == local.report.vocabulary
 
 

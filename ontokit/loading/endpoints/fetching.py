@@ -12,7 +12,7 @@ from ontokit.loading.endpoints.client import Endpoint
 from ontokit.loading.endpoints.parts import ConceptSubset, members_of
 from ontokit.loading.extraction import Extraction, edge_queries
 from ontokit.loading.options import Access, Options
-from ontokit.loading.relations import refuse_symmetric
+from ontokit.loading.relations import identify_relations, refuse_symmetric
 from ontokit.loading.source_file import SourceFile
 from ontokit.loading.turtle_writer import turtle_of
 from ontokit.loading.vocabulary import Queryable, Vocabulary, choose_vocabulary
@@ -64,6 +64,8 @@ def _fetch(endpoint: Endpoint, options: Options) -> dict[str, bytes]:
         source = ConceptSubset(endpoint, members)
     extraction = Extraction(source, vocabulary, options, notes)
     draft = extraction.run(queries)
+    if options.relations:
+        identify_relations(endpoint, draft, vocabulary.name == "skos")
     if lost := sorted(extraction.values("lost-edges")):
         warnings.append(f"Left out links from {listing(lost, 2)}, as the other end is not an IRI.")
     if options.root and not options.concepts:
