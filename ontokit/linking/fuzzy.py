@@ -16,6 +16,7 @@ from ontokit.poset.facts import LOOSE_KINDS
 from ontokit.poset.name_search import Hit
 from ontokit.poset.names import NameIndex, Names, fold, index
 from ontokit.poset.spellings import UNMATCHED, Match, one_of
+from ontokit.search.words import words
 from ontokit.util.lazy import lazy
 
 JUDGED = 20  # So many of the search's concepts are compared with a text, word by word.
@@ -35,7 +36,15 @@ class NearTitles:
 
     def by_words(self, texts: Sequence[str]) -> list[Match]:
         """For each text, the one best concept with a name whose words are the text's."""
-        return list(map(self._best, texts, self._names.search.top(texts, JUDGED)))
+        top = self._names.search.top
+        hits = top(texts, JUDGED)
+        # The search does not know that "II" is 2, or "w/o" without. So it gets both spellings.
+        others = {at: read(text).words for at, text in enumerate(texts)}
+        others = {at: other for at, other in others.items() if list(other) != words(texts[at])}
+        for at, more in zip(others, top(list(map(" ".join, others.values())), JUDGED), strict=True):
+            known = {hit.node for hit in hits[at]}
+            hits[at] = [*hits[at], *(hit for hit in more if hit.node not in known)]
+        return list(map(self._best, texts, hits))
 
     def _best(self, text: str, hits: list[Hit]) -> Match:
         judged = sorted(each for hit in hits for each in self._judge(text, hit.node))

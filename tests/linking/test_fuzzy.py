@@ -133,3 +133,9 @@ def test_only_a_short_title_may_leave_out_of(column, concept):
     table = {"id": ["C0", "C1"], "parent": [None, "C0"], "label": ["Things", "Thermal injury"]}
     ontology = ontokit.load(pd.DataFrame(table | {column: [None, "Burn hand"]}))
     assert ontology.link(["burn of hand"], fuzzy=True).concept.fillna("")[0] == concept
+
+
+def test_a_respelt_text_finds_a_name_that_the_search_ranks_low():
+    crowd = (f"Type II ulcer w/o {letter * 4}" for letter in "bcdefghjklmnopqrstuwyz")
+    ontology = flat(*crowd, "Type 2 ulcer without pain", *(f"Pain {n}" for n in range(50)))
+    assert linked(ontology, "type II ulcer w/o pain") == ["Type 2 ulcer without pain"]
