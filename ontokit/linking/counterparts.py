@@ -23,11 +23,11 @@ _INVERTED = re.compile(r"[,(]|[ _](of|in)[ _]", re.I)
 _UNSPECIFIED = frozenset(["unspecified", "nos"])
 
 
-def _endings(text: str) -> list[tuple[str, str]]:
-    """Both orders of each pair. "ic:ia,y" pairs -ic with -ia and with -y."""
+def _endings(text: str, both_orders: bool = True) -> list[tuple[str, str]]:
+    """Pairs of endings. "ic:ia,y" pairs -ic with -ia and with -y."""
     entries = (entry.split(":") for entry in text.split())
     pairs = [(one, other) for one, others in entries for other in others.split(",")]
-    return pairs + [(other, one) for one, other in pairs]
+    return pairs + [(other, one) for one, other in pairs if both_orders]
 
 
 _INFLECTIONS = _endings("""
@@ -37,11 +37,15 @@ _INFLECTIONS = _endings("""
 """)
 # An adjective or participle with its noun. A stemmer would also join "police" and "policy".
 _DERIVATIONS = _endings("""
-    ic:ia,y,ism,es,us,a,ical ics:ia,es tic:sis,sia,sy,sm,x al:,a,um,e,us ive:ion ous:a,us,e,y
-    ed:,e,ion,ation,ment ing:ion,ation,ment ness: ity:e,ous icity:ic ility:le ent:ence,ency
-    ant:ance,ancy ence:ency ance:ancy ly: ia:y,ism ular:le ar:a,us ality:al ial:e,y,um,us
-    eal:us,a,um ine:us inal:en etal:eton ary:,a,y ose:osis
+    ic:ia,y,ism,es,us,a,ical ics:ia,es tic:sis,sia,sy,sm,x stic:sia al:,a,um,e,us ive:ion
+    ed:,e,ion,ation,ment,ement ing:ion,ation,ment,ement ness: ity:e,ous icity:ic ility:le
+    ent:ence,ency ant:ance,ancy ence:ency ance:ancy ly: ia:y,ism ular:le ar:a,us ality:al
+    ial:e,y,um,us eal:us,a,um ine:us inal:en etal:eton ary:,a,y ose:osis ous:a,us,e,y,osis ory:ion
+    oid:oidism
 """)
+_STATES = _endings(
+    "ed:ment,ement,ion,ation ic:ia tic:sis stic:sia ent:ence,ency :ness,ity", both_orders=False
+)
 # The letters in which British spelling may differ. The stemmer decides if it does.
 _BRITISH = re.compile(
     r"[ao](?=e)|(?<=o)u|(?<=l)l|(?<=[iyn])[szc](?=[aei])|ph|f|(?<=eu)[ck]|(?<=gr)[ae]"
@@ -81,6 +85,8 @@ def distance(
     # "Science museums" is not "Museum science", but either may be "Museums, science".
     is_reordered = any(at != place for at, place in places.items())
     if is_reordered and not _INVERTED.search(f"{text} {name}"):
+        if _is_state(ours[0], theirs[-1]) or _is_state(theirs[0], ours[-1]):
+            return total + ORDER
         pairs = ((ours[at], theirs[place], place == len(ours) - 1) for at, place in places.items())
         return None if any(_changes_role(*pair, language) for pair in pairs) else total + ORDER
     # "History of art" is not "History art". A text may leave out "of", but a full name does not.
@@ -98,6 +104,12 @@ def _changes_role(word: str, other: str, is_head: bool, language: str) -> bool:
     cost = _form_cost(word, other, language) if word != other else 0
     is_other_number = cost == INFLECTION and not _is_spelling(word, other)
     return cost == DERIVATION or (is_other_number and not (is_head and word.endswith("s")))
+
+
+def _is_state(adjective: str, noun: str) -> bool:
+    """Whether a noun is the state of being so, as in "enlarged liver" and "liver enlargement"."""
+    nouns = {noun, noun.removesuffix("s"), re.sub("ies$", "y", noun)}
+    return any(_is_spelling(form, n) for form in _forms(adjective, _STATES, 4) for n in nouns)
 
 
 def _is_compound(name: str) -> bool:

@@ -20,6 +20,8 @@ def linked(ontology, *texts, fuzzy=True):
 @pytest.mark.parametrize(
     ("text", "name"),
     pairs("""
+        spleen enlargement | Enlarged spleen; weak muscles | Muscle weakness;
+        hypoplastic thumb | Thumb hypoplasia;
         tumours of the kidney | Kidney tumor; type II diabetes | Diabetes, type 2; pnemonia |
         Pneumonia; ischaemic | Ischemia; heart beats | Heartbeat; anemia | Anemia, unspecified;
         abcess of lungs | Lung abscess; diarhoea | Diarrhoea; sjogrens syndrome |
