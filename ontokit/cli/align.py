@@ -25,7 +25,7 @@ def align(
     SOURCE; --language and those for the cache apply to TARGET too.
 
     Example:
-      ontokit align icd9cm icd10cm --root 390-459.99 --target-root I00-I99 -o heart.sssom.tsv
+      ontokit align icd9cm icd10cm --root 428 --target-root I50 -o hf.sssom.tsv
     """
     from ontokit.alignment import mappings, writing
     from ontokit.ontology import load

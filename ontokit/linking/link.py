@@ -132,7 +132,8 @@ def as_column(option: str, values: Iterable[Any]) -> pd.Series:
         return values
     if isinstance(values, str):
         return pd.Series([values], dtype=object)
-    if not isinstance(values, Iterable) or len(getattr(values, "shape", [0])) != 1:
+    dimensions = getattr(values, "ndim", len(getattr(values, "shape", [0])))  # Polars has no ndim.
+    if not isinstance(values, Iterable) or dimensions != 1:
         raise OptionError(f"{option} must be one column or list, not {type(values).__name__}.")
     if isinstance(values, Mapping):
         raise OptionError(f"{option} must be one column or list. A dict's values would be ignored.")

@@ -92,8 +92,10 @@ def test_ontolex_has_no_sense_order_and_keeps_languages_apart(turtle):
 def test_the_vu_files_and_nltk_give_the_same_wordnet(data, wordnet):
     vu = ontokit.load(data / "words" / "rdf" / "vu-wordnet-3.0")
     assert (vu.report.concepts, vu.report.edges, vu.report.max_depth) == (82_115, 84_427, 19)
-    # Ids, IRIs, edges, words and sense numbers: all that a score depends on.
-    assert vu.poset.__getstate__() == wordnet.poset.__getstate__()
+    ours, theirs = vu.poset.__getstate__(), wordnet.poset.__getstate__()
+    # Only these files name a scheme, and only NLTK's copy has the glosses.
+    differing = {key for key in ours | theirs if ours.get(key) != theirs.get(key)}
+    assert differing == {"scheme", "facts.definition"}
     assert WordSimilarity(vu, senses=2).senses_of("geese") == ["goose.n.01", "fathead.n.01"]
 
 

@@ -13,9 +13,9 @@ import pandas as pd
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
+from ontokit.loading.header_languages import language_rank, main_tag, split_language
 from ontokit.loading.labelling import choose_language, relabel
 from ontokit.loading.layouts.fact_columns import NO_LANGUAGE, fact_column, summary_kind
-from ontokit.loading.layouts.languages import language_rank, main_tag, split_language
 from ontokit.loading.options import Options
 from ontokit.poset.draft import Draft
 from ontokit.poset.facts import FactKind

@@ -3,7 +3,7 @@
 import re
 
 from ontokit.io.columns import header_key
-from ontokit.loading.layouts.languages import split_language
+from ontokit.loading.header_languages import split_language
 from ontokit.poset.facts import NAME_KINDS, FactKind
 from ontokit.poset.name_tables import PLAIN_KINDS, TABLE_OF
 

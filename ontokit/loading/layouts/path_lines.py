@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
+from ontokit.loading.header_languages import main_tag
 from ontokit.loading.layouts.columns import is_header
-from ontokit.loading.layouts.languages import main_tag
 from ontokit.loading.layouts.paths import (
     ARROW,
     common_separator,

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from ontokit.errors import FileError, OptionError
 from ontokit.io.files import Stream
-from ontokit.loading.layouts.languages import split_language
+from ontokit.loading.header_languages import split_language
 from ontokit.loading.parsers import PARSERS, ReleaseParser, SourceFile, TripleSink
 from ontokit.loading.release_tables import (
     TEXT,
