@@ -14,8 +14,10 @@ from ontokit.io.columns import place_of
 from ontokit.linking.link import distinct
 from ontokit.linking.weights import PAIRS, is_printed, weighted_codes
 from ontokit.util.arrays import Floats, Ints, Mask, Ragged
+from ontokit.util.threads import map_in_threads
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray, pd.Series, pd.api.extensions.ExtensionArray)
+MANY_ENTRIES = 100_000  # Fewer are not worth starting threads for.
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,10 @@ class Entries:
         """The links of each column, or of the pool. ``concepts`` has each value's, or else -1."""
         rows, which, weights, ends = self.rows, self.which, self.weights, self.ends
         if not (is_linked := concepts >= 0).all():
-            kept = np.flatnonzero(is_linked[which])
+            kept = np.flatnonzero(is_linked.take(which))
             rows, which, ends = rows[kept], which[kept], np.searchsorted(kept, ends)
             weights = None if weights is None else weights[kept]
-        found = concepts[which]
+        found = concepts.take(which)
         return [
             Links(rows[a:b], found[a:b], None if weights is None else weights[a:b])
             for a, b in pairwise([0, len(found)] if pool else [0, *ends.tolist()])
@@ -137,13 +139,22 @@ def _of_arrow_texts(columns: Sequence[pd.Series]) -> Entries | None:
         return None
     ends = np.cumsum([len(array) - array.null_count for array in arrays])
     rows, which = np.empty((2, ends[-1]), np.int32)
+    filled = [
+        (a, slice(*at))
+        for a, at in zip(arrays, pairwise([0, *ends]), strict=True)
+        if a.null_count < len(a)
+    ]
+
+    def encode(task: tuple[Any, slice]) -> Any:
+        array, span = task
+        rows[span] = np.flatnonzero(array.is_valid().to_numpy())
+        return array.drop_null().dictionary_encode().combine_chunks()
+
     numbers: dict[str, int] = {}
-    for array, (start, end) in zip(arrays, pairwise([0, *ends]), strict=True):
-        if start < end:
-            encoded = array.drop_null().dictionary_encode().combine_chunks()
-            shared = [numbers.setdefault(v, len(numbers)) for v in encoded.dictionary.to_pylist()]
-            which[start:end] = np.array(shared, np.int32)[encoded.indices.to_numpy()]
-            rows[start:end] = np.flatnonzero(array.is_valid().to_numpy())
+    encodings = map_in_threads(encode, filled, None if len(rows) > MANY_ENTRIES else 1)
+    for (_, span), encoded in zip(filled, encodings, strict=True):
+        shared = [numbers.setdefault(v, len(numbers)) for v in encoded.dictionary.to_pylist()]
+        which[span] = np.array(shared, np.int32).take(encoded.indices.to_numpy())
     return Entries(columns, rows, which, list(numbers), ends)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from ontokit.linking.table_linker import LinkedColumn, LinkedTable, Version
 from ontokit.terminologies.groupers import CodeList, Groups
 from ontokit.util.arrays import Ints, Ragged, spans
 from ontokit.util.messages import listing, plural, quote, warn
+from ontokit.util.threads import map_in_threads
 
-ROWS_IN_CACHE = 4096
+ROWS_AT_A_TIME = 8192  # So many stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -84,16 +86,21 @@ class GroupModel:
         return table[["row", "variable", "group", *version, "concept", "label"]]
 
     def _dense_rows(self, linked: LinkedTable) -> NDArray[np.float32]:
-        count = len(self.groups.names)
         result = np.zeros((len(linked.ids), self.width), np.float32)
         blocks = np.hsplit(result, len(self.names))
         for block, columns in zip(blocks, linked.by_variable().values(), strict=True):
-            for rows, groups, _ in map(self._members, columns):
-                block[rows, groups] = 1
-            if self.groups.scores:
-                for span in spans(len(block), ROWS_IN_CACHE):
-                    block[span, count:] = self._scores(block[span, :count])
+            fill = partial(self._fill, block, list(map(self._members, columns)))
+            map_in_threads(fill, spans(len(block), ROWS_AT_A_TIME))
         return result
+
+    def _fill(self, block: Any, members: list[tuple[Ints, Ints, Ints]], span: slice) -> None:
+        """Write the flags and scores of these rows. ``members`` are sorted by row."""
+        count = len(self.groups.names)
+        for rows, groups, _ in members:
+            own = slice(*rows.searchsorted(np.array([span.start, span.stop], rows.dtype)))
+            block[rows[own], groups[own]] = 1
+        if self.groups.scores:
+            block[span, count:] = self._scores(block[span, :count])
 
     def _sparse_rows(self, linked: LinkedTable) -> csr_matrix:
         blocks, count = [], len(linked.ids)
