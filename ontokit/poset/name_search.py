@@ -185,7 +185,9 @@ class NameSearch:
                     break
         nodes, codes = self._parts["key_nodes"], self._parts["key_codes"]
         # As when linking, a code as it is written comes before one that has lost its point.
-        scored.sort(key=lambda each: (-each[1], search_key(codes[each[0]]) != key, each[0]))
+        scored.sort(
+            key=lambda each: (-each[1], each[1] < 1 or search_key(codes[each[0]]) != key, each[0])
+        )
         del scored[4 * k :]
         return [Hit(int(nodes[at]), codes[at], round(s, 5), "code", "") for at, s in scored]
 

@@ -44,6 +44,14 @@ def _find(keys: Sequence[str], key: str) -> int:
     return at if at < len(keys) and keys[at] == key else -1
 
 
+def _letter_sets(words: Sequence[str]) -> Ints:
+    """The letters of each word, as the bits of a number. Letters may share a bit."""
+    letters = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    bits = np.left_shift(np.uint32(1), letters % 32)
+    return np.asarray(np.bitwise_or.reduceat(bits, np.cumsum(lengths) - lengths))
+
+
 class Terms:
     """The distinct words of some texts and their stems, which are the terms. Both are sorted."""
 
@@ -95,6 +103,10 @@ class Terms:
     def _lengths(self) -> Ints:
         return np.fromiter(map(len, self._words), np.int32, len(self._words))
 
+    @lazy
+    def _letters(self) -> Ints:
+        return _letter_sets(self._words)
+
     def _starting(self, word: str, factor: float) -> tuple[Ints, Floats]:
         span = starting_with(self._words, word)
         missing = 1 - len(word) / self._lengths[span]
@@ -120,11 +132,21 @@ class Terms:
         from rapidfuzz.distance import OSA
 
         most = 1 + (len(word) > 8)
+        # An edit adds at most one letter and removes at most one, which rules out most words.
+        own = _letter_sets([word])
+        added, removed = self._letters & ~own, own & ~self._letters
+        for _ in range(most):
+            added &= added - 1
+            removed &= removed - 1
+        left = np.flatnonzero((added | removed) == 0)
+        left = left[np.abs(self._lengths[left] - len(word)) <= most]
+        others = [self._words[at] for at in left.tolist()]
         near = process.extract(
-            word, self._words, scorer=OSA.distance, score_cutoff=most, limit=MAX_SIMILAR
+            word, others, scorer=OSA.distance, score_cutoff=most, limit=MAX_SIMILAR
         )
         edits = np.array([edit for _, edit, _ in near])
-        return self._word_terms[[at for _, _, at in near]], TYPO * (1 - edits / (len(word) + 1))
+        found = left[[at for _, _, at in near]]
+        return self._word_terms[found], TYPO * (1 - edits / (len(word) + 1))
 
 
 def term_parts(terms: list[str], support: Ints, owner_count: int) -> dict[str, Any]:

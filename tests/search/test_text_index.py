@@ -2,6 +2,7 @@ import random
 
 import numpy as np
 import pytest
+from rapidfuzz.distance import OSA
 
 from ontokit.search.text_index import TextIndex, index_parts
 from ontokit.search.words import stems
@@ -36,3 +37,18 @@ def test_the_best_texts_are_those_of_a_scan(compiled, k, monkeypatch):
         assert scores == pytest.approx([score for score in best[:k] if score], abs=1e-5)
         assert scores == pytest.approx(expected[found], abs=1e-5)
         assert len(set(owners[found])) == len(found)
+
+
+def test_typos_are_those_of_a_scan():
+    rng = random.Random(0)
+    spelt = ["".join(rng.choices("abcdefghiжё", k=rng.randint(3, 11))) for _ in range(200)]
+    parts = index_parts(spelt, np.arange(200, dtype=np.int32), np.ones(200), "xx")
+    terms = TextIndex(parts, "xx").terms
+    for word in parts["words"]:
+        for _ in range(most := 1 + (len(word) > 10)):
+            at = rng.randrange(len(word))
+            word = word[:at] + rng.choice(["", "z", "y" + word[at]]) + word[at + 1 :]
+        near = {terms.term_of(w) for w in parts["words"] if OSA.distance(word, w) <= most}
+        if len(word) > 2 and terms.term_of(word) < 0:
+            assert near
+            assert near <= set(terms.matches(word, (), False).terms.tolist())
