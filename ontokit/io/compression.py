@@ -18,6 +18,7 @@ from ontokit.util.messages import listing
 FREE_BYTES = 256 << 20
 MAX_RATIO = 500
 MAX_NESTING = 3  # Layers of compression, as in a .gz file inside a .zip file.
+BUFFER_BYTES = 1 << 16  # Each test of a file's format unpacks this much, so it is kept small.
 
 WORKBOOK_MEMBER = "[Content_Types].xml"  # A zip archive that has it is an xlsx workbook.
 
@@ -75,7 +76,7 @@ def _unpack(
     def nested(name: str, inner: IO[bytes]) -> Iterator[tuple[str, Stream]]:
         if depth == MAX_NESTING:
             raise LimitError(f"{name}: compressed over {MAX_NESTING} times. Unpack it first.")
-        reader = io.BufferedReader(_GuardedReader(name, inner, consumed), 1 << 20)
+        reader = io.BufferedReader(_GuardedReader(name, inner, consumed), BUFFER_BYTES)
         return _unpack(name, reader, consumed, depth + 1)
 
     head = stream.peek(tarfile.BLOCKSIZE)

@@ -71,7 +71,7 @@ def compile_hierarchy(origin: LoadedSource) -> tuple[Entry, ox.Store | None]:
             if rivals and given > 1:  # Then one of the sources may have given nothing.
                 remedy = "`ontokit convert` can unify them."
                 warn(f"{origin.name}: read as {vocabulary.name}. {rivals[0]} {remedy}")
-            extraction = Extraction(store, vocabulary, options, notes)
+            extraction = Extraction(store, vocabulary, options, notes, known=reader.direct_facts)
             if reader.only_draft:
                 extraction = DirectExtraction(store, vocabulary, options, notes, reader.only_draft)
             draft = extraction.run(edge_queries(store, vocabulary, options))

@@ -53,13 +53,17 @@ def edge_queries(
 
 @dataclass
 class Extraction:
-    """Runs a vocabulary's queries on a source, to fill ``draft``. Remarks go to ``notes``."""
+    """Runs a vocabulary's queries on a source, to fill ``draft``. Remarks go to ``notes``.
+
+    ``known`` has the definitions and xrefs that a parser gave without making triples of them.
+    """
 
     source: Queryable
     vocabulary: Vocabulary
     options: Options
     notes: list[str]
     draft: Draft = field(default_factory=Draft)
+    known: Mapping[str, Sequence[tuple[str, str, str]]] = field(default_factory=dict)
 
     def rows(self, query_name: str) -> Iterable[Any]:
         """The rows of one of the vocabulary's queries; none if it has no such query."""
@@ -193,6 +197,9 @@ class Extraction:
             facts["synonym"] = [row for row in facts.get("synonym", ()) if row not in exact]
         for concept, text in self.rows("definitions"):
             add("definition", concept.value, text.value, text.language or "")
+        for fact_kind in ("definition", "xref"):
+            if known := self.known.get(fact_kind):
+                facts.setdefault(fact_kind, []).extend(known)
         for concept, target, kind in self.rows("references"):
             add(kind.value, concept.value, target.value)
 

@@ -117,6 +117,48 @@ def test_obos_plain_lines_give_the_triples_of_the_full_grammar(monkeypatch):
     assert obo._OboConverter("x", OBO).to_turtle(OBO) == fast
 
 
+ODD_STANZAS = """
+[Term]
+id: X:7
+name:   padded\t
+def: " Padded. " []
+def: " " []
+def: "Has an \\"escape\\"." []
+xref: U:1
+xref: U:1 "again"
+is_a: X:1 ! root
+
+[Term]
+id: http://example.org/own
+def: "Has an IRI of its own." []
+xref: U:2
+is_a: X:7
+
+[Other]
+id: X:7
+xref: U:3
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown stanza")
+@pytest.mark.parametrize("options", [{}, {"graph": "urn:g"}])
+def test_obos_direct_facts_are_those_of_its_triples(write, monkeypatch, options):
+    more = "[Term]\nid: X:7\nxref: U:1\nxref: U:4\n"
+    below = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>"
+    graph = f"<urn:g> {{ <http://purl.obolibrary.org/obo/X_7> {below} <urn:top> }}"
+    files = [write("x.obo", OBO + ODD_STANZAS), write("y.obo", more), write("z.trig", graph)]
+
+    def facts():
+        ontology = ontokit.load(files, cache=False, **options)
+        concepts = [ontology[id_] for id_ in ontology.poset.concepts]
+        return [(c.id, c.names, c.definition, c.cross_references) for c in concepts]
+
+    fast = facts()
+    assert ({"xref": ["U:1", "U:4"]} in [row[3] for row in fast]) == (not options)
+    monkeypatch.setattr(obo, "_PLAIN_TEXT", re.compile("(?!)"))
+    assert facts() == fast
+
+
 def test_obo_graphs(write):
     base = "http://purl.obolibrary.org/obo/X_"
     meta = {"definition": {"val": "Sudden."}, "xrefs": [{"val": "U:1"}]}

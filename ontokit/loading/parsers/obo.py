@@ -55,11 +55,13 @@ _LINKS = {
     "instance_of": "a",
     "inverse_of": "owl:inverseOf",
 }
+_LINK_SIZES = {"relationship": (2,), "intersection_of": (1, 2)}  # Ids in a value, if not one.
 _FLAGS = {
     "is_obsolete": "owl:deprecated true",
     "is_transitive": "a owl:TransitiveProperty",
     "is_symmetric": "a owl:SymmetricProperty",
 }
+_FACTS = {"definition": "obo:IAO_0000115", "xref": "oio:hasDbXref"}
 _UNUSED_TAGS = {"is_anonymous", "builtin", "use_term", "xref_analog", "xref_unk", "xref_unknown"}
 _SCOPES = {s.upper(): f"oio:has{s}Synonym" for s in ("Exact", "Related", "Narrow", "Broad")}
 
@@ -75,8 +77,11 @@ _VALID_METADATA = re.compile(
 _PLAIN_LINK = re.compile(r"(\w+:\w+)(?: !.*)?")
 # Lines with no escape, comment or qualifier, whose text is Turtle as it stands.
 _PLAIN_TEXT = re.compile(
-    r'(?:def: ("[^"\\]*+")|synonym: ("[^"\\]*+") (EXACT|RELATED|NARROW|BROAD)(?: \w++)?) \[[^{]*+'
-    r"|xref: ([\w:./-]++)"
+    r'def: "(?P<definition>[^"\\]*+)" \[[^{]*+'
+    r'|synonym: (?P<synonym>"[^"\\]*+") (?P<scope>EXACT|RELATED|NARROW|BROAD)(?: \w++)? \[[^{]*+'
+    r"|xref: (?P<xref>[\w:./-]++)"
+    r'|name: (?P<name>[^"\\!{]*+)'
+    r"|is_a: (?P<parent>\w++:\w++)(?: !.*)?"
 )
 _PLAIN_ID = re.compile(r"([A-Za-z][A-Za-z0-9]*):(\w+)", re.ASCII)
 
@@ -88,6 +93,7 @@ class _Stanza:
     id: str = ""
     name_suffix: str = ""  # The language of its name, as in Turtle.
     facts: list[str] = field(default_factory=list)
+    has_direct_facts: bool = False
     conjuncts: list[str] = field(default_factory=list)
     disjuncts: list[str] = field(default_factory=list)
 
@@ -100,27 +106,28 @@ def _matches(content: Content) -> object:
 
 def _read(content: Content, sink: TripleSink) -> None:
     text = with_whole_lines(content.data.decode())
-    converter = _OboConverter(content.name, text)
+    # graph= drops the triples of this file, and must drop its facts too.
+    converter = _OboConverter(content.name, text, sink.hierarchy_only and not sink.options.graph)
     if sink.hierarchy_only:  # Faulty metadata stays, so that it is still warned of.
         text, sink.has_skipped = _VALID_METADATA.sub("\n", text), True
     turtle = converter.to_turtle(text)
     sink.notes += converter.notes()
+    direct_facts = converter.direct_facts
     del text, converter  # Free their memory before the store grows.
     sink.add_turtle(turtle, "OBO")
-
-
-def _plain_fact(meaning: str, synonym: str, scope: str, xref: str) -> str:
-    """The predicate and object for the groups of ``_PLAIN_TEXT``."""
-    if synonym:
-        return f"{_SCOPES[scope]} {synonym}"
-    return f"obo:IAO_0000115 {meaning}" if meaning else f'oio:hasDbXref "{xref}"'
+    for kind, rows in direct_facts.items():
+        sink.direct_facts.setdefault(kind, []).extend(rows)
 
 
 class _OboConverter:
-    """Converts one OBO file to Turtle, a line at a time."""
+    """Converts one OBO file to Turtle, a line at a time.
 
-    def __init__(self, name: str, text: str) -> None:
-        self.name, self.text = name, text
+    If ``is_direct``, plain definitions and xrefs go to ``direct_facts`` and not into the Turtle.
+    """
+
+    def __init__(self, name: str, text: str, is_direct: bool = False) -> None:
+        self.name, self.text, self.is_direct = name, text, is_direct
+        self.direct_facts: dict[str, list[tuple[str, str, str]]] = {kind: [] for kind in _FACTS}
         self.statements: list[str] = []
         self.namespaces: dict[str, str] = {}
         self.base, self.language = "ontology", ""
@@ -149,9 +156,9 @@ class _OboConverter:
         for number, raw in enumerate(lines, 1):
             if not raw:
                 continue
-            may_be_plain = raw[0] in "dsx" and stanza.id and not self.language
+            may_be_plain = stanza.id and stanza.kind == "[Term]" and not self.language
             if may_be_plain and (plain := _PLAIN_TEXT.fullmatch(raw)):
-                stanza.facts.append(_plain_fact(*plain.groups()))
+                self._plain_clause(stanza, plain, number)
                 continue
             tag, colon, value = raw.partition(":")
             tag = tag.strip()
@@ -170,6 +177,25 @@ class _OboConverter:
         iris = (self.nodes[term].strip("<>").replace(OBO, "obo:") for term in self.terms)
         warn_of_shared_iris(self.name, zip(self.terms, iris, strict=True))
         return "".join(self.statements)
+
+    def _plain_clause(self, stanza: _Stanza, plain: re.Match[str], line: int) -> None:
+        """What ``_clause`` does, sooner, for a line of a term that matches ``_PLAIN_TEXT``."""
+        kind = plain.lastgroup or ""
+        text = plain[kind]
+        if kind == "parent":
+            stanza.facts.append(f"rdfs:subClassOf {self._node(text)}")
+            self.parents.setdefault(text, line)
+        elif kind == "scope":
+            stanza.facts.append(f"{_SCOPES[text]} {plain['synonym']}")
+        elif kind == "name":
+            stanza.name_suffix = ""
+            stanza.facts.append(f'rdfs:label "{text.strip()}"')
+        elif self.is_direct and (node := self._node(stanza.id)).startswith("obo:"):
+            stanza.has_direct_facts = True
+            if text := text.strip():
+                self.direct_facts[kind].append((OBO + node.removeprefix("obo:"), text, ""))
+        else:
+            stanza.facts.append(f'{_FACTS[kind]} "{text}"')
 
     def _start(self, raw: str, line: int) -> _Stanza:
         kind = raw.partition("!")[0].strip().replace(" ", "").title()
@@ -232,7 +258,7 @@ class _OboConverter:
         return iri((namespace or f"{OBO}{percent_encode(prefix)}_") + percent_encode(local, ":"))
 
     def _clause(self, stanza: _Stanza, tag: str, value: str, line: int) -> None:
-        if tag in ("is_a", "id") and (plain := _PLAIN_LINK.fullmatch(value)):  # Most lines.
+        if tag in ("is_a", "id") and (plain := _PLAIN_LINK.fullmatch(value)):
             return self._link(stanza, tag, [plain[1]], {}, line)
         if tag in ("synonym", "def") or tag.endswith("_synonym"):
             return self._quoted(stanza, tag, value, line)
@@ -297,7 +323,7 @@ class _OboConverter:
     def _link(
         self, stanza: _Stanza, tag: str, words: list[str], qualifiers: dict[str, str], line: int
     ) -> None:
-        sizes = {"relationship": (2,), "intersection_of": (1, 2)}.get(tag, (1,))
+        sizes = _LINK_SIZES.get(tag, (1,))
         if len(words) not in sizes or (words[-1].endswith(":") and words[-1] not in self.nodes):
             needed = "one id" if sizes == (1,) else "a relation and an id"
             problem = f"{tag} needs {needed}, not {quote(' '.join(words))}"
@@ -373,7 +399,8 @@ class _OboConverter:
                 f"line {line}: the file seems cut short: it ends without {listing(lost, 3)}, "
                 f"which line {self.parents[lost[0]]} names as a parent."
             )
-        if ends_mid_line and (self.last_fault == line or (is_large and not stanza.facts)):
+        is_bare = not (stanza.facts or stanza.has_direct_facts)
+        if ends_mid_line and (self.last_fault == line or (is_large and is_bare)):
             raise FileError(f"line {line}: the file seems cut short: it stops at {quote(last)}.")
         if ends_mid_line and is_large:
             self._warn(line, "the file ends without a line break. Check that it is whole")
