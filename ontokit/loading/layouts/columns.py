@@ -3,7 +3,6 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from unicodedata import normalize
@@ -14,15 +13,9 @@ from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.io.tables import as_text, find_column, find_columns, place_of
 from ontokit.loading.header_languages import language_rank, main_tag, split_language
-from ontokit.loading.labelling import choose_language, relabel
-from ontokit.loading.layouts.fact_columns import NO_LANGUAGE, fact_column, summary_kind
 from ontokit.loading.options import Options
-from ontokit.poset.draft import Draft
-from ontokit.poset.facts import FactKind
 from ontokit.poset.names import Kind
-from ontokit.util.languages import is_foreign
 from ontokit.util.lazy import lazy
-from ontokit.util.messages import listing, plural, quote, warn
 from ontokit.util.texts import map_texts
 
 PARENT = re.compile(
@@ -43,8 +36,6 @@ _RANKS = (
     [prefix + rank for rank in _TAXA for prefix in ("super", "", "sub", "infra")],
     ("segment", "family", "class", "commodity", "brick"),
 )
-_YES = {"true", "t", "yes", "y", "1", "x", "obsolete", "deprecated"}
-_NO = {"false", "f", "no", "n", "0", "-", "na", "n/a", "null"}
 OBSOLETE_COLUMNS = ("obsolete", "deprecated", "is_obsolete")
 LIST_COLUMNS: dict[Kind, str] = {
     "synonym": "synonyms",
@@ -157,7 +148,7 @@ class ColumnRoles:
             self._id_and_parent = others[0], None
             self.label = self.label or (others[1] if len(others) == 2 else None)
 
-    def _language_rank(self, column: str) -> int:
+    def language_rank(self, column: str) -> int:
         return language_rank(column, self.options.language)
 
     def _like(self, pattern: str, *taken: str | None) -> list[str]:
@@ -185,7 +176,7 @@ class ColumnRoles:
         if not parents:
             return next(iter(ids), None), None
         if not options.id_column:
-            names = [*self._like(_LABEL, *parents), *self._translated]
+            names = [*self._like(_LABEL, *parents), *self.translated]
             names += self._given(options.label_column)
             ids += [c for c in self.header if c in names and c not in (*parents, *ids)]
             if not ids and len(self.header) == len(parents) + 1:
@@ -226,10 +217,10 @@ class ColumnRoles:
         return [column for column, stem in stems.items() if stem == stems[self.parent]]
 
     @lazy
-    def _translated(self) -> dict[str, str]:
+    def translated(self) -> dict[str, str]:
         """The columns of labels that name a language, each with the rest of its header."""
         splits = {c: split_language(c, self.options.language) for c in self._free}
-        if all(self._language_rank(c) > 3 for c, (stem, tag) in splits.items() if tag and not stem):
+        if all(self.language_rank(c) > 3 for c, (stem, tag) in splits.items() if tag and not stem):
             splits = {c: split for c, split in splits.items() if split[0]}  # "st" is no language.
         return {
             c: stem
@@ -241,14 +232,14 @@ class ColumnRoles:
     def label(self) -> str | None:
         if self.options.label_column:
             return find_column(self.header, self.options.label_column)
-        taken = {*self.parents, self.path, self.id if len(self._translated) < 2 else None}
-        found = {*self._like(_LABEL, self.id), *self._translated} - taken
+        taken = {*self.parents, self.path, self.id if len(self.translated) < 2 else None}
+        found = {*self._like(_LABEL, self.id), *self.translated} - taken
         found = found.difference(self._like(_RANK)) or found
         is_english = main_tag(self.options.language) == "en"
 
         def demerit(column: str) -> tuple[int, bool, int]:
-            rank = self._language_rank(column) if column in self._translated else 2
-            is_long = self._translated.get(column, header_key(column)).startswith("desc")
+            rank = self.language_rank(column) if column in self.translated else 2
+            is_long = self.translated.get(column, header_key(column)).startswith("desc")
             return max(rank, 2 * is_english), is_long, rank
 
         return min((c for c in self.header if c in found), key=demerit, default=None)
@@ -258,9 +249,9 @@ class ColumnRoles:
         """The columns with the labels in other languages, the best first."""
         if not self.label or self.options.label_column:
             return []
-        stem = self._translated.get(self.label, header_key(self.label))
-        others = [c for c in self._free if self._translated.get(c, header_key(c)) == stem]
-        return sorted((c for c in others if c != self.label), key=self._language_rank)
+        stem = self.translated.get(self.label, header_key(self.label))
+        others = [c for c in self._free if self.translated.get(c, header_key(c)) == stem]
+        return sorted((c for c in others if c != self.label), key=self.language_rank)
 
     @lazy
     def labels(self) -> list[str | None]:
@@ -283,7 +274,7 @@ class ColumnRoles:
             return 3 * paths >= max(len(cells), 1)
 
         is_other = self.options.layout != "paths" and (self.parent or self.levels)
-        candidates = [] if is_other else sorted(self.header, key=self._language_rank)
+        candidates = [] if is_other else sorted(self.header, key=self.language_rank)
         if self.options.layout not in (None, "paths"):
             return None
         found = self._given(self.options.path_column) or filter(holds_paths, candidates)
@@ -303,7 +294,7 @@ class ColumnRoles:
             if match := _LEVEL.fullmatch(header_key(column)):
                 groups[match[1], match[3]].append((int(match[2][:9]), column))
         numbered = [[c for _, c in sorted(group)] for group in groups.values() if len(group) > 1]
-        numbered.sort(key=lambda group: self._language_rank(group[0]))
+        numbered.sort(key=lambda group: self.language_rank(group[0]))
         ranked = max(
             ([c for r in ranks for c in self._with_header(r)[:1]] for ranks in _RANKS), key=len
         )
@@ -337,104 +328,7 @@ class ColumnRoles:
     def levels(self) -> list[str]:
         return next((group for group in self._level_groups if group != self.level_ids), [])
 
-    def describe(
-        self, draft: Draft, iris: list[str | None], layout: str, used: Sequence[str | None] = ()
-    ) -> None:
-        """Add each row's label, other names and obsolete flag to the draft, for its IRI.
-
-        Also note how the table was read, and what was left out. ``layout`` describes it, as in
-        "paths in 'x'", and ``used`` lists the columns that it has read.
-        """
-        roles = (("ids", self.id), ("labels", self.label))
-        others = "".join(f", {role} in {quote(column)}" for role, column in roles if column)
-        draft.notes.insert(0, f"Read with {layout}{others}.")
-        read = [*used, self.id, self.label, *self.translations]
-        first: dict[str, str] = {}
-        for row, (iri, label) in enumerate(zip(iris, self.labels, strict=True)):
-            if iri and label and first.setdefault(iri, label) != label:
-                both = f"{quote(label)} here, and {quote(first[iri])} above"
-                remedy = "Give each concept an id of its own."
-                id_ = quote(draft.notations.get(iri, iri))
-                raise self.error(row, self.label, f"{id_} is {both}. {remedy}")
-        draft.labels |= first
-        for kind in ("alias", "replaced"):
-            name = LIST_COLUMNS[kind]
-            if (column := self.named(name, name[:-1])) and column != self.label:
-                rows = zip(iris, self.cells(column), strict=True)
-                draft.further[kind] = [(i, t) for i, c in rows if i and c for t in split_list(c)]
-                read.append(column)
-        read += self._add_facts(draft, iris, read)
-        read.append(column := self.named(*OBSOLETE_COLUMNS))
-        if column:
-            flags = [flag and flag.lower().removesuffix(".0") for flag in self.cells(column)]
-            draft.obsolete |= {i: [] for i, f in zip(iris, flags, strict=True) if i and f in _YES}
-            if unclear := sorted({flag for flag in flags if flag} - _YES - _NO):
-                warn(f"{self.name}: took {listing(unclear)} in {quote(column)} to mean no.")
-        read.append(self._add_level_names(draft, iris))
-        self._note_omissions(draft, iris, read)
-
-    def _add_facts(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> list[str]:
-        """Add the labels' languages, and the columns of other facts. Returns the latter."""
-        wanted = self.options.language
-        if self.label and (self.translations or self.label in self._translated):
-            for column in (self.label, *self.translations):
-                tag = split_language(column, wanted)[1]
-                for iri, text in zip(iris, self.cells(column), strict=True):
-                    if iri and text:
-                        draft.add_fact("preferred", iri, text, tag)
-        found = {
-            c: fact for c in self.unclaimed if c not in read and (fact := fact_column(c, wanted))
-        }
-        summaries: list[tuple[FactKind, str, str]] = []
-        for column, (kind, tag) in found.items():
-            is_prose = kind == "definition" and "definitions" not in header_key(column)
-            is_summary = not tag and summary_kind(kind, "", "") == kind
-            for iri, cell in zip(iris, self.cells(column), strict=True):
-                if iri and cell:
-                    for text in [cell] if is_prose else split_list(cell):
-                        if is_summary:
-                            summaries.append((kind, iri, text))
-                        else:
-                            draft.add_fact(kind, iri, text, "" if tag == NO_LANGUAGE else tag)
-        # A name in "synonyms" is no second name if another column gives its kind or language.
-        choices = {wanted, Options().language} if summaries else ()
-        languages = {choose_language(draft, choice) for choice in choices}
-        detailed = {
-            (summary_kind(kind, text, draft.labels.get(iri, "")), iri, text)
-            for kind, rows in (draft.facts.items() if summaries else ())
-            for iri, text, tag in rows
-            if not all(is_foreign(tag, language) for language in languages)
-        }
-        for row in summaries:
-            if row not in detailed:
-                draft.add_fact(*row)
-        has_preferred = any(kind == "preferred" for kind, _ in found.values())
-        if has_preferred and wanted != Options().language and not self.options.label_column:
-            relabel(draft, wanted)
-        return list(found)
-
-    def _add_level_names(self, draft: Draft, iris: list[str | None]) -> str | None:
-        """Name each row's level from a column such as "rank", unless that holds numbers."""
-        for column in [] if draft.level_names else self._like(_RANK, self.id, self.label):
-            if not any(re.fullmatch(r"[-+\d.]+", c) for c in set(self.cells(column)) if c):
-                rows = zip(iris, self.cells(column), strict=True)
-                draft.level_names = {i: c for i, c in rows if i and c and c != "no rank"}
-                draft.notes.append(f"The names of the levels are in {quote(column)}.")
-                return column
-        return None
-
-    def _note_omissions(self, draft: Draft, iris: list[str | None], read: list[str | None]) -> None:
-        is_filled = self.frame.notna().to_numpy()
-        filled = zip(self.header, self.frame.count(), strict=True)
-        if unread := [column for column, has_cells in filled if has_cells and column not in read]:
-            draft.notes.append(f"Left out {plural(len(unread), 'column')}: {listing(unread, 100)}.")
-        if rows := [row for row, iri in enumerate(iris) if not iri and is_filled[row].any()]:
-            numbers = f"{self.frame.index.name} {listing(self.frame.index[rows], 20)}"
-            warn(f"{self.name}: left out {plural(len(rows), 'row')} with no concept: {numbers}.")
-        language = self.options.language
-        if main_tag(language) != "en" and all(self._language_rank(c) > 1 for c in read if c):
-            problem = (
-                f"language={quote(language)} has no effect, as no column that is read names it."
-            )
-            others = f" The labels are in {listing(self._translated)}." if self._translated else ""
-            warn(f"{self.name}: {problem}{others}")
+    @property
+    def ranks(self) -> list[str]:
+        """The columns, such as "rank", that may name each row's level."""
+        return self._like(_RANK, self.id, self.label)

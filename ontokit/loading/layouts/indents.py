@@ -9,6 +9,7 @@ from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.loading.layouts.columns import ColumnRoles, is_depth
 from ontokit.loading.layouts.paths import CATCH_ALL, MAX_STEPS
+from ontokit.loading.layouts.rows import describe_rows
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.util.messages import listing, plural, quote, warn
 
@@ -111,7 +112,7 @@ def from_rows_above(
     iris = [id_ and draft.declare(id_) for id_ in _ids(columns, above, draft.notes)]
     pairs = ((iris[row], iris[up]) for row, up in enumerate(above) if up is not None)
     draft.edges[IS_A] = [(child, parent) for child, parent in pairs if child and parent]
-    columns.describe(draft, iris, layout, used)
+    describe_rows(columns, draft, iris, layout, used)
     return draft
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ontokit.errors import FileError
 from ontokit.loading.layouts.columns import OBSOLETE_COLUMNS, ColumnRoles, split_list
+from ontokit.loading.layouts.rows import describe_rows
 from ontokit.poset.draft import IS_A, Draft, iri_for, iris_for, local_name, relation_named
 from ontokit.poset.facts import Scheme
 from ontokit.poset.names import NameIndex, index
@@ -44,7 +45,7 @@ def from_parents(columns: ColumnRoles) -> Draft:
     if not columns.named(*OBSOLETE_COLUMNS):  # Only an obsolete concept has replacements.
         converted["replaced_by"] = None
     used += converted.values()
-    columns.describe(draft, rows, f"parents in {listing(columns.parents)}", used)
+    describe_rows(columns, draft, rows, f"parents in {listing(columns.parents)}", used)
     if any(converted.values()):
         _read_converted(draft, rows, *map(columns.cells, [relation_column, *converted.values()]))
 

@@ -9,6 +9,7 @@ from sys import intern
 from ontokit.errors import FileError
 from ontokit.io.columns import header_key
 from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.rows import describe_rows
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.poset.names import fold
 from ontokit.util.messages import listing, quote, warn
@@ -148,7 +149,7 @@ def _from_rows(
         if id_ and not path:
             raise columns.error(row, columns.id, f"{quote(id_)} has no place in the hierarchy.")
     draft, iris = from_paths(columns.name, [*with_ids, *level_ids], same_label, level_names)
-    columns.describe(draft, iris[: len(paths)], layout, used)
+    describe_rows(columns, draft, iris[: len(paths)], layout, used)
     if has_items:
         draft.notes.append(f"Each {quote(columns.label)} is a concept below its row's last level.")
     return draft

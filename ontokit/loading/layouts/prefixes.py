@@ -14,6 +14,7 @@ from ontokit.loading.layouts.chapters import (
 from ontokit.loading.layouts.columns import ColumnRoles
 from ontokit.loading.layouts.indents import compare_with_indents
 from ontokit.loading.layouts.padded import parents_by_padding
+from ontokit.loading.layouts.rows import describe_rows
 from ontokit.poset.draft import IS_A, Draft
 from ontokit.util.messages import listing, quote, warn
 
@@ -134,7 +135,7 @@ def from_prefixes(columns: ColumnRoles) -> Draft:
     draft = Draft()
     iri_of = dict(zip(distinct, map(draft.declare, distinct), strict=True))
     iris = [iri_of[code] if code else None for code in codes]
-    columns.describe(draft, iris, layout)
+    describe_rows(columns, draft, iris, layout)
     if chapters and chapters[0] in parents.values():
         draft.notes.append(f"The chapters {listing(chapters)} hold the codes that follow them.")
     elif chapters:

@@ -3,6 +3,7 @@
 import re
 
 from ontokit.loading.layouts.columns import ColumnRoles
+from ontokit.loading.layouts.rows import describe_rows
 from ontokit.loading.tree_places import TREE_NUMBER, add_places
 from ontokit.poset.draft import Draft
 from ontokit.util.messages import quote
@@ -23,7 +24,7 @@ def from_tree_numbers(columns: ColumnRoles) -> Draft:
         columns.assign(ui, columns.label or columns.named("term"))
     draft, column, key = Draft(), columns.named(*_HEADERS), _key(columns)
     iris = [draft.declare(id_) if id_ else None for id_ in columns.cells(key)]
-    columns.describe(draft, iris, f"tree numbers in {quote(column)}", [column, key])
+    describe_rows(columns, draft, iris, f"tree numbers in {quote(column)}", [column, key])
     rows = enumerate(zip(iris, _numbers(columns), strict=True))
     places = [(row, iri, number) for row, (iri, cell) in rows if iri for number in cell]
     add_places(draft, places, lambda row: columns.location(row, column))
